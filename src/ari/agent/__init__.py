@@ -1,0 +1,1 @@
+"""How a model acts: tools, the loop that serves them, node drivers and memory."""

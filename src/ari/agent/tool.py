@@ -1,0 +1,73 @@
+"""A tool is a typed async function. Nodes, workflow stages and MCP clients all call it through this class."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from ari.agent.clock import Clock
+from ari.context import RunContext
+from ari.errors import ToolError
+from ari.llm.messages import ToolSpec
+
+
+@dataclass
+class Caller:
+    """On whose behalf a tool runs. A model cannot choose any of this."""
+
+    run: RunContext
+    folder: Path  # Relative paths start here, and a model's paths may not leave it.
+    node: str | None = None
+    readable: tuple[Path, ...] = ()  # Shared inputs that the folder links to.
+    clock: Clock = field(default_factory=Clock)  # Paused while a tool waits for a queued job.
+
+
+class Tool:
+    """Made from `async def name(caller: Caller, ...)`; the docstring describes it to the model.
+
+    It returns text or anything that pydantic can turn into JSON, and raises ToolError for a failure that its
+    caller could mend.
+    """
+
+    def __init__(self, function: Callable[..., Awaitable[Any]]) -> None:
+        self.function = function
+        self.name: str = function.__name__
+
+    @cached_property
+    def _arguments(self) -> type[BaseModel]:
+        _, *parameters = inspect.signature(self.function, eval_str=True).parameters.values()
+        fields: dict[str, Any] = {
+            p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
+        }
+        return create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        description = " ".join((self.function.__doc__ or "").split())
+        return ToolSpec(
+            name=self.name, description=description, parameters=_untitled(self._arguments.model_json_schema())
+        )
+
+    async def call(self, caller: Caller, arguments: Mapping[str, Any]) -> Any:
+        try:
+            checked = self._arguments.model_validate(arguments)
+        except ValidationError as error:
+            problems = "; ".join(
+                f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors()
+            )
+            expected = ", ".join(self._arguments.model_fields)
+            raise ToolError(f"Bad arguments for {self.name}({expected}). {problems}") from error
+        return await self.function(caller, **dict(checked))
+
+
+def _untitled(schema: Any) -> Any:
+    """Generated titles repeat the names, and every turn would pay for them."""
+    if isinstance(schema, list):
+        return [_untitled(part) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    return {key: _untitled(value) for key, value in schema.items() if not (key == "title" and isinstance(value, str))}

@@ -1,0 +1,7 @@
+"""How the paper and its figures are written."""
+
+from ari.config.section import Section
+
+
+class PaperSettings(Section):
+    pass

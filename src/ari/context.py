@@ -1,0 +1,44 @@
+"""What the parts of a live run share."""
+
+from dataclasses import dataclass
+
+from ari.config.keys import Keys
+from ari.config.settings import Settings
+from ari.executors.protocol import Executor
+from ari.experiment.plan import Plan
+from ari.llm.client import Models
+from ari.rundir.blobs import Blobs
+from ari.rundir.journal import Journal
+from ari.rundir.paths import RunDir
+from ari.rundir.state import RunState
+
+
+@dataclass(frozen=True)
+class RunContext:
+    settings: Settings
+    keys: Keys
+    journal: Journal
+    models: Models
+    executor: Executor
+
+    @property
+    def dir(self) -> RunDir:
+        return self.journal.dir
+
+    @property
+    def state(self) -> RunState:
+        return self.journal.state
+
+    @property
+    def blobs(self) -> Blobs:
+        return self.journal.blobs
+
+    @property
+    def plan(self) -> Plan:
+        assert self.state.plan is not None, "the run is planned before anything measures or writes"
+        return self.state.plan
+
+    @property
+    def timeout(self) -> float:
+        """Seconds for one command."""
+        return self.state.goal.timeout or self.settings.command_timeout

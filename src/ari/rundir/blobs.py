@@ -1,0 +1,42 @@
+"""Large bodies (files, prompts, logs), stored once under their SHA-256."""
+
+import hashlib
+import shutil
+from pathlib import Path
+
+from ari.config.keys import Keys
+from ari.records import sha256
+from ari.rundir.paths import RunDir, write_atomically
+
+
+class Blobs:
+    def __init__(self, run: RunDir, keys: Keys | None = None) -> None:
+        self._folder = run / "blobs"
+        self._keys = keys or Keys({})
+
+    def path(self, digest: str) -> Path:
+        return self._folder / digest
+
+    def put(self, data: bytes) -> str:
+        digest = sha256(data)
+        if not self.path(digest).exists():
+            write_atomically(self.path(digest), data)
+        return digest
+
+    def put_text(self, text: str) -> str:
+        return self.put(self._keys.mask(text).encode(errors="replace"))
+
+    def put_file(self, file: Path) -> str:
+        """Store a file of any size without holding it in memory."""
+        with file.open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        if not self.path(digest).exists():
+            self._folder.mkdir(exist_ok=True)
+            Path(shutil.copyfile(file, self._folder / f".{digest}.partial")).replace(self.path(digest))
+        return digest
+
+    def get(self, digest: str) -> bytes:
+        return self.path(digest).read_bytes()
+
+    def text(self, digest: str) -> str:
+        return self.get(digest).decode(errors="replace")

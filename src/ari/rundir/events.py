@@ -1,0 +1,239 @@
+"""The facts that a journal holds. A field described as a blob holds a digest in the run's blob store."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from ari.experiment.goal import Goal, ProvidedFile
+from ari.experiment.ideas import IdeaSet
+from ari.experiment.measurement import Changes, Confirmation, Environment, Measurement
+from ari.experiment.plan import Plan
+from ari.records import Record
+from ari.tree import Judgement, Label
+
+FORMAT = 1
+
+Outcome = Literal["done", "failed", "stopped", "refused", "interrupted"]
+StageStatus = Literal["done", "failed", "blocked", "skipped"]
+LineageAction = Literal["continue", "switch_to_idea", "fanout", "terminate"]
+
+
+class Fact(Record):
+    at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+
+class Input(ProvidedFile):
+    """A provided file as it was when the run began."""
+
+    sha256: str  # A blob, unless it is shared; then a digest of its names, sizes and times of change.
+    size: int
+    executable: bool = False
+
+
+class RunStarted(Fact):
+    kind: Literal["run_started"] = "run_started"
+    format: int = FORMAT
+    version: str
+    goal: Goal  # Its `files` are empty: `inputs` holds them.
+    inputs: tuple[Input, ...]
+    settings: dict[str, Any]  # What the user chose.
+    parent_run: str | None = None
+    recursion_depth: int = 0
+
+
+class RunResumed(Fact):
+    """A process took the run up, for the first time or again."""
+
+    kind: Literal["run_resumed"] = "run_resumed"
+    settings: dict[str, Any]
+
+
+class RunEnded(Fact):
+    kind: Literal["run_ended"] = "run_ended"
+    outcome: Outcome
+    reason: str = ""
+
+
+class Notice(Fact):
+    """Something that the user should see."""
+
+    kind: Literal["notice"] = "notice"
+    level: Literal["info", "warning"] = "info"
+    text: str
+
+
+class Remembered(Fact):
+    """The result of a step that must not happen twice, under a key of the step's choosing."""
+
+    kind: Literal["remembered"] = "remembered"
+    key: str
+    value: Any
+
+
+class EnvironmentProbed(Fact):
+    kind: Literal["environment_probed"] = "environment_probed"
+    environment: Environment
+
+
+class Planned(Fact):
+    kind: Literal["planned"] = "planned"
+    plan: Plan
+
+
+class IdeasChosen(Fact):
+    kind: Literal["ideas_chosen"] = "ideas_chosen"
+    ideas: IdeaSet
+
+
+class ModelCalled(Fact):
+    kind: Literal["model_called"] = "model_called"
+    key: str  # A later request with this key is answered from here.
+    role: str
+    node: str | None = None
+    model: str
+    request: tuple[str, ...]  # A blob for each message, so that a shared prefix is stored once.
+    reply: str | None  # Blob; None if the call failed.
+    error: str | None = None
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost_usd: float | None = None  # None: the price is unknown.
+    seconds: float = 0.0
+
+
+class ToolCalled(Fact):
+    kind: Literal["tool_called"] = "tool_called"
+    key: str
+    node: str | None = None
+    tool: str
+    arguments: str  # Blob.
+    result: str  # Blob.
+    failed: bool = False
+    seconds: float = 0.0
+
+
+class NodeCreated(Fact):
+    kind: Literal["node_created"] = "node_created"
+    node: str
+    parent: str | None
+    label: Label
+    raw_label: str = ""
+    direction: str = ""
+    idea: int = 0
+    merged: str | None = None
+
+
+class NodeStarted(Fact):
+    """The node's folder is ready."""
+
+    kind: Literal["node_started"] = "node_started"
+    node: str
+
+
+class Measured(Fact):
+    kind: Literal["measured"] = "measured"
+    measurement: Measurement
+
+
+class NodeFinished(Fact):
+    kind: Literal["node_finished"] = "node_finished"
+    node: str
+    changes: Changes = {}
+    kept: dict[str, str] = {}
+    measurement: str | None = None
+    summary: str = ""
+    error: str | None = None
+    sterile: bool = False
+
+
+class NodeJudged(Fact):
+    kind: Literal["node_judged"] = "node_judged"
+    node: str
+    judgement: Judgement
+
+
+class NodeDisqualified(Fact):
+    kind: Literal["node_disqualified"] = "node_disqualified"
+    node: str
+    reason: str
+
+
+class MemoryUsed(Fact):
+    kind: Literal["memory_used"] = "memory_used"
+    node: str
+    operation: Literal["add", "clear", "search", "get"]
+    text: str = ""  # The note, the query, or the id of the node that was read.
+    metadata: dict[str, Any] = {}
+
+
+class Steered(Fact):
+    kind: Literal["steered"] = "steered"
+    text: str
+
+
+class LineageDecided(Fact):
+    kind: Literal["lineage_decided"] = "lineage_decided"
+    trigger: str
+    action: LineageAction
+    finished_nodes: int
+    idea: int | None = None
+    question: str | None = None  # What a sub-experiment is to ask.
+    nodes: int = 0  # The part of the budget that it takes.
+    rationale: str = ""
+
+
+class SubExperimentEnded(Fact):
+    kind: Literal["sub_experiment_ended"] = "sub_experiment_ended"
+    decision: int  # Index of the decision that began it.
+    run: str
+    outcome: Outcome
+    nodes: int
+    cost_usd: float | None
+
+
+class Confirmed(Fact):
+    kind: Literal["confirmed"] = "confirmed"
+    confirmation: Confirmation
+
+
+class StageStarted(Fact):
+    kind: Literal["stage_started"] = "stage_started"
+    stage: str
+
+
+class StageFinished(Fact):
+    kind: Literal["stage_finished"] = "stage_finished"
+    stage: str
+    status: StageStatus
+    inputs: str = ""  # Fingerprint of all that it read.
+    outputs: dict[str, str] = {}  # File in the run folder to its SHA-256.
+    result: str | None = None  # Blob: what its tool returned, as JSON.
+    reason: str = ""
+
+
+Event = Annotated[
+    RunStarted
+    | RunResumed
+    | RunEnded
+    | Notice
+    | Remembered
+    | EnvironmentProbed
+    | Planned
+    | IdeasChosen
+    | ModelCalled
+    | ToolCalled
+    | NodeCreated
+    | NodeStarted
+    | Measured
+    | NodeFinished
+    | NodeJudged
+    | NodeDisqualified
+    | MemoryUsed
+    | Steered
+    | LineageDecided
+    | SubExperimentEnded
+    | Confirmed
+    | StageStarted
+    | StageFinished,
+    Field(discriminator="kind"),
+]

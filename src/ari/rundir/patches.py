@@ -1,0 +1,29 @@
+"""The difference between two candidates, as a patch that `git apply` and `patch -p1` accept."""
+
+import difflib
+import re
+
+from ari.experiment.measurement import Changes
+from ari.rundir.blobs import Blobs
+from ari.rundir.state import RunState
+
+
+def changed_paths(before: Changes, after: Changes) -> list[str]:
+    return sorted(path for path in before.keys() | after.keys() if before.get(path, "") != after.get(path, ""))
+
+
+def patch(state: RunState, blobs: Blobs, before: Changes, after: Changes) -> str:
+    old, new = state.sources(before), state.sources(after)
+    return "".join(_file_patch(blobs, path, old.get(path), new.get(path)) for path in changed_paths(before, after))
+
+
+def _file_patch(blobs: Blobs, path: str, old: str | None, new: str | None) -> str:
+    def lines(blob: str | None) -> list[str]:
+        return re.findall(r"[^\n]*\n|[^\n]+", blobs.text(blob)) if blob else []
+
+    tab = "\t" if " " in path else ""  # Tells the tools where a name with spaces ends.
+    names = f"a/{path}{tab}" if old else "/dev/null", f"b/{path}{tab}" if new else "/dev/null"
+    return "".join(
+        line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
+        for line in difflib.unified_diff(lines(old), lines(new), *names)
+    )

@@ -1,0 +1,187 @@
+"""What a journal adds up to. Running, resuming and reading a run all build it the same way: by applying events."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from ari.experiment.goal import Goal
+from ari.experiment.ideas import Idea, IdeaSet
+from ari.experiment.measurement import Changes, Confirmation, Environment, Measurement
+from ari.experiment.plan import Plan
+from ari.rundir import events as e
+from ari.tree import Node, Tree
+
+
+class RunState:
+    def __init__(self, started: e.RunStarted) -> None:
+        self.started = started
+        self.goal: Goal = started.goal
+        self.inputs: dict[str, e.Input] = {file.path: file for file in started.inputs}
+        self.settings: dict[str, Any] = started.settings
+        self.ended: e.RunEnded | None = None
+        self.environment: Environment | None = None
+        self.plan: Plan | None = None
+        self.ideas: IdeaSet | None = None
+        self.measurements: dict[str, Measurement] = {}
+        self.model_calls: list[e.ModelCalled] = []
+        self.replies: dict[str, str] = {}  # Key to blob.
+        self.tool_calls: dict[str, e.ToolCalled] = {}
+        self.remembered: dict[str, Any] = {}
+        self.notices: list[e.Notice] = []
+        self.guidance: tuple[str, ...] = ()
+        self.memory_log: list[e.MemoryUsed] = []
+        self.decisions: list[e.LineageDecided] = []
+        self.sub_experiments: dict[int, e.SubExperimentEnded] = {}
+        self.stages: dict[str, e.StageStarted | e.StageFinished] = {}  # Each stage's latest event.
+        self.finished_stages: dict[str, e.StageFinished] = {}  # Each stage's latest result.
+        self.known_cost_usd = 0.0
+        self.unpriced_calls = 0
+        self.seconds = 0.0  # Spent running, up to the latest event.
+        self.last_event_at: datetime = started.at
+        self._confirmation: Confirmation | None = None
+        self._nodes: dict[str, Node] = {}
+        self._tree: Tree | None = None
+
+    @property
+    def tree(self) -> Tree:
+        if self._tree is None:
+            self._tree = Tree(self.plan, dict(self._nodes))
+        return self._tree
+
+    @property
+    def cost_usd(self) -> float | None:
+        return None if self.unpriced_calls else self.known_cost_usd
+
+    @property
+    def confirmation(self) -> Confirmation | None:
+        """The conclusion about the tree as it is now; extending the search voids an earlier one."""
+        current = self._confirmation and self._confirmation.searched_nodes == len(self._nodes)
+        return self._confirmation if current else None
+
+    @property
+    def winner(self) -> Node | None:
+        """The node that the paper and the bundle present: the confirmed candidate, else the search's best."""
+        confirmation = self.confirmation
+        if confirmation and confirmation.node and confirmation.verdict in ("improved", "study"):
+            return self.tree[confirmation.node]
+        return self.tree.best
+
+    def idea_of(self, node: Node) -> Idea | None:
+        return self.ideas.ideas[node.idea] if self.ideas and node.idea < len(self.ideas.ideas) else None
+
+    def sources(self, changes: Changes) -> dict[str, str]:
+        """A candidate's files, path to blob: all that is neither hidden nor shared, the evaluator included."""
+        provided = {
+            path: file.sha256 for path, file in self.inputs.items() if file.access != "hidden" and not file.shared
+        }
+        frozen = self.plan.evaluator_files if self.plan else {}
+        return {path: blob for path, blob in {**provided, **changes, **frozen}.items() if blob is not None}
+
+    def apply(self, event: e.Event) -> None:
+        if not isinstance(event, e.RunResumed) and self.ended is None:
+            self.seconds += max((event.at - self.last_event_at).total_seconds(), 0.0)
+        self.last_event_at = event.at
+        _APPLY[event.kind](self, event)
+
+    def _on_run_resumed(self, event: e.RunResumed) -> None:
+        self.settings, self.ended = event.settings, None
+
+    def _on_run_ended(self, event: e.RunEnded) -> None:
+        self.ended = event
+
+    def _on_notice(self, event: e.Notice) -> None:
+        self.notices.append(event)
+
+    def _on_remembered(self, event: e.Remembered) -> None:
+        self.remembered[event.key] = event.value
+
+    def _on_environment_probed(self, event: e.EnvironmentProbed) -> None:
+        self.environment = event.environment
+
+    def _on_planned(self, event: e.Planned) -> None:
+        self.plan, self._tree = event.plan, None
+
+    def _on_ideas_chosen(self, event: e.IdeasChosen) -> None:
+        self.ideas = event.ideas
+
+    def _on_model_called(self, event: e.ModelCalled) -> None:
+        self.model_calls.append(event)
+        if event.reply is not None:
+            self.replies[event.key] = event.reply
+        self._spend(event.cost_usd)
+
+    def _on_tool_called(self, event: e.ToolCalled) -> None:
+        self.tool_calls[event.key] = event
+
+    def _on_node_created(self, event: e.NodeCreated) -> None:
+        self._nodes[event.node] = Node(
+            id=event.node,
+            number=len(self._nodes),
+            parent=event.parent,
+            depth=self._nodes[event.parent].depth + 1 if event.parent else 0,
+            label=event.label,
+            raw_label=event.raw_label or event.label,
+            direction=event.direction,
+            created_at=event.at,
+            idea=event.idea,
+            merged=event.merged,
+            guidance=self.guidance,
+        )
+        self._tree = None
+
+    def _on_node_started(self, event: e.NodeStarted) -> None:
+        self._update(event.node, started_at=event.at)
+
+    def _on_measured(self, event: e.Measured) -> None:
+        self.measurements[event.measurement.id] = event.measurement
+
+    def _on_node_finished(self, event: e.NodeFinished) -> None:
+        self._update(
+            event.node,
+            finished_at=event.at,
+            changes=event.changes,
+            kept=event.kept,
+            measurement=self.measurements[event.measurement] if event.measurement else None,
+            summary=event.summary,
+            error=event.error,
+            sterile=event.sterile,
+        )
+
+    def _on_node_judged(self, event: e.NodeJudged) -> None:
+        self._update(event.node, judgement=event.judgement)
+
+    def _on_node_disqualified(self, event: e.NodeDisqualified) -> None:
+        self._update(event.node, disqualified=event.reason, error=event.reason)
+
+    def _on_memory_used(self, event: e.MemoryUsed) -> None:
+        self.memory_log.append(event)
+
+    def _on_steered(self, event: e.Steered) -> None:
+        self.guidance += (event.text,)
+
+    def _on_lineage_decided(self, event: e.LineageDecided) -> None:
+        self.decisions.append(event)
+
+    def _on_sub_experiment_ended(self, event: e.SubExperimentEnded) -> None:
+        self.sub_experiments[event.decision] = event
+        self._spend(event.cost_usd)
+
+    def _on_confirmed(self, event: e.Confirmed) -> None:
+        self._confirmation = event.confirmation
+
+    def _on_stage_started(self, event: e.StageStarted) -> None:
+        self.stages[event.stage] = event
+
+    def _on_stage_finished(self, event: e.StageFinished) -> None:
+        self.stages[event.stage] = self.finished_stages[event.stage] = event
+
+    def _update(self, node_id: str, **fields: Any) -> None:
+        self._nodes[node_id] = replace(self._nodes[node_id], **fields)
+        self._tree = None
+
+    def _spend(self, cost_usd: float | None) -> None:
+        self.known_cost_usd += cost_usd or 0.0
+        self.unpriced_calls += cost_usd is None
+
+
+_APPLY = {name.removeprefix("_on_"): method for name, method in vars(RunState).items() if name.startswith("_on_")}

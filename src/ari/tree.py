@@ -1,0 +1,145 @@
+"""The search tree: immutable, with everything derivable (depth, rank, best) computed on demand."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+from ari.experiment.measurement import Changes, Measurement
+from ari.experiment.plan import Plan
+from ari.records import Record
+
+Label = Literal["improve", "draft", "debug", "ablation", "validation", "merge", "other"]
+Status = Literal["pending", "running", "success", "failed"]
+
+
+class Judgement(Record):
+    """A model's opinion of a node. It breaks ties, and never overrides a measurement."""
+
+    score: float
+    axis_scores: dict[str, float]
+    rationales: dict[str, str] = {}
+    comparison_found: bool = False
+    summary: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    id: str
+    number: int  # Order of creation; the root is 0.
+    parent: str | None
+    depth: int
+    label: Label
+    raw_label: str
+    direction: str
+    created_at: datetime
+    idea: int = 0  # Index of the idea that its branch pursues.
+    merged: str | None = None  # The second parent of a merge.
+    guidance: tuple[str, ...] = ()  # What the user had said by `ari steer` when it was created.
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    changes: Changes = field(default_factory=dict)
+    kept: Mapping[str, str] = field(default_factory=dict)  # `Keep:` files for its children.
+    measurement: Measurement | None = None
+    summary: str = ""  # The model's own words: never a source of numbers.
+    error: str | None = None
+    sterile: bool = False  # It changed no file.
+    disqualified: str | None = None  # Why its measurement is not trusted.
+    judgement: Judgement | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.finished_at is not None
+
+    @property
+    def valid(self) -> bool:
+        return self.measurement is not None and self.measurement.valid and not (self.sterile or self.disqualified)
+
+    @property
+    def values(self) -> Mapping[str, float]:
+        return self.measurement.values if self.measurement and self.valid else {}
+
+    @property
+    def status(self) -> Status:
+        if self.finished:
+            return "success" if self.valid else "failed"
+        return "running" if self.started_at else "pending"
+
+
+@dataclass(frozen=True)
+class Tree:
+    plan: Plan | None = None
+    by_id: Mapping[str, Node] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.by_id)
+
+    def __iter__(self) -> Iterator[Node]:
+        return iter(self.by_id.values())
+
+    def __getitem__(self, node_id: str) -> Node:
+        return self.by_id[node_id]
+
+    def with_node(self, node: Node) -> "Tree":
+        return replace(self, by_id={**self.by_id, node.id: node})
+
+    @property
+    def root(self) -> Node | None:
+        return next(iter(self), None)
+
+    def children(self, node: Node) -> list[Node]:
+        return self._children.get(node.id, [])
+
+    @cached_property
+    def _children(self) -> dict[str | None, list[Node]]:
+        children: dict[str | None, list[Node]] = {}
+        for node in self:
+            children.setdefault(node.parent, []).append(node)
+        return children
+
+    def ancestors(self, node: Node) -> list[Node]:
+        """From the root down to the parent."""
+        line = []
+        while node.parent is not None:
+            node = self[node.parent]
+            line.append(node)
+        return line[::-1]
+
+    def value(self, node: Node) -> float | None:
+        return node.values.get(self.plan.metric) if self.plan else None
+
+    def merit(self, node: Node) -> float:
+        """Larger is better: the signed metric, or in a study the judge's score. For valid nodes."""
+        if self.plan is None or self.plan.study:
+            return node.judgement.score if node.judgement else 0.0
+        return self.plan.sign * node.values[self.plan.metric]
+
+    @cached_property
+    def ranking(self) -> list[Node]:
+        """The valid candidates, best first. A validation node is evidence about its parent, and no candidate."""
+
+        def standing(node: Node) -> tuple[float, bool, float, int]:
+            # A tie with the baseline is no gain, whatever the judge thinks of it.
+            return self.merit(node), not node.changes, node.judgement.score if node.judgement else 0.0, -node.number
+
+        return sorted((node for node in self if node.valid and node.label != "validation"), key=standing, reverse=True)
+
+    @property
+    def best(self) -> Node | None:
+        return self.ranking[0] if self.ranking else None
+
+    @property
+    def baseline(self) -> Node | None:
+        return self.root if self.root and self.root.valid else None
+
+    def score(self, node: Node) -> float:
+        """The share of candidates that a valid node equals or beats; 0 for any other node."""
+        if not node.valid or not self._merits:
+            return 0.0
+        return bisect_right(self._merits, self.merit(node)) / len(self._merits)
+
+    @cached_property
+    def _merits(self) -> list[float]:
+        return [self.merit(node) for node in reversed(self.ranking)]

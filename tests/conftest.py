@@ -1,0 +1,25 @@
+import os
+
+import pytest
+
+from support.model_server import ModelServer
+
+
+@pytest.fixture(autouse=True)
+def own_surroundings(monkeypatch, tmp_path_factory):
+    """No test sees the developer's settings or keys, or writes into the checkout."""
+    for name in os.environ:
+        if name.startswith("ARI_") or name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    home = os.path.expanduser("~")  # noqa: PTH111
+    monkeypatch.setenv("HF_HOME", os.environ.get("HF_HOME", f"{home}/.cache/huggingface"))
+    monkeypatch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME", f"{home}/.cache"))
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+
+
+@pytest.fixture
+def model():
+    """A scripted model; set `model.script`, and pass `**model.settings` or `*model.flags`."""
+    with ModelServer() as server:
+        yield server
