@@ -1,0 +1,1 @@
+"""Venues as data: what their reviewers score, and what they ask of an author."""
