@@ -1,0 +1,134 @@
+"""The shape of `evidence.json`: all that is needed to check a paper without the run's journal."""
+
+import ast
+from typing import Literal
+
+from ari.experiment import expressions
+from ari.experiment.measurement import Confirmation, Environment, Grade, Measurement
+from ari.experiment.plan import Plan
+from ari.paper.numbers import LITERAL, literal_value, printed
+from ari.records import Record
+from ari.tree import Label
+
+EVIDENCE = "evidence.json"
+
+# A formula with free constants could be made to give any number.
+FORMULA_CONSTANTS = (1, 100, 1000)
+
+Kind = Literal["value", "mean", "difference", "bound", "percent", "ratio", "count", "setup", "formula", "quote"]
+Basis = Literal["search", "confirmed", "supplied", "none"]
+
+
+class Fact(Record):
+    """One number that a paper may state."""
+
+    id: str  # An ASCII identifier; for a formula or a quotation, the reference itself.
+    value: float
+    text: str  # As printed, without its unit. `float` reads it.
+    unit: str = ""  # `%` and `×` are set without a space.
+    kind: Kind
+    meaning: str
+    metric: str | None = None
+    # Whose value it is. A comparison names two of either kind, and is the first against the second.
+    configurations: tuple[str, ...] = ()
+    conditions: tuple[str, ...] = ()
+    sense: Literal["lower", "higher"] | None = None  # In a comparison: the first is lower or higher than the second.
+    basis: Basis = "none"  # `confirmed`: from the re-runs after the search, whatever their verdict.
+    grade: Grade | None = None
+    measurements: tuple[str, ...] = ()
+
+
+class Configuration(Record):
+    """A node with a valid measurement."""
+
+    id: str  # `cfg` and the node's number; the root is `cfg0`.
+    name: str  # What the paper calls it: `baseline`, `C` and the node's number, or the name in a supplied table.
+    node: str
+    parent: str | None  # The id of its nearest ancestor that is a configuration.
+    label: Label
+    measurement: str
+    facts: dict[str, str]  # Metric to fact id.
+
+
+class Evidence(Record):
+    format: int = 1
+    run_id: str
+    goal: str
+    plan: Plan
+    environment: Environment | None
+    confirmation: Confirmation | None
+    supplied: bool  # The user gave the results as a table; nothing was run.
+    # Ids of configurations. `winner` is the one whose code is presented, and may be the baseline.
+    baseline: str | None
+    candidate: str | None  # The one that the verdict is about.
+    winner: str | None
+    baseline_by_model: bool
+    configurations: dict[str, Configuration]
+    facts: dict[str, Fact]
+    headline: tuple[str, ...]  # Ids of the facts that a paper must state.
+    measurements: dict[str, Measurement]  # Those behind the facts, with no host name and no withheld output.
+    quotable: dict[str, tuple[str, ...]]  # `goal`, `code`, `setup` or `@cite_key` to the numbers written there.
+    citations: tuple[str, ...]  # The keys that may be cited.
+
+    def resolve(self, reference: str) -> Fact:
+        """The number that `id`, `= formula` or `source: number` stands for. Raises ValueError, saying why not."""
+        reference = reference.strip()
+        if reference.startswith("="):
+            return self.formula(reference[1:])
+        source, colon, literal = reference.rpartition(":")
+        if colon:
+            return self.quote(source.strip(), literal.strip())
+        if reference not in self.facts:
+            raise ValueError(f"there is no fact named {reference!r}")
+        return self.facts[reference]
+
+    def formula(self, expression: str) -> Fact:
+        operands = [self.resolve(name) for name in sorted(expressions.names_in(expression))]
+        tree = ast.parse(expression.strip(), mode="eval")
+        if not operands or any(
+            isinstance(part, ast.Compare | ast.BoolOp | ast.IfExp | ast.Not)
+            or (isinstance(part, ast.Constant) and part.value not in FORMULA_CONSTANTS)
+            for part in ast.walk(tree)
+        ):
+            raise ValueError(f"a formula is arithmetic over facts, with no constants but {FORMULA_CONSTANTS}")
+        value = expressions.evaluate(expression, {fact.id: fact.value for fact in operands})
+        counted = all(fact.kind == "count" for fact in operands) and value.is_integer()
+        bases, metrics = {fact.basis for fact in operands}, {fact.metric for fact in operands}
+        return Fact(
+            id="=" + ast.unparse(tree).replace(" ", ""),
+            value=value,
+            text=f"{value:.0f}" if counted else printed(value, 3),
+            kind="formula",
+            meaning=ast.unparse(tree),
+            metric=metrics.pop() if len(metrics) == 1 else None,
+            configurations=tuple(dict.fromkeys(name for fact in operands for name in fact.configurations)),
+            conditions=tuple(dict.fromkeys(name for fact in operands for name in fact.conditions)),
+            basis="search" if "search" in bases else next((f.basis for f in operands if f.basis != "none"), "none"),
+            grade=next((fact.grade for fact in operands if fact.grade), None),
+            measurements=tuple(dict.fromkeys(name for fact in operands for name in fact.measurements)),
+        )
+
+    def quote(self, source: str, literal: str) -> Fact:
+        """A number that stands in the goal, the winning code, the set-up or a cited record."""
+        if source not in self.quotable:
+            raise ValueError(f"numbers can be quoted from goal, code, setup or @cite_key, not from {source!r}")
+        unsigned = literal.removeprefix("-")
+        if not LITERAL.fullmatch(unsigned) or not self.is_quotable(unsigned, source):
+            raise ValueError(f"{literal} is not written in {source}")
+        return Fact(
+            id=f"{source}:{literal}",
+            value=literal_value(literal),
+            text=literal.rstrip("%").replace(",", "").replace("_", ""),
+            unit="%" if literal.endswith("%") else "",
+            kind="quote",
+            meaning=f"quoted from {source}",
+        )
+
+    def is_quotable(self, literal: str, *sources: str) -> bool:
+        """Whether an equal number is written in one of the sources: as a percentage there if it is one here."""
+        wanted = literal_value(literal), literal.endswith("%")
+        return any(
+            (literal_value(known), known.endswith("%")) == wanted
+            for source in sources
+            for known in self.quotable.get(source, ())
+        )
