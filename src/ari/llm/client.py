@@ -1,27 +1,56 @@
-"""The interface that the rest of ARI calls. The bodies are being written."""
+"""The interface that the rest of ARI calls."""
 
+import asyncio
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+from weakref import WeakValueDictionary
 
 from pydantic import BaseModel
 
 from ari.config.keys import Keys
+from ari.config.models import EMBEDDED_MODEL
 from ari.config.settings import Settings
-from ari.llm.messages import Message, ToolSpec
+from ari.errors import BadInput, ModelFailed
+from ari.llm.backends.protocol import Request, Usage
+from ari.llm.budget import Budget
+from ari.llm.call import Call, Shared, remedy
+from ari.llm.endpoints import resolve_endpoints
+from ari.llm.faults import Fault
+from ari.llm.messages import Message, ToolSpec, assistant, user
+from ari.llm.model import Model
+from ari.llm.replies import Schema, parse_object
 from ari.machine import Machine
+from ari.prompts import material, prompt
+from ari.records import fingerprint
 from ari.rundir.journal import Journal
+from ari.text import one_line
 
-Schema = TypeVar("Schema", bound=BaseModel)
+_PROBE_TIMEOUT = 30.0
 
 
 def check_models(settings: Settings, keys: Keys) -> None:
     """Raise BadInput for an unknown provider or a missing key. No request is sent and nothing heavy is imported."""
-    raise NotImplementedError
+    for endpoint in resolve_endpoints(settings, keys).values():
+        endpoint.require_key()
 
 
 async def test_connection(settings: Settings, keys: Keys) -> str:
     """Ask the model's server whether it accepts the key and knows the model; raise BadInput if not."""
-    raise NotImplementedError
+    endpoint = resolve_endpoints(settings, keys)[settings.model]
+    endpoint.require_key()
+    model = Model(endpoint, settings.model_copy(update={"request_timeout": _PROBE_TIMEOUT}), Machine())
+    if model.embedded:
+        return f"{endpoint} runs on this machine and needs no key."
+    try:
+        await model.backend.complete(Request("probe", (user("Say OK."),), max_tokens=16))
+    except Fault as fault:
+        advice = remedy(fault, endpoint) if fault.kind in ("key", "model", "unreachable") else ""
+        raise BadInput(keys.mask(f"{endpoint} did not answer: {str(fault).rstrip('.')}. {advice}".strip())) from fault
+    finally:
+        await model.close()
+    return f"{endpoint} answers."
 
 
 class Models:
@@ -34,7 +63,12 @@ class Models:
 
     def __init__(self, settings: Settings, keys: Keys, journal: Journal, machine: Machine, *, replay: bool = False):
         """With `replay`, a request that the journal cannot answer raises ModelFailed and reaches no model."""
-        raise NotImplementedError
+        self._settings, self._journal, self._replay = settings, journal, replay
+        self._shared = Shared(settings, keys, journal, Budget(settings.max_cost, journal.state))
+        endpoints = resolve_endpoints(settings, keys)
+        self._models = {name: Model(endpoint, settings, machine) for name, endpoint in endpoints.items()}
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._introduced = False
 
     async def chat(
         self,
@@ -47,7 +81,8 @@ class Models:
         max_tokens: int | None = None,
     ) -> Message:
         """A whole, non-empty assistant message with no reasoning in its content. May raise ToolsUnsupported."""
-        raise NotImplementedError
+        request = Request(role, tuple(messages), node, tuple(tools), max_tokens=max_tokens)
+        return await self._reply(request, key or self._fingerprint(request))
 
     async def structured(
         self,
@@ -61,24 +96,81 @@ class Models:
         max_tokens: int | None = None,
     ) -> Schema:
         """A reply that fits `schema` and for which `check` raises no ValueError; asked again with the error if not."""
-        raise NotImplementedError
+        request = Request(role, tuple(messages), node, schema=_json_schema(schema), max_tokens=max_tokens)
+        key = key or self._fingerprint(request)
+        for attempt in range(self._settings.reply_attempts):
+            reply = await self._reply(request, f"{key}/again/{attempt}/{self.name(role)}" if attempt else key)
+            text = reply.tool_calls[0].arguments if reply.tool_calls else reply.content
+            try:
+                answer = parse_object(text, schema)
+                if check:
+                    check(answer)
+            except ValueError as error:
+                problem = one_line(str(error), 2000)
+            else:
+                return answer
+            # The server may have ignored the schema; the embedded grammar cannot have.
+            again = prompt("llm/again", problem=problem, schema=None if self._model(role).embedded else request.schema)
+            request = replace(request, messages=(*messages, assistant(material(text)), user(again)))
+        raise ModelFailed(f"{self.name(role)} gave no usable {role} answer in {attempt + 1} attempts: {problem}")
 
     def name(self, role: str) -> str:
-        raise NotImplementedError
+        return self._settings.role_models.get(role, self._settings.model)
 
     def window(self, role: str) -> int:
         """The context size in tokens."""
-        raise NotImplementedError
+        return self._model(role).window
 
     def can_call_tools(self, role: str) -> bool:
-        raise NotImplementedError
+        return self._model(role).calls_tools
 
     def can_see(self, role: str) -> bool:
-        raise NotImplementedError
+        return self._model(role).sees
 
     def price(self, role: str, prompt_tokens: int, completion_tokens: int) -> float | None:
         """Dollars for such a call, or None if unknown."""
-        raise NotImplementedError
+        return self._model(role).listing.price(Usage(prompt_tokens, completion_tokens))
 
     async def close(self) -> None:
-        raise NotImplementedError
+        for model in self._models.values():
+            await model.close()
+
+    def _model(self, role: str) -> Model:
+        return self._models[self.name(role)]
+
+    def _fingerprint(self, request: Request) -> str:
+        asked = [self.name(request.role), request.role, request.node, request.messages, request.tools, request.schema]
+        return fingerprint(asked)
+
+    async def _reply(self, request: Request, key: str) -> Message:
+        replies = self._journal.state.replies
+        async with self._turns.setdefault(key, asyncio.Lock()):  # A twin waits, then finds the reply in the journal.
+            if key not in replies:
+                if self._replay:
+                    raise ModelFailed(f"The journal holds no reply to this {request.role} request.")
+                self._introduce()
+                await Call(self._shared, self._model(request.role), request, key).run()
+        return Message.model_validate_json(self._journal.blobs.get(replies[key]))
+
+    def _introduce(self) -> None:
+        if self._introduced:
+            return
+        check_models(self._settings, self._shared.keys)
+        self._introduced = True
+        for name, model in self._models.items():
+            if name == EMBEDDED_MODEL:
+                self._journal.notice(
+                    f"{name} is a small model that runs on this machine: a demonstration, not a researcher. "
+                    "Name a stronger one with --model openai/NAME, anthropic/NAME, gemini/NAME or ollama/NAME."
+                )
+            elif model.listing.price(Usage(0, 0)) is None:
+                self._journal.notice(
+                    f"No price is known for {name}, so its cost is unknown and --max-cost cannot limit it. Give "
+                    f"dollars per million input and output tokens with ARI_PRICES='{{\"{name}\": [IN, OUT]}}'.",
+                    "warning",
+                )
+
+
+@lru_cache(maxsize=64)
+def _json_schema(schema: type[BaseModel]) -> dict[str, Any]:
+    return schema.model_json_schema()
