@@ -1,6 +1,8 @@
 """What the parts of a live run share."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
 from ari.config.keys import Keys
 from ari.config.settings import Settings
@@ -20,6 +22,11 @@ class RunContext:
     journal: Journal
     models: Models
     executor: Executor
+    _locks: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+
+    def lock(self, key: str) -> asyncio.Lock:
+        """Lets tasks that want the same piece of work take turns, so that the second finds it done."""
+        return self._locks.setdefault(key, asyncio.Lock())
 
     @property
     def dir(self) -> RunDir:

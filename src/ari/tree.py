@@ -122,7 +122,7 @@ class Tree:
 
         def standing(node: Node) -> tuple[float, bool, float, int]:
             # A tie with the baseline is no gain, whatever the judge thinks of it.
-            return self.merit(node), not node.changes, node.judgement.score if node.judgement else 0.0, -node.number
+            return self.merit(node), node.parent is None, node.judgement.score if node.judgement else 0.0, -node.number
 
         return sorted((node for node in self if node.valid and node.label != "validation"), key=standing, reverse=True)
 

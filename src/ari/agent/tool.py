@@ -23,6 +23,7 @@ class Caller:
     folder: Path  # Relative paths start here, and a model's paths may not leave it.
     node: str | None = None
     readable: tuple[Path, ...] = ()  # Shared inputs that the folder links to.
+    written: set[str] = field(default_factory=set)  # Files that its tools wrote: sources, whatever their kind.
     clock: Clock = field(default_factory=Clock)  # Paused while a tool waits for a queued job.
 
 

@@ -69,6 +69,7 @@ class Measurement(Record):
     exit_code: int | None
     values: dict[str, float] = {}
     error: str | None = None  # Why it is invalid.
+    from_file: bool = False  # It reported by results.json, not by printing.
     items: str | None = None  # Blob: a JSON list of the primary metric for each test item.
     output: str  # Blob: what may be shown to a model or published.
     withheld_output: str | None = None  # Blob: output of a step that saw hidden files. For the user's eyes alone.

@@ -5,6 +5,8 @@ from typing import Literal
 from ari.experiment.goal import Direction, Metric
 from ari.records import Record
 
+RUN_SECONDS = "run_seconds"  # The one metric that the harness supplies itself: how long `Run:` took.
+
 Author = Literal["user", "model", "self_reported"]
 
 

@@ -1,6 +1,7 @@
 """Large bodies (files, prompts, logs), stored once under their SHA-256."""
 
 import hashlib
+import secrets
 import shutil
 from pathlib import Path
 
@@ -32,7 +33,8 @@ class Blobs:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
         if not self.path(digest).exists():
             self._folder.mkdir(exist_ok=True)
-            Path(shutil.copyfile(file, self._folder / f".{digest}.partial")).replace(self.path(digest))
+            shutil.copyfile(file, partial := self._folder / f".{secrets.token_hex(6)}.partial")
+            partial.replace(self.path(digest))
         return digest
 
     def get(self, digest: str) -> bytes:

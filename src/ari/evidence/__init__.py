@@ -1,0 +1,1 @@
+"""Measurement by the harness: what a candidate is, where it runs, and what its report means."""

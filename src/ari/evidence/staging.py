@@ -1,0 +1,101 @@
+"""What each step of a measurement finds in its folder."""
+
+import re
+import shutil
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from ari.evidence.files import remove_tree
+from ari.evidence.metrics import RESULTS_FILE
+from ari.evidence.sources import is_code, is_locked
+from ari.experiment.measurement import Changes
+from ari.experiment.plan import Plan
+from ari.rundir.blobs import Blobs
+from ari.rundir.state import RunState
+
+# Python looks for these on its own, or its standard library tries them in case they exist.
+_SOUGHT_MODULES = ("sitecustomize", "usercustomize", "org", "conftest")
+
+
+@dataclass(frozen=True)
+class Contents:
+    copies: Mapping[str, str]  # Path to blob.
+    links: Mapping[str, str]  # Path to the shared input that it points to.
+    locked: Collection[str] = ()  # The copies that a sandbox should make read-only.
+
+    def readable(self, folder: Path) -> tuple[Path, ...]:
+        return (*map(Path, self.links.values()), *(folder / path for path in self.locked))
+
+
+@dataclass(frozen=True)
+class Staging:
+    run: Contents | None  # None without `Run:`.
+    score: Contents
+    withheld_from_scoring: str  # A regular expression: the outputs of `Run:` that the scoring step never gets.
+    isolated: bool
+    left_out: tuple[str, ...]  # The candidate's files that would have shadowed one of the evaluator's imports.
+
+
+def candidate_contents(state: RunState, changes: Changes, kept: Mapping[str, str]) -> Contents:
+    """What a node works on, and what `Run:` starts from."""
+    links = {path: file.source for path, file in state.inputs.items() if file.shared and file.access != "hidden"}
+    sources = state.sources(changes)
+    return Contents({path: blob for path, blob in kept.items() if not is_locked(state, path)} | sources, links)
+
+
+def stage(state: RunState, plan: Plan, changes: Changes, kept: Mapping[str, str], command: str) -> Staging:
+    """Lay out a measurement whose scoring step is `command`."""
+    candidate = candidate_contents(state, changes, kept)
+    copied = {path: file for path, file in state.inputs.items() if not file.shared}
+    trusted = {path: file.sha256 for path, file in copied.items() if file.access != "editable"} | plan.evaluator_files
+    links = {path: file.source for path, file in state.inputs.items() if file.shared}
+    shadowing = _shadowing(state.environment.modules if state.environment else (), tuple(trusted))
+
+    own = {path: blob for path, blob in candidate.copies.items() if path not in trusted and path != RESULTS_FILE}
+    left_out = tuple(path for path in own if path not in copied and re.search(shadowing, path))
+    own = {path: blob for path, blob in own.items() if path not in left_out}
+    if plan.run is None:
+        return Staging(None, Contents(own | trusted, links, tuple(trusted)), "", False, left_out)
+
+    words = {word.removeprefix("./") for word in re.split(r"""[\s=<>|;&"']+""", command)}
+    arguments = {path: blob for path, blob in own.items() if path in words}
+    untouched_data = {
+        path: blob for path, blob in own.items() if path in copied and path not in changes and not is_code(path)
+    }
+    fixed = "|".join(map(re.escape, (RESULTS_FILE, *trusted, *links)))
+    return Staging(
+        run=candidate,
+        score=Contents(untouched_data | arguments | trusted, links, tuple(trusted)),
+        withheld_from_scoring=rf"^(?:{fixed})(?:/|$)|\.(?:py|pyc|pyd|pth)$|{shadowing}",
+        isolated=not any(map(is_code, arguments)),
+        left_out=(),
+    )
+
+
+@cache
+def _shadowing(modules: tuple[str, ...], trusted: tuple[str, ...]) -> str:
+    """Matches a file that Python would import in place of an installed module or of a part of the evaluator."""
+    scripts = [PurePosixPath(path) for path in trusted if path.endswith(".py")]
+    names = {*modules, *_SOUGHT_MODULES, *(script.stem for script in scripts)}
+    places = {"", *(f"{script.parent}/" for script in scripts if script.parent.name)}
+    place, name = ("|".join(map(re.escape, sorted(group))) for group in (places, names))
+    return rf"(?:^|/)__pycache__/|^(?:{place})(?:{name})(?:/__init__)?(?:\.[^./]+)?\.(?:py|pyc|pyd|so)$"
+
+
+def fill(folder: Path, contents: Contents, state: RunState, blobs: Blobs) -> None:
+    """Make `folder` anew, holding `contents` and nothing else."""
+    remove_tree(folder)
+    folder.mkdir(parents=True)
+    for path, blob in contents.copies.items():
+        target = folder / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(blobs.path(blob), target)
+        with target.open("rb") as file:
+            runnable = file.read(2) in (b"#!", b"\x7fE")
+        if runnable or (path in state.inputs and state.inputs[path].executable):
+            target.chmod(0o755)
+    for path, source in contents.links.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).symlink_to(source)
