@@ -1,0 +1,138 @@
+"""Lays a user's workflow file over the packaged one."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ari.config.keys import Keys, env_folders
+from ari.skills.catalog import SKILLS
+from ari.workflow import checks
+from ari.workflow.document import Located, read_document, unknown, write_document
+from ari.workflow.entries import Skill, Stage, read_entry, skill_name
+from ari.workflow.graph import Graph
+from ari.workflow.settings import PUBLISHED, TOP_LEVEL, WITHOUT_JOB, read_settings, section_of
+from ari.workflow.variables import outline
+
+DEFAULT = Path(__file__).with_name("workflow.yaml")
+MAX_ENTRIES = 200
+_KEYS = {"version", "complete", "settings", "vars", "paper_context", "skills", "pipeline", "disabled_tools"}
+_KEYS |= {*PUBLISHED, *TOP_LEVEL, *WITHOUT_JOB}
+_OWN_FOLDER = re.compile(r"\{\{\s*(workflow_dir|ari_root)\s*\}\}")
+_HEADER = "# This run's workflow. It is complete, so a later default does not change it. See docs/extending.md.\n"
+
+
+@dataclass(frozen=True)
+class Workflow:
+    settings: dict[str, Any]  # Flat, by the names in Settings.
+    skills: dict[str, Skill]
+    stages: dict[str, Stage]  # In the order of the file.
+    graph: Graph
+    variables: dict[str, Any]  # The file's own.
+    disabled_tools: tuple[str, ...]
+    notes: list[str]  # For the user to see.
+    document: Located
+
+    @property
+    def text(self) -> str:
+        """The merged file, which loads again from any folder. Variables stay unexpanded, so it holds no key."""
+        return DEFAULT.read_text() if self.document is _default() else _HEADER + write_document(self.document)
+
+
+def load_workflow(overlay: Path | None = None) -> Workflow:
+    """Raises BadInput, with the place in the file, for all that can be found without starting a skill."""
+    notes: list[str] = []
+    document, settings, stored = _default(), {}, False
+    if overlay is not None:
+        folder = overlay.expanduser().resolve().parent
+        given = _anchored(read_document(overlay.expanduser()), folder)
+        _normalise(given, folder, notes)
+        stored = given.get("complete") is True
+        settings = read_settings(given, Keys.load(env_folders(folder)), notes, stored=stored)
+        document = given if stored else _merged(given, document)
+    stages = {name: read_entry(Stage, entry) for name, entry in _entries(document, "pipeline", "stage").items()}
+    skills = {name: read_entry(Skill, entry) for name, entry in _entries(document, "skills", "name").items()}
+    skills |= {name: Skill(name=name, phase=("none",)) for name in SKILLS if name not in skills}
+    variables = _own_variables(document)
+    disabled = document.get("disabled_tools") or []
+    disabled = tuple(map(str, disabled if isinstance(disabled, list) else [disabled]))
+    for skill in skills.values():
+        checks.check_skill(skill, stages)
+    known = outline(stages, variables)
+    for stage in stages.values():
+        checks.check_stage(stage, skills, known)
+        if overlay is not None and not stored:
+            checks.check_settings_named(stage)
+    return Workflow(settings, skills, stages, Graph(stages), variables, disabled, notes, document)
+
+
+@cache
+def _default() -> Located:
+    return read_document(DEFAULT, trusted=True)
+
+
+def _anchored(value: Any, folder: Path) -> Any:
+    """Fill in the file's own folder now: the copy in a run lies elsewhere."""
+    if isinstance(value, Located):
+        value.update({key: _anchored(part, folder) for key, part in value.items()})
+    if isinstance(value, list):
+        return [_anchored(part, folder) for part in value]
+    return _OWN_FOLDER.sub(lambda _: str(folder), value) if isinstance(value, str) else value
+
+
+def _normalise(document: Located, folder: Path, notes: list[str]) -> None:
+    for key in document:
+        if key not in _KEYS:
+            raise document.problem(key, unknown("key", key, _KEYS))
+    for name, skill in _entries(document, "skills", "name").items():
+        if isinstance(skill.get("path"), str):
+            path = (folder / Path(skill["path"]).expanduser()).resolve()
+            skill["path"] = str(path)
+            if name in SKILLS and path.name == f"ari-skill-{name}":  # How the published ARI names its own skills.
+                del skill["path"]
+        if skill.get("command") and isinstance(cwd := skill.get("cwd") or ".", str):
+            skill.put("cwd", str((folder / Path(cwd).expanduser()).resolve()), skill.where("cwd"))
+    for stage in _entries(document, "pipeline", "stage").values():
+        if "input" in stage and "inputs" not in stage:
+            stage.put("inputs", stage["input"], stage.where("input"))
+            del stage["input"]
+        if "output_file" in stage and "outputs" not in stage:
+            stage.put("outputs", {"file": stage["output_file"]}, stage.where("output_file"))
+            del stage["output_file"]
+        if stage.pop("skip_if_exists", None):
+            notes.append("`skip_if_exists` has no effect here: a stage is skipped when its inputs are unchanged.")
+
+
+def _entries(document: Located, key: str, name_key: str) -> dict[str, Located]:
+    listed = document.get(key) or []
+    if not isinstance(listed, list) or not all(isinstance(entry, Located) for entry in listed):
+        raise document.problem(key, f"`{key}:` takes a list whose entries start with `- {name_key}:`.")
+    if len(listed) > MAX_ENTRIES:
+        raise document.problem(key, f"`{key}:` may have {MAX_ENTRIES} entries at most.")
+    entries: dict[str, Located] = {}
+    for entry in listed:
+        name = skill_name(entry.get(name_key)) if key == "skills" else entry.get(name_key)
+        if not isinstance(name, str):
+            raise entry.problem(name_key, f"this entry needs `{name_key}:` with a name.")
+        if name in entries:
+            raise entry.problem(name_key, f"{name!r} is listed twice (first at {entries[name].place}). Keep one.")
+        entries[name] = entry
+    return entries
+
+
+def _merged(given: Located, default: Located) -> Located:
+    """An entry with a known name changes the keys that it gives; one with a new name is added at the end."""
+    merged = given.over(default)
+    for key, name_key in (("skills", "name"), ("pipeline", "stage")):
+        entries = _entries(default, key, name_key)
+        for name, entry in _entries(given, key, name_key).items():
+            entries[name] = entry.over(entries[name]) if name in entries else entry
+        merged[key] = list(entries.values())
+    merged["complete"] = True
+    return merged
+
+
+def _own_variables(document: Located) -> dict[str, Any]:
+    variables = {key: document[key] for key in (*PUBLISHED, "paper_context") if key in document}
+    return {**variables, **section_of(document, "vars")}

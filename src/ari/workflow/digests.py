@@ -1,0 +1,35 @@
+"""Digests of the files and the search that a stage works on."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from ari.evidence.files import walk
+from ari.records import fingerprint
+from ari.rundir.state import RunState
+
+MAX_HASHED = 64 * 1024 * 1024  # A larger file is known by its size and time of change.
+
+
+def digest_of(path: Path) -> str:
+    """The SHA-256 of a file, or a digest of all that a folder holds. Links in a folder are not followed."""
+    if path.is_dir():
+        return fingerprint({name: digest_of(path / name) for name, _ in walk(path) if "__pycache__" not in name})
+    status = path.stat()
+    if status.st_size > MAX_HASHED or not path.is_file() or not os.access(path, os.R_OK):
+        return fingerprint([status.st_size, status.st_mtime_ns])
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def digests_in(folder: Path, patterns: Iterable[str]) -> dict[str, str]:
+    paths = (path for pattern in patterns for path in sorted(folder.glob(pattern)) if path.exists())
+    return {str(path.relative_to(folder)): digest_of(path) for path in paths}
+
+
+def search_digest(state: RunState) -> str:
+    nodes = [
+        [node.id, node.status, node.measurement.id if node.measurement else None, node.judgement] for node in state.tree
+    ]
+    return fingerprint([state.plan, state.ideas, state.confirmation, nodes])[:16]
