@@ -1,0 +1,82 @@
+"""The workspace as the dashboard sees it: runs kept open between requests, and no way out by a link."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from ari.api import Run
+from ari.config.keys import Keys, env_folders
+from ari.errors import BadInput
+from ari.rundir.blobs import Blobs
+from ari.rundir.paths import JOURNAL, RunDir, list_runs
+
+OPEN_RUNS = 16
+
+
+class Missing(BadInput):
+    """There is no such thing, or it is not to be shown; the answer does not say which."""
+
+
+def is_direct(path: Path, root: Path) -> bool:
+    """Whether `path` lies in `root` with no link and no `..` on the way."""
+    return "\0" not in str(path) and path.is_relative_to(root) and path.resolve() == path
+
+
+class _OwnBlobs(Blobs):
+    """A run may have come from anyone, so its journal is not trusted to name only blobs."""
+
+    def path(self, digest: str) -> Path:
+        path = super().path(digest)
+        if not (digest.isalnum() and is_direct(path, path.parent) and path.is_file()):
+            raise Missing("A stored file of this run is missing. Restore its blobs/ folder from a backup.")
+        return path
+
+
+@dataclass
+class _Shelf:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    run: Run | None = None
+    inode: int = 0
+
+
+class Library:
+    def __init__(self, workspace: Path) -> None:
+        self.workspace = workspace
+        self._shelf = lru_cache(OPEN_RUNS)(lambda run_id: _Shelf())
+        self.reload_keys()
+
+    def reload_keys(self) -> Keys:
+        """A run reads the `.env` files when it starts, so whoever checks its settings must see them as they are."""
+        self.keys = Keys.load(env_folders())
+        return self.keys
+
+    def folders(self) -> list[RunDir]:
+        """Oldest first."""
+        return [folder for folder in list_runs(self.workspace) if self._holds(folder)]
+
+    def folder(self, run_id: str) -> RunDir:
+        folder = RunDir(self.workspace / "checkpoints" / run_id)
+        if not self._holds(folder):
+            raise Missing(f"There is no run {run_id} in {self.workspace}.")
+        return folder
+
+    def _holds(self, folder: RunDir) -> bool:
+        return is_direct(folder / JOURNAL, self.workspace) and (folder / JOURNAL).is_file()
+
+    @contextmanager
+    def open(self, run_id: str) -> Iterator[Run]:
+        """The run, up to date and the caller's alone. Only what is new in its journal is read."""
+        folder, shelf = self.folder(run_id), self._shelf(run_id)
+        with shelf.lock:
+            journal = (folder / JOURNAL).stat()
+            # Off the shelf while it reads: a run that met a damaged line is half applied, and must not be kept.
+            run, shelf.run = shelf.run, None
+            if run is None or journal.st_ino != shelf.inode or journal.st_size < run.offset:
+                run = Run(folder)
+                run.blobs = _OwnBlobs(folder)
+            run.refresh()
+            shelf.run, shelf.inode = run, journal.st_ino
+            yield run

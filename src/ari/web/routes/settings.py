@@ -1,0 +1,119 @@
+"""The settings that a page may choose, the ones saved for new runs, and where a choice would send a key."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from ari.api.launching import blocking
+from ari.config.keys import Keys, env_folders
+from ari.config.settings import Settings, environment_layers
+from ari.errors import BadInput
+from ari.evidence.files import read_regular
+from ari.llm.client import test_connection
+from ari.llm.endpoints import PROVIDERS, resolve_endpoints
+from ari.records import Record, pretty_json
+from ari.rundir.paths import write_atomically
+from ari.web.calls import MAX_BODY, Call, advice, route
+
+SAVED = "settings.json"
+# No other setting can be chosen in a page: some name programs to run, or further servers that get a token.
+GROUPS = {
+    "Model": ("model", "base_url"),
+    "Budget": ("max_nodes", "parallel", "max_cost", "max_time"),
+    "Execution": ("executor", "partition", "sandbox", "command_timeout"),
+    "Results": ("until", "venue", "offline", "replicate"),
+    "Search": ("driver", "max_depth", "max_react", "frontier_score", "judge", "lineage_mode", "allow_web", "light"),
+}
+CHOOSABLE = {name for names in GROUPS.values() for name in names}
+
+Values = dict[str, str | bool | int | float]
+
+
+class Choice(Record):
+    settings: Values = {}
+    approved: tuple[str, ...] = ()  # Entries of `key_routes` that the user has read and ticked.
+
+    def resolve(self, keys: Keys, *beneath: Mapping[str, Any]) -> Settings:
+        if unknown := self.settings.keys() - CHOOSABLE:
+            raise BadInput(f"{min(unknown)!r} cannot be set in the dashboard. Use an ARI_ variable or a .env file.")
+        if keys.found_in(pretty_json(self.settings)):
+            raise BadInput("A setting holds one of your keys. Keys belong in the environment or in a .env file.")
+        return Settings.of(self.settings, *beneath, *environment_layers(env_folders()))
+
+    def authorize(self, keys: Keys, *beneath: Mapping[str, Any]) -> Settings:
+        """`resolve`, for a choice that is about to be acted on."""
+        settings = self.resolve(keys, *beneath)
+        for way in key_routes(settings, keys):
+            if way not in self.approved:
+                raise BadInput(f"This would send {way}. Tick the box to allow it, or name another server.")
+            print(f"Sending {way}, as allowed in the dashboard.", file=sys.stderr)
+        return settings
+
+
+def key_routes(settings: Settings, keys: Keys) -> list[str]:
+    """Each key that would go elsewhere than to its own provider, and where."""
+    return sorted(
+        {
+            f"{next(filter(keys.get, provider.key_names))} to {endpoint.url}"
+            for endpoint in resolve_endpoints(settings, keys).values()
+            if endpoint.key and endpoint.url != (provider := PROVIDERS[endpoint.provider]).url
+        }
+    )
+
+
+def consequences(settings: Settings, keys: Keys) -> dict[str, Any]:
+    return {
+        "effective": settings.with_profile().model_dump(include=CHOOSABLE) | {"light": settings.is_light},
+        "key_routes": key_routes(settings, keys),
+    }
+
+
+def _field(name: str, schema: dict[str, Any]) -> dict[str, Any]:
+    kind = schema.get("anyOf", [schema])[0]
+    options = [True, False] if kind.get("type") == "boolean" else kind.get("enum")
+    return {"name": name, "description": schema["description"], "options": options}
+
+
+def _saved(workspace: Path) -> Values:
+    try:
+        return TypeAdapter(Values).validate_json(read_regular(workspace, SAVED, MAX_BODY) or b"{}")
+    except ValidationError as error:
+        raise BadInput(f"{workspace / SAVED} is damaged. Delete it, and save the settings again.") from error
+
+
+def form(call: Call) -> dict[str, Any]:
+    schemas = Settings.model_json_schema()["properties"]
+    keys = call.library.reload_keys()
+    return {
+        "groups": {group: [_field(name, schemas[name]) for name in names] for group, names in GROUPS.items()},
+        "saved": {name: value for name, value in _saved(call.library.workspace).items() if name in CHOOSABLE},
+        "providers": list(PROVIDERS),
+        "keys": {name: keys.get(name) is not None for provider in PROVIDERS.values() for name in provider.key_names},
+    }
+
+
+def check(call: Call) -> dict[str, Any]:
+    keys = call.library.reload_keys()
+    return advice(lambda: consequences(call.body(Choice).resolve(keys), keys))
+
+
+def save(call: Call) -> None:
+    choice, keys = call.body(Choice), call.library.reload_keys()
+    resolve_endpoints(choice.resolve(keys), keys)  # Refuses an address with a password in it.
+    write_atomically(call.library.workspace / SAVED, pretty_json(choice.settings))
+
+
+def test(call: Call) -> dict[str, Any]:
+    keys = call.library.reload_keys()
+    return advice(lambda: {"answer": blocking(test_connection(call.body(Choice).authorize(keys), keys))})
+
+
+ROUTES = [
+    route("GET", "/settings", form),
+    route("POST", "/settings", save),
+    route("POST", "/settings/check", check),
+    route("POST", "/settings/test", test),
+]

@@ -1,0 +1,54 @@
+"""Puts the routes behind the guard, and listens on loopback."""
+
+import secrets
+import socket
+import sys
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.responses import FileResponse
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from ari import api
+from ari.errors import BadInput
+from ari.web.guard import Guard
+from ari.web.library import Library
+from ari.web.routes import files, nodes, runs, settings, steering, wizard
+
+STATIC = Path(__file__).parent / "static"
+
+
+def make_app(workspace: Path, token: str) -> Guard:
+    calls = [route for subject in (runs, nodes, files, steering, wizard, settings) for route in subject.ROUTES]
+    app = Starlette(
+        routes=[
+            Route("/", lambda _: FileResponse(STATIC / "index.html")),
+            Mount("/static", StaticFiles(directory=STATIC)),
+            Mount("/api", routes=calls),
+        ]
+    )
+    app.state.library = Library(workspace)
+    return Guard(app, token)
+
+
+def serve(workspace: Path | None, port: int) -> None:
+    folder = api.workspace_of(workspace)
+    token = secrets.token_urlsafe(24)
+    app = make_app(folder, token)
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise BadInput(
+            f"Cannot listen on port {port}: {error.strerror}. Name another with --port, or 0 for any."
+        ) from error
+    # Connections inherit this; without it each reply waits for a delayed acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    print(f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}", flush=True)
+    print(f"Showing {folder}. Ctrl-C ends the dashboard; runs go on.", file=sys.stderr)
+    # An access log would hold the token.
+    config = uvicorn.Config(
+        app, log_level="warning", access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=1
+    )
+    uvicorn.Server(config).run([listener])
