@@ -1,0 +1,101 @@
+"""Which files a step sees. Every sandbox and container is set up from the same list."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ari.executors.protocol import Step
+
+_SYSTEM = """
+    usr bin sbin lib lib32 lib64 opt nix/store gnu/store sys/devices/system
+    etc/ld.so.* etc/alternatives etc/passwd etc/group etc/hosts etc/nsswitch.conf etc/localtime etc/os-release
+    etc/fonts etc/matplotlibrc etc/python3* etc/java* etc/R etc/openmpi etc/OpenCL
+    System Library/Developer Library/Frameworks private/var/db/timezone private/var/select
+"""
+_NETWORK = "etc/resolv.conf etc/ssl etc/pki etc/ca-certificates etc/crypto-policies etc/services"
+
+
+class Mount(NamedTuple):
+    """Paths are strings: this is worked out for every step, and pathlib would take milliseconds."""
+
+    target: str
+    source: str
+    mode: Literal["read", "write", "hide"]
+
+
+@cache
+def system_roots(network: bool = False) -> tuple[Path, ...]:
+    patterns = (_SYSTEM + _NETWORK if network else _SYSTEM).split()
+    return tuple(path for pattern in patterns for path in Path("/").glob(pattern))
+
+
+def lies_in(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def mounts_for(step: Step, software: Sequence[Path], private: Sequence[Path]) -> list[Mount]:
+    """Outermost first; the innermost mount decides.
+
+    At the same path, what the step lists beats what is private, which beats software.
+    """
+    folder = os.path.realpath(step.folder)
+    inner = [path for path in step.readable if path.is_relative_to(step.folder) or path.is_relative_to(folder)]
+    inputs = _readable(path for path in step.readable if path not in inner)
+    installed = _installed(tuple(software))
+    dotenvs = [f"{mount.source}/.env" for mount in (*installed, *inputs)]
+    secrets = [os.path.realpath(path) for path in (*map(str, private), *dotenvs) if os.access(path, os.F_OK)]
+    masks = [
+        Mount(mount.target + secret.removeprefix(mount.source), secret, "hide")
+        for mount in (*installed, *inputs)
+        for secret in secrets
+        if lies_in(secret, mount.source)
+    ]
+    own = [Mount(target, folder, "write") for target in (folder, str(step.folder))]
+    by_target = {mount.target: mount for mount in (*installed, *masks, *inputs, *own, *_protected(step.folder, inner))}
+    return _without_redundant(sorted(by_target.values()))
+
+
+def granted_paths(mounts: Sequence[Mount]) -> Iterator[tuple[str, bool]]:
+    """(path, writable) for a sandbox that can only grant: a folder that holds a secret is granted entry by entry."""
+    secrets = [mount.source for mount in mounts if mount.mode == "hide"]
+    pending = list({(mount.source, mount.mode == "write") for mount in mounts if mount.mode != "hide"})
+    while pending:
+        path, writable = pending.pop()
+        if not any(secret != path and lies_in(secret, path) for secret in secrets):
+            yield path, writable
+            continue
+        with os.scandir(path) as entries:
+            pending += [
+                (entry.path, writable) for entry in entries if not (entry.path in secrets or entry.is_symlink())
+            ]
+
+
+@cache
+def _installed(roots: tuple[Path, ...]) -> list[Mount]:
+    return _readable(roots)
+
+
+def _readable(paths: Iterable[Path]) -> list[Mount]:
+    """Each path under its own name and, if that is or passes a link, under its real one."""
+    real = {str(path): os.path.realpath(path) for path in paths if os.access(path, os.F_OK)}
+    return [Mount(target, source, "read") for given, source in real.items() for target in (given, source)]
+
+
+def _protected(folder: Path, paths: Sequence[Path]) -> Iterator[Mount]:
+    """Earlier steps could write here, so a path that now passes a link is not followed."""
+    real_folder = folder.resolve()
+    for path in paths:
+        plain = str(real_folder / path.relative_to(folder) if path.is_relative_to(folder) else path)
+        if os.path.realpath(plain) == plain and (path.is_file() or path.is_dir()):
+            yield Mount(plain, plain, "read")
+
+
+def _without_redundant(mounts: Sequence[Mount]) -> list[Mount]:
+    kept: list[Mount] = []
+    for mount in mounts:
+        around = next((outer.mode for outer in reversed(kept) if lies_in(mount.target, outer.target)), "hide")
+        if mount.mode != around:
+            kept.append(mount)
+    return kept
