@@ -1,0 +1,3 @@
+from ari.cli import main
+
+main()

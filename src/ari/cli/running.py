@@ -1,0 +1,118 @@
+"""Commands that start, continue and direct a run."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ari.cli.options import Json, RunArgument, Workspace, setting_flags
+from ari.cli.output import say
+from ari.errors import BadInput
+
+Detach = Annotated[bool, typer.Option("--detach", help="Return at once; the run outlives the terminal.")]
+
+
+def register(app: typer.Typer) -> None:
+    for command in (run, resume, paper, replay, stop, steer):
+        app.command()(command)
+
+
+@setting_flags()
+def run(
+    goal: Annotated[Path, typer.Argument(metavar="GOAL", help="The goal file.")],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show how the goal is understood, measure the baseline, and estimate.")
+    ] = False,
+    detach: Detach = False,
+    as_json: Json = False,
+    **settings: Any,
+) -> None:
+    """Take a goal from ideas to a checked paper."""
+    from ari import api
+    from ari.cli import driving
+
+    if dry_run and detach:
+        raise BadInput("A dry run leaves nothing to detach. Give --dry-run or --detach.")
+    if dry_run:
+        driving.estimate(partial(api.dry_run, goal, **settings), as_json)
+    elif detach:
+        driving.report_detached(api.start(goal, **settings), as_json)
+    else:
+        driving.drive(partial(api.run, goal, **settings), as_json)
+
+
+@setting_flags()
+def resume(run: RunArgument = None, detach: Detach = False, as_json: Json = False, **settings: Any) -> None:
+    """Go on with a run; flags override its stored settings."""
+    from ari import api
+    from ari.cli import driving
+
+    if detach:
+        driving.report_detached(api.detach(run, **settings), as_json)
+    else:
+        driving.drive(partial(api.resume, run, **settings), as_json)
+
+
+@setting_flags(
+    "model", "base_url", "workspace", "offline", "venue", "sandbox", "max_cost", "max_time", "workflow", "replicate"
+)
+def paper(
+    run: RunArgument = None,
+    from_stage: Annotated[
+        str | None, typer.Option("--from", metavar="STAGE", help="Run this stage and all after it again.")
+    ] = None,
+    results: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="Write up a table of your own results in place of a run.")
+    ] = None,
+    notes: Annotated[Path | None, typer.Option(metavar="FILE", help="What the results in the table are.")] = None,
+    as_json: Json = False,
+    **settings: Any,
+) -> None:
+    """Run those stages after the search whose inputs changed."""
+    from ari import api
+    from ari.cli import driving
+
+    if results is None:
+        if notes:
+            raise BadInput("--notes describes a table. Name that with --results.")
+        driving.drive(partial(api.paper, run, from_stage=from_stage, **settings), as_json)
+    elif run or from_stage:
+        raise BadInput("--results begins a new run. Leave out RUN and --from.")
+    else:
+        from ari.api.supplied import paper_from_results
+
+        driving.drive(partial(paper_from_results, results, notes, **settings), as_json)
+
+
+def replay(run: RunArgument = None, workspace: Workspace = None, as_json: Json = False) -> None:
+    """Rebuild a run's outputs from its journal, with no model."""
+    from ari import api
+    from ari.cli import driving
+
+    driving.drive(partial(api.replay, run, workspace=workspace), as_json)
+
+
+def stop(run: RunArgument = None, workspace: Workspace = None) -> None:
+    """Stop a run so that it can be resumed."""
+    from ari import api
+    from ari.cli import driving
+
+    driving.stop(api.open_run(run, workspace))
+
+
+def steer(
+    words: Annotated[list[str], typer.Argument(metavar="[RUN] TEXT", help="The run, and the guidance in quotes.")],
+    workspace: Workspace = None,
+) -> None:
+    """Add guidance for the nodes to come."""
+    from ari import api
+
+    if len(words) > 2:
+        raise BadInput('Put the guidance in quotes: ari steer RUN "try a smaller step".')
+    *named, text = words
+    run = api.open_run(named[0] if named else None, workspace)
+    if not named and (text == run.id or (Path(text[:200]) / "events.jsonl").exists()):
+        raise BadInput('That names a run and gives no guidance: ari steer RUN "try a smaller step".')
+    run.steer(text)
+    say(f"Guidance left for {run.id}." + ("" if run.live else " It is taken up when the run is resumed."))

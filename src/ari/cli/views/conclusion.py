@@ -1,0 +1,129 @@
+"""Where a run stands, and what came of it."""
+
+import json
+import shlex
+
+from ari.api import Run, workspace_of
+from ari.cli.output import table
+from ari.cli.views.numbers import dollars, number, with_interval
+from ari.config.settings import Settings
+from ari.experiment.measurement import Confirmation
+from ari.rundir.events import StageStarted
+from ari.rundir.state import RunState
+from ari.text import format_duration
+
+_BASES = {
+    "paired": "{n} fresh pairs",
+    "items": "{n} held-out items",
+    "held_out": "one held-out score",
+    "exact": "exact for this evaluator",
+    "repeats": "{n} repeats",
+    "none": "",
+}
+
+
+def stage(state: RunState) -> str:
+    """What a run that is not over is doing."""
+    if at_work := [name for name, event in state.stages.items() if isinstance(event, StageStarted)]:
+        return ", ".join(at_work)
+    if state.confirmation:
+        return "paper"
+    if state.plan is None or state.ideas is None:
+        return "ideas" if state.plan else "planning"
+    latest = next(reversed(state.measurements.values()), None)
+    searching = not latest or latest.purpose not in ("pilot", "confirmation")
+    return "search" if searching or not all(node.finished for node in state.tree) else "confirmation"
+
+
+def activity(state: RunState, seconds: float) -> str:
+    budget = Settings.of(state.settings).with_profile().max_nodes
+    finished = sum(node.finished for node in state.tree)
+    done = f" · {len(state.finished_stages)} stages done" if state.finished_stages else ""
+    return f"{finished}/{budget} nodes · {_spend(state)} · {format_duration(seconds)}{done} · {stage(state)}"
+
+
+def _spend(state: RunState) -> str:
+    return f"{len(state.model_calls)} model calls, {dollars(state.cost_usd)}"
+
+
+def best_so_far(state: RunState) -> str:
+    tree, plan = state.tree, state.plan
+    if plan is None or tree.best is None:
+        return "No valid result"
+    if plan.study:
+        return f"Node #{tree.best.number} ranks first"
+    baseline = f"baseline {number(tree.value(tree.baseline))}" if tree.baseline else "no valid baseline"
+    best = (
+        "no node beats it"
+        if tree.best is tree.baseline
+        else f"best {number(tree.value(tree.best))} (#{tree.best.number})"
+    )
+    return f"{plan.metric} ({plan.direction}): {baseline}, {best}"
+
+
+def verdict(confirmation: Confirmation) -> str:
+    parts = [_BASES[confirmation.basis].format(n=confirmation.n)]
+    if confirmation.difference is not None:
+        parts.insert(0, f"{confirmation.metric} {with_interval(confirmation.difference, confirmation.interval, '+')}")
+    detail = ", ".join(filter(None, parts))
+    return confirmation.verdict.replace("_", " ") + (f": {detail}" if detail else "")
+
+
+def summary(run: Run) -> list[str]:
+    state, winner = run.state, run.state.winner
+    rows = [
+        ("Status", f"running: {stage(state)}" if run.status == "running" else run.status),
+        ("Reason", run.reason),
+        ("Search", best_so_far(state) if len(state.tree) else ""),
+        ("Verdict", _confirmation(state.confirmation) if state.confirmation else ""),
+        ("Evidence", str(winner.measurement.grade) if winner and winner.measurement else ""),
+        ("Spent", f"{len(state.tree)} nodes, {_spend(state)}, {format_duration(state.seconds)}"),
+        ("Failed stages", ", ".join(name for name, one in state.finished_stages.items() if one.status == "failed")),
+        ("Paper", str(run.paper or "")),
+        *_reproducibility(run),
+        ("Folder", str(run.dir.path)),
+        ("Next", _next_steps(run)),
+    ]
+    return table([row for row in rows if row[1]])
+
+
+def command_for(run: Run, verb: str) -> str:
+    """A command line for this run that works from here."""
+    return f"ari {verb} {shlex.quote(run.id if run.dir.workspace == workspace_of() else str(run.dir.path))}"
+
+
+def _confirmation(confirmation: Confirmation) -> str:
+    rows = [(one.name, with_interval(one.mean, one.interval)) for one in confirmation.conditions]
+    rows += [
+        (f"{one.first} - {one.second}", with_interval(one.difference, one.interval, "+"))
+        for one in confirmation.contrasts
+    ]
+    return "\n".join([verdict(confirmation), confirmation.reason, *table(rows)])
+
+
+def _reproducibility(run: Run) -> list[tuple[str, str]]:
+    file = run.dir / "reproducibility_report.json"
+    if not (run.paper and file.exists()):
+        return []
+    report = json.loads(file.read_bytes())
+    rerun, replication = report.get("rerun"), report.get("replication")
+    offer = f"not tried; `{command_for(run, 'reproduce')} --replicate` has a model rebuild it from the paper alone"
+    return [
+        ("Re-run", f"{rerun['verdict'].replace('_', ' ')}. {rerun['summary']}" if rerun else ""),
+        ("Replication", replication["summary"] if replication else offer),
+    ]
+
+
+def _next_steps(run: Run) -> str:
+    if run.status == "running":
+        return command_for(run, "stop")
+    if run.status == "refused":
+        return f"{command_for(run, 'verify')}  # lists the findings"
+    if run.status == "failed" and len(run.state.tree) and not run.state.winner:
+        return f"ari show {run.node('0').id} --workspace {shlex.quote(str(run.dir.workspace))}  # says what went wrong"
+    if run.status != "done":
+        return command_for(run, "resume")
+    steps = [command_for(run, "diff")] if run.state.winner and run.state.winner.changes else []
+    if run.paper is None:
+        steps.append(command_for(run, "resume") + " --until paper")
+    return "\n".join(steps)

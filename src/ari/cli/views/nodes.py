@@ -1,0 +1,97 @@
+"""Nodes: one in a line, one in full, or the tree in a bounded number of rows."""
+
+from itertools import chain
+
+from ari.api import Run
+from ari.cli.output import table
+from ari.cli.views.numbers import number
+from ari.text import cut_middle, format_duration, one_line
+from ari.tree import Node, Tree
+
+MAX_OUTPUT = 4000
+MAX_INDENT = 30
+
+_SIGNS = {"pending": "·", "running": "▸", "success": "✓", "failed": "✗"}
+
+
+def _name(node: Node) -> str:
+    return f"#{node.number} {node.label if node.parent else 'root'}"
+
+
+def _failure(node: Node) -> str:
+    reason = node.error or (node.measurement and node.measurement.error) or "it changed no file"
+    return one_line(reason, 160)
+
+
+def outcome_line(tree: Tree, node: Node) -> str:
+    if not node.valid:
+        return f"Node {_name(node)}: failed: {_failure(node)}"
+    metric = tree.plan.metric if tree.plan else ""
+    standing = " (baseline)" if node is tree.baseline else " (best so far)" if node is tree.best else ""
+    measured = f"{metric} {number(tree.value(node))}" if metric in node.values else f"{len(node.values)} values"
+    return f"Node {_name(node)}: {measured}{standing}"
+
+
+def tree_lines(tree: Tree, limit: int) -> list[str]:
+    shown = _worth_showing(tree, limit)
+    rows = []
+    waiting = [(tree.root, "", "")] if tree.root else []
+    while waiting:
+        node, branch, below = waiting.pop()
+        sign = "★" if node is tree.best else _SIGNS[node.status]
+        remark = _failure(node) if node.status == "failed" else one_line(node.summary or node.direction, 100)
+        value = number(tree.value(node)) if tree.value(node) is not None else "" if node.valid else node.status
+        rows.append((f"{sign} {branch[-MAX_INDENT:]}{_name(node)}", value, remark))
+        children = [child for child in tree.children(node) if child.id in shown]
+        for child in reversed(children):
+            last = child is children[-1]
+            waiting.append((child, below + ("└ " if last else "├ "), below + ("  " if last else "│ ")))
+    return table(rows) + ([f"  … and {len(tree) - len(rows)} more"] if len(rows) < len(tree) else [])
+
+
+def _worth_showing(tree: Tree, limit: int) -> set[str]:
+    """The best node, those at work, then the newest; each with its ancestors, as far as they fit."""
+    if len(tree) <= limit:
+        return set(tree.by_id)
+    newest = list(tree)[::-1]
+    at_work = (node for node in newest if not node.finished)
+    shown = {newest[-1].id}
+    for node in chain(tree.ranking[:1], at_work, newest[:limit]):
+        wider = shown | {member.id for member in (node, *tree.ancestors(node))}
+        if len(wider) <= limit:
+            shown = wider
+    return shown
+
+
+def in_full(run: Run, node: Node) -> list[str]:
+    tree, measurement, judgement = run.state.tree, node.measurement, node.judgement
+    parent = tree[node.parent] if node.parent else None
+    rows = [
+        ("Node", f"{node.id} ({_name(node)}), {node.status}"),
+        ("Run", run.id),
+        ("Parent", f"{parent.id} ({_name(parent)})" if parent else ""),
+        ("Direction", node.direction),
+        ("Its own words", node.summary),
+        ("Failure", (node.error or _failure(node)) if node.status == "failed" else ""),
+        ("Judge", f"{judgement.score:.2f} {judgement.summary}" if judgement else ""),
+        ("Folder", str(run.dir.node(node.id))),
+    ]
+    if measurement:
+        rows += [
+            ("Measured", "\n".join(f"{name} = {value!r}" for name, value in measurement.values.items())),
+            ("Evidence", str(measurement.grade)),
+            ("Commands", "\n".join(measurement.commands)),
+            ("Conditions", f"seed {measurement.seed}, {measurement.split} split, on {measurement.host.name}"),
+            ("Took", f"{format_duration(measurement.seconds)}, exit code {measurement.exit_code}"),
+        ]
+    sections = {
+        "Output": cut_middle(run.blobs.text(measurement.output), MAX_OUTPUT) if measurement else "",
+        "Output of the scoring step (kept from models)": cut_middle(
+            run.blobs.text(measurement.withheld_output), MAX_OUTPUT
+        )
+        if measurement and measurement.withheld_output
+        else "",
+        "Changes": run.diff(node, against=parent) if node.finished else "",
+    }
+    facts = table([row for row in rows if row[1]])
+    return facts + [f"\n{title}:\n{text.rstrip()}" for title, text in sections.items() if text.strip()]
