@@ -1,0 +1,1 @@
+"""The claim gate: checks a LaTeX paper, as it is written, against the evidence."""

@@ -1,0 +1,85 @@
+"""What LaTeX's commands do to the text. Any other command prints nothing itself, and its arguments are read as text."""
+
+import re
+
+
+def _each(names: str, value: str) -> dict[str, str]:
+    return dict.fromkeys(names.split(), value)
+
+
+PRINTS = {
+    **{sign: sign for sign in "%&#_${}"},
+    **_each(", thinspace", "\u2009"),
+    **_each("; : > quad qquad space enspace newline linebreak hfill", " "),
+    **_each("times texttimes", "×"),
+    **_each("pm textpm", "±"),
+    **_each("approx sim simeq textasciitilde", "≈"),
+    **_each("lt le leq ll leqslant textless", "<"),
+    **_each("gt ge geq gg geqslant textgreater", ">"),
+    **_each("to rightarrow longrightarrow Rightarrow textrightarrow", " → "),
+    **_each("mu textmu micro", "µ"),
+    **_each("percent textpercent", "%"),
+    **_each("ref eqref autoref cref Cref pageref S", "§"),
+    " ": " ",
+    "\n": " ",
+    "cdot": "·",
+    "textminus": "-",
+    "textendash": "–",
+    "textemdash": "—",
+    "textunderscore": "_",
+    "textasciicircum": "^",
+    "textdollar": "$",
+    "textbar": "|",
+    "lbrack": "[",
+    "rbrack": "]",
+    "chi": "χ",
+    "rho": "ρ",
+    "sigma": "σ",
+    "alpha": "α",
+    "Delta": "Δ",
+    "sqrt": "√",
+    "milli": "m",
+    "second": "s",
+}
+
+# Their first arguments are layout or names, never text: how many.
+SKIPS = {
+    name: count
+    for count, names in {
+        1: "ref eqref autoref cref Cref pageref label vspace hspace color textcolor colorbox rowcolor cellcolor "
+        "bibliography bibliographystyle addbibresource pagestyle thispagestyle hypersetup geometry captionsetup "
+        "scalebox rotatebox raisebox parbox cline cmidrule addlinespace linespread enlargethispage Needspace "
+        "needspace hyperlink hypertarget foreignlanguage documentclass codeavailability coderef",
+        2: "setlength addtolength setcounter addtocounter fontsize rule resizebox multirow",
+        3: "definecolor addcontentsline specialrule",
+    }.items()
+    for name in names.split()
+} | dict.fromkeys(["addlinespace", "toprule", "midrule", "bottomrule", "hyperref", "makebox", "pagebreak"], 0)
+ENVIRONMENT_SKIPS = {"minipage": 1, "subfigure": 1, "multicols": 1, "array": 1, "wrapfigure": 2, "thebibliography": 1}
+TABLES = {"tabular": 1, "longtable": 1, "tblr": 1, "tabular*": 2, "tabularx": 2, "tabulary": 2, "xltabular": 2}
+
+DEFINITIONS = re.compile(
+    r"(?:new|renew|provide)command|DeclareRobustCommand|(?:re)?newenvironment|[gex]?def|let",
+)
+HEADINGS = {"chapter": 1, "section": 1, "subsection": 2, "subsubsection": 3, "paragraph": 4}
+# Printed somewhere else than where they stand, so each is a passage of its own, also in the preamble.
+ASIDES = {
+    **_each("title subtitle", "title"),
+    **_each("caption captionof subcaption", "caption"),
+    **_each("author date affiliation address", "byline"),
+    **_each("footnote footnotetext marginpar thanks keywords AtBeginDocument AtEndDocument", "note"),
+    **_each("fancyhead fancyfoot lhead chead rhead lfoot cfoot rfoot markboth markright", "note"),
+}
+CITATIONS = re.compile(r"(?:no|paren|text|auto|foot|full|super)?[cC]ite(?:[a-z]{0,8})")
+
+# These bring in text from elsewhere, wherever they stand.
+INCLUDES = re.compile(
+    r"input|include|subfile|(?:sub)?import|InputIfFileExists|includepdf|includestandalone|lstinputlisting"
+    r"|[vV]erbatim[iI]nput|inputminted|csv[a-zA-Z]+|pgfplotstable\w+|DTL\w+|directlua|luaexec|read|catcode"
+    r"|(?:New|Renew|Provide|Declare)(?:Expandable)?Document\w+|newrobustcmd|cs[gex]?def|@namedef|ExplSyntaxOn"
+)
+# These compute, hide or overprint text. A preamble may use them, as long as no text does.
+COMPUTES = re.compile(
+    r"csname|expandafter|the|number|numexpr|dimexpr|romannumeral|arabic|[rR]oman|value|char|symbol|string|scantokens"
+    r"|[a-z]*eval|pgfmath\w+|FP\w+|if(?!f$)[A-Za-z@]*|[hv]?phantom|[lrc]lap|makeatletter|@\w+|usebox|numberstringnum"
+)
