@@ -123,6 +123,5 @@ def stop(run: Run) -> None:
     deadline = time.monotonic() + STOP_SECONDS
     while run.live and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)
-    say(
-        f"{run.id} {'has been asked to stop' if run.live else 'has stopped'}. Go on with: {conclusion.command_for(run, 'resume')}"
-    )
+    outcome = "has been asked to stop" if run.live else "has stopped"
+    say(f"{run.id} {outcome}. Go on with: {conclusion.command_for(run, 'resume')}")

@@ -32,7 +32,7 @@ def parse_command(text: str) -> str:
     try:
         words = _words(command)
     except ValueError as error:
-        if has_sentence_words(command.split()) and not _is_program(command.split()[0]):
+        if re.search(r"[a-z]'[a-z]", command) and not _is_program(command.split()[0]):
             raise Prose("put a command in backticks") from error
         raise ValueError("a quote is not closed, or the line ends in a backslash; keep it on one line") from error
     if not words:
@@ -125,7 +125,8 @@ def _scripts_named(words: list[str], here: Path) -> list[str]:
     program, *rest = words
     name = Path(program).name
     if name == "pytest" or rest[:2] in (["-m", "pytest"], ["-m", "unittest"]):
-        named = [word.partition("::")[0] for word in rest if word != "." and locate(word.partition("::")[0], here)]
+        targets = [word for before, word in pairwise(words) if "test" in word or not before.startswith("--")]
+        named = [file for target in targets if (file := target.partition("::")[0]) != "." and locate(file, here)]
         found = named or [path.name for pattern in _TEST_FILES for path in here.glob(pattern)]
         return [*(name for name in ("conftest.py", "pytest.ini") if (here / name).exists()), *found]
     if name == "make":

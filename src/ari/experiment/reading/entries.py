@@ -72,7 +72,7 @@ def _matches(name: str, folder: Path) -> list[Path]:
 
 
 def _mark(line: Line, remark: str, folder: Path) -> Mark | None:
-    parts = [part.strip(" .") for part in _REMARK_PARTS.split(plain(remark))]
+    parts = [part.strip(" .-") for part in _REMARK_PARTS.split(plain(remark))]
     marks = {MARKS[part] for part in parts if part in MARKS}
     if "editable" in marks and len(marks) > 1:
         raise line.error("its marks contradict each other. Keep one.")

@@ -112,7 +112,7 @@ def name(text: str) -> str:
 
 def _items(text: str) -> list[str]:
     """Split at commas, except those within one requirement, such as `a[b,c]>=1,<2`."""
-    parts = re.split(r"[;、，]|,(?!\s*[<>=!~]|[\w,.-]*\])| and ", text)
+    parts = re.split(r"[;、，]|,(?!\s*[<>=!~]|[\w,.-]*\])| and ", unwrap(text))
     return [] if _bare(text) in _NO else [unwrap(part) for part in parts if part.strip()]
 
 
