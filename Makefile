@@ -1,0 +1,41 @@
+# Needs Python 3.11 or newer with pip. Each target installs what it uses into .venv, at the pinned versions.
+PYTHON ?= python3
+GOAL ?= examples/quickstart/goal.md
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+PIP := "$(BIN)/python" -m pip --disable-pip-version-check
+COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: run install test lint settings lock
+
+run: install ## The quick example on the embedded model. GOAL=... names another goal; ARGS=... adds flags.
+	"$(BIN)/ari" run "$(GOAL)" --offline $(ARGS)
+
+install: .venv/.runtime
+
+test: .venv/.dev ## ARGS=... goes to pytest.
+	"$(BIN)/pytest" $(ARGS)
+
+lint: .venv/.dev
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+settings: install ## Rewrite docs/settings.md from the settings model.
+	"$(BIN)/python" docs/write_settings.py
+
+lock: ## Bring the pins in line with pyproject.toml; needs uv. ARGS=--upgrade takes newer releases.
+	$(COMPILE) $(ARGS) -o requirements/runtime.txt
+	$(COMPILE) $(ARGS) --extra dev -c requirements/runtime.txt -o requirements/dev.txt
+
+.venv/.runtime: requirements/runtime.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("ARI needs Python 3.11 or newer: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(PIP) install --quiet -r requirements/runtime.txt
+	$(PIP) install --quiet --no-deps -e .
+	touch $@
+
+.venv/.dev: .venv/.runtime requirements/dev.txt
+	$(PIP) install --quiet -r requirements/dev.txt
+	touch $@
