@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import urlsplit
 
-import httpx
+import httpx2
 
 from ari.version import __version__
 
@@ -23,12 +23,12 @@ def is_loopback(url: str) -> bool:
         return host == "localhost"
 
 
-def client_for(url: str, timeout: float) -> httpx.AsyncClient:
+def client_for(url: str, timeout: float) -> httpx2.AsyncClient:
     """A client for the one server at `url`. It follows no redirect, so a key goes nowhere else."""
-    return httpx.AsyncClient(
+    return httpx2.AsyncClient(
         headers={"User-Agent": USER_AGENT},
-        timeout=httpx.Timeout(timeout, connect=min(timeout, CONNECT_TIMEOUT)),
-        limits=httpx.Limits(max_connections=None),
+        timeout=httpx2.Timeout(timeout, connect=min(timeout, CONNECT_TIMEOUT)),
+        limits=httpx2.Limits(max_connections=None),
         verify=urlsplit(url).scheme == "https",  # Plain HTTP has no use for certificates, which are slow to load.
         trust_env=not is_loopback(url),  # A proxy cannot reach this machine's loopback.
     )

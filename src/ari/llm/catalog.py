@@ -1,5 +1,6 @@
 """What a model costs and how much it reads, from the settings or from the table that genai-prices ships."""
 
+import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 
 _OWN_HARDWARE_WINDOWS = {"embedded": 8192, "ollama": 32768}
 _PRESUMED_WINDOW = 128_000
+# Another server that offers one of these is a gateway, presumably at the list price. An open model could cost anything.
+_SOLD_BY_ITS_MAKER_ONLY = re.compile(r"\b(gpt-\d|chatgpt|o\d\b|claude|gemini|grok)")
 
 
 class Listing:
@@ -43,13 +46,15 @@ class Listing:
 
     @cached_property
     def _entry(self) -> "PriceCalculation | None":
+        endpoint = self._endpoint
+        if not endpoint.is_providers_own and not _SOLD_BY_ITS_MAKER_ONLY.search(endpoint.name):
+            return None
         from genai_prices import Usage as Counts
         from genai_prices import calc_price
 
-        name, provider = self._endpoint.name, self._endpoint.provider
         try:
-            if self._endpoint.is_providers_own:
-                return calc_price(Counts(), name, provider_api_url=self._endpoint.url)
-            return calc_price(Counts(), name, provider_id=provider)  # A gateway, presumably at the list price.
+            if endpoint.is_providers_own:
+                return calc_price(Counts(), endpoint.name, provider_api_url=endpoint.url)
+            return calc_price(Counts(), endpoint.name.rpartition("/")[2])
         except LookupError:
             return None

@@ -35,7 +35,8 @@ class Model:
         self.answers = 0  # In this process.
         self.longest_reply: int | None = None
         self._has_called_tools = False
-        self._takes_schema = self._takes_tool_choice = True
+        self._takes_schema = endpoint.wire != "anthropic"  # Its own schemas cannot state bounds; a tool's can.
+        self._takes_tool_choice = True
         self._temperature = settings.temperature
         self._timeout, self._machine = settings.request_timeout, machine
 

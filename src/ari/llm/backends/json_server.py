@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-import httpx
+import httpx2
 
 from ari.http import client_for
 from ari.llm.faults import Fault, http_fault
@@ -36,7 +36,7 @@ class JsonServer:
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise Fault("garbled", f"the reply is no chat completion: {one_line(response.text, 200)!r}") from error
 
-    async def _exchange(self, path: str, content: bytes, headers: Mapping[str, str]) -> httpx.Response:
+    async def _exchange(self, path: str, content: bytes, headers: Mapping[str, str]) -> httpx2.Response:
         response = None
         try:
             async with (
@@ -45,11 +45,11 @@ class JsonServer:
             ):
                 await response.aread()
                 return response
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             raise Fault("unreachable", str(error) or "the connection timed out") from error
-        except (TimeoutError, httpx.TimeoutException) as error:
+        except (TimeoutError, httpx2.TimeoutException) as error:
             raise Fault("down", f"no reply within the request_timeout of {self._timeout:g} s") from error
-        except httpx.RequestError as error:
+        except httpx2.RequestError as error:
             if response is not None and response.is_success:
                 raise Fault("garbled", "the body of the reply was cut short") from error
             raise Fault("down", str(error) or "the connection broke") from error
