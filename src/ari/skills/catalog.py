@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from types import ModuleType
 
 from ari.agent.tool import Tool
@@ -58,8 +59,8 @@ SKILLS = {
     ORCHESTRATOR: BuiltIn(
         "Starting, following and reading runs; served by `ari mcp`.",
         "",
-        "run_experiment get_status list_runs list_children get_paper stop_experiment list_files read_file get_ear "
-        "list_skills get_workflow",
+        "run_experiment get_status list_runs list_children get_paper stop_experiment steer_experiment "
+        "list_files read_file get_ear list_skills get_workflow",
     ),
     "paper": BuiltIn(
         "Writing, reviewing and rendering the paper.",
@@ -100,6 +101,13 @@ def usable(run: RunContext, skill: str, name: str) -> bool:
     """Whether the tool can work in this run."""
     module, _ = _find(skill, name)
     return not hasattr(module, "usable") or bool(module.usable(run, name))
+
+
+def folder_for(run: RunContext, skill: str) -> Path:
+    """Where a tool works when no agent calls it. Commands never see the run folder, which holds the hidden files."""
+    folder = run.dir.scratch(f"skill-{skill}") if skill in ("coding", "hpc") else run.dir.path
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def _find(skill: str, name: str) -> tuple[ModuleType, Tool]:

@@ -10,6 +10,7 @@ from ari.agent.tool import Caller, Tool
 from ari.context import RunContext
 from ari.errors import ToolError
 from ari.records import pretty_json
+from ari.skills.catalog import folder_for
 from ari.workflow.entries import Stage
 from ari.workflow.templates import as_text
 
@@ -37,12 +38,13 @@ def _text_of(file: Path) -> str:
     return file.read_text(encoding="utf-8-sig", errors="replace")
 
 
-async def call_tool(run: RunContext, tool: Tool, arguments: Mapping[str, Any]) -> Any:
+async def call_tool(run: RunContext, stage: Stage, tool: Tool, arguments: Mapping[str, Any]) -> Any:
     """The result as JSON data. A number or a mapping goes as text to a parameter that takes text."""
     parameters = tool.spec.parameters.get("properties", {})
     texts = {name for name, schema in parameters.items() if isinstance(schema, dict) and schema.get("type") == "string"}
     fitted = {name: as_text(value) if name in texts else value for name, value in arguments.items()}
-    return to_jsonable_python(await tool.call(Caller(run, run.dir.path), fitted), inf_nan_mode="null")
+    caller = Caller(run, folder_for(run, stage.skill))
+    return to_jsonable_python(await tool.call(caller, fitted), inf_nan_mode="null")
 
 
 def save_result(run: RunContext, stage: Stage, result: Any, written: Container[str]) -> None:

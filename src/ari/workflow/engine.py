@@ -143,7 +143,7 @@ class _Pass:
         else:
             tool = await self._skills.tool(stage.skill, stage.tool)
             parameters = tool.spec.parameters.get("properties", {})
-            result = await call_tool(run, tool, with_files_loaded(run, stage, arguments, parameters))
+            result = await call_tool(run, stage, tool, with_files_loaded(run, stage, arguments, parameters))
         save_result(
             run, stage, result, {name for name, stamp in _stamps(run, stage).items() if before.get(name) != stamp}
         )

@@ -33,7 +33,7 @@ async def run_react(
     async def around(name: str, offered: Mapping[str, Any]) -> Any:
         tool = await skills.tool(stage.skill, name)
         taken = {part: value for part, value in offered.items() if part in tool.spec.parameters.get("properties", {})}
-        return await run.journal.once(f"{key}/{name}/{len(offered)}", lambda: call_tool(run, tool, taken))
+        return await run.journal.once(f"{key}/{name}/{len(offered)}", lambda: call_tool(run, stage, tool, taken))
 
     async def hand_in() -> dict[str, Any]:
         return {name: copy for name, value in arguments.items() if (copy := _copied(value, folder))}

@@ -26,7 +26,8 @@ pipeline:
     description: Turn the tree into the data that the paper may state.
     skill: transform
     tool: nodes_to_science_data
-    depends_on: []
+    after: [search_related_work]
+    reads: [related_refs.json]
     writes: [science_data.json, verified_context.json, evidence.json]
     rebuildable: true
 

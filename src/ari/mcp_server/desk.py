@@ -1,0 +1,108 @@
+"""What a client may start and see. A client is often a model, so it gets less than the user at the terminal."""
+
+import secrets
+import shutil
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from ari import api
+from ari.config.settings import Settings
+from ari.errors import BadInput, ToolError
+from ari.experiment.goal import Goal
+from ari.experiment.reading import read_goal
+from ari.rundir.paths import list_runs
+
+GOAL_FILE = "experiment.md"
+MAX_FILES = 200
+
+
+@dataclass
+class Desk:
+    settings: Settings  # Those of every run. Its limits are ceilings for what a client asks.
+    budget: float  # Dollars for all the runs that this server starts.
+    max_running: int
+    models: tuple[str, ...] = ()  # That a client may choose besides the server's.
+    folders: tuple[Path, ...] = ()  # Whose files a goal may name.
+    network: bool = False  # Whether a goal may ask for the network, packages or modules.
+    _started: list[tuple[api.Run, float]] = field(default_factory=list)  # Each with its cap.
+    _starting: threading.Lock = field(default_factory=threading.Lock)
+
+    def open(self, run_id: str) -> api.Run:
+        """By its whole id, never by a path."""
+        for folder in list_runs(self.settings.workspace):
+            if folder.id == run_id:
+                return api.Run(folder)
+        raise ToolError(f"There is no run {run_id!r} in this workspace. list_runs names them.")
+
+    def start(self, text: str, files: Mapping[str, str], parent: str | None, asked: Mapping[str, Any]) -> api.Run:
+        parent = self.open(parent).id if parent else None
+        folder = self.settings.workspace / "goals" / secrets.token_hex(6)
+        with self._starting:
+            settings = self._granted({name: value for name, value in asked.items() if value is not None})
+            try:
+                self._check_goal(read_goal(_write_goal(folder, text, files)), folder)
+                run = api.start(folder / GOAL_FILE, **settings, **({"parent_run": parent} if parent else {}))
+            except (BadInput, ToolError):
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
+            self._started.append((run, settings["max_cost"]))
+        return run
+
+    def _granted(self, asked: dict[str, Any]) -> dict[str, Any]:
+        ceilings = self.settings.with_profile()
+        for name in {"max_nodes", "max_cost", "max_recursion_depth"} & set(asked):
+            if asked[name] > getattr(ceilings, name):
+                raise ToolError(f"This server allows {name} up to {getattr(ceilings, name):g}. Ask for no more.")
+        if asked.get("model", ceilings.model) not in (models := (ceilings.model, *self.models)):
+            raise ToolError(f"This server allows the models {', '.join(models)}. Its user adds one with --allow-model.")
+        order = ["ideas", "search", "paper"]
+        if order.index(asked.get("until", ceilings.until)) > order.index(ceilings.until):
+            raise ToolError(f"This server's runs end after the {ceilings.until}. Leave `until` out.")
+        if sum(run.live for run, _ in self._started) >= self.max_running:
+            raise ToolError(f"{self.max_running} runs are under way, this server's limit. Wait for one, or stop one.")
+        left, cap = self.budget - sum(_charge(*started) for started in self._started), ceilings.max_cost
+        if asked.get("max_cost", cap) > left:
+            raise ToolError(
+                f"${max(left, 0):.2f} of this server's ${self.budget:g} is neither spent nor reserved. "
+                "Ask for a lower max_cost, or wait for a run to end."
+            )
+        return {**self.settings.given(), "max_cost": cap, "max_nodes": ceilings.max_nodes, **asked}
+
+    def _check_goal(self, goal: Goal, folder: Path) -> None:
+        named = [*(file.source for file in goal.files), *goal.environment]
+        for path in (*named, *(reference for reference in goal.references if reference.startswith("/"))):
+            if not any(Path(path).resolve().is_relative_to(allowed) for allowed in (folder, *self.folders)):
+                raise ToolError(
+                    f"The goal names {path}, outside what this server may read. "
+                    "Send the file in `files`, or have the user start the server with --allow-folder."
+                )
+        if not self.network and (goal.network or goal.packages or goal.resources.modules):
+            raise ToolError("A goal gets the network, packages or modules only from a server with --allow-network.")
+
+
+def _charge(run: api.Run, cap: float) -> float:
+    """A run counts with its whole cap until it has ended at a known cost."""
+    live = run.live
+    run.refresh()
+    return cap if live or run.state.cost_usd is None else run.state.cost_usd
+
+
+def _write_goal(folder: Path, text: str, files: Mapping[str, str]) -> Path:
+    if len(files) > MAX_FILES:
+        raise ToolError(f"Send {MAX_FILES} files at most.")
+    for name in files:
+        # A .env beside the goal would set the model's address, and the user's key would go there.
+        parts = PurePosixPath(name).parts
+        if not parts or name == GOAL_FILE or any(part.startswith((".", "/")) for part in parts):
+            raise ToolError(f"{name!r} cannot be sent: use relative names, no leading dots, and not {GOAL_FILE}.")
+    try:
+        folder.mkdir(mode=0o700, parents=True)
+        for name, content in {**files, GOAL_FILE: text}.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(content, encoding="utf-8")
+    except (OSError, ValueError) as error:
+        raise ToolError(f"Cannot store the goal and its files: {error}") from error
+    return folder / GOAL_FILE

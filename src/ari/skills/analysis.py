@@ -1,0 +1,189 @@
+"""The work behind the benchmark tools. The files may come from sandboxed code, and are read as such."""
+
+import csv
+import io
+import json
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ari.errors import ToolError
+from ari.evidence.files import read_regular, write_regular
+
+MAX_BYTES = 32 * 1024 * 1024
+MAX_POINTS = 100_000
+MAX_COLUMNS = 50
+_DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
+
+Columns = dict[str, list[Any]]
+
+
+def summarise(folder: Path, path: str, metrics: list[str]) -> dict[str, Any]:
+    data = read_regular(folder, _within(folder, path), MAX_BYTES)
+    if data is None:
+        raise ToolError(f"{path} is no regular file of at most {MAX_BYTES >> 20} MB in your folder.")
+    try:
+        columns = _columns(Path(path).suffix.lower(), data)
+        if missing := [name for name in metrics if name not in columns]:
+            raise ToolError(f"{path} has no {', '.join(missing)}. It has: {', '.join(list(columns)[:MAX_COLUMNS])}.")
+        names = metrics or [name for name, cells in columns.items() if any(_number(c) is not None for c in cells)]
+        if not 0 < len(names) <= MAX_COLUMNS:
+            raise ToolError(f"{path} has {len(names)} columns of numbers; name 1 to {MAX_COLUMNS} in `metrics`.")
+        return {name: _summary(name, columns[name]) for name in names}
+    except (ValueError, EOFError, MemoryError, OverflowError, RecursionError, csv.Error) as error:
+        raise ToolError(f"Cannot read {path}: {error}") from error
+
+
+def _within(folder: Path, path: str) -> str:
+    return path.removeprefix(f"{folder}/")
+
+
+def _columns(suffix: str, data: bytes) -> Columns:
+    if suffix == ".npy":
+        array = np.load(io.BytesIO(data), allow_pickle=False)
+        if array.dtype.names:
+            return {name: array[name].ravel().tolist() for name in array.dtype.names}
+        return (
+            {str(i): part.tolist() for i, part in enumerate(array.T)}
+            if array.ndim == 2
+            else {"values": array.ravel().tolist()}
+        )
+    text = data.decode("utf-8-sig")
+    if suffix in (".csv", ".tsv", ".txt"):
+        return _table(text)
+    if suffix not in (".json", ".jsonl"):
+        raise ValueError("its name must end in .csv, .tsv, .json, .jsonl or .npy")
+    columns: Columns = {}
+    for record in [text] if suffix == ".json" else filter(str.strip, text.split("\n")):
+        _gather(json.loads(record), "", columns)
+    return columns
+
+
+def _gather(value: Any, name: str, columns: Columns) -> None:
+    if isinstance(value, dict):
+        for key, part in value.items():
+            _gather(part, f"{name}.{key}" if name not in ("", "measurements") else key, columns)
+    elif isinstance(value, list):
+        for part in value:
+            _gather(part, name, columns)
+    else:
+        columns.setdefault(name or "values", []).append(value)
+
+
+def _table(text: str) -> Columns:
+    last = text.strip().rpartition("\n")[2]
+    delimiter = next((mark for mark in "\t;|" if mark in re.sub(r'"[^"]*"', "", last)), ",")
+    lines = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    rows = [[cell.strip() for cell in row] for row in lines if "".join(row).strip() and not row[0].startswith("#")]
+    width = max((sum(map(bool, row)) for row in rows), default=0)
+    while width > 1 and sum(map(bool, rows[0])) == 1 and rows[0][0]:  # A title above the header.
+        del rows[0]
+    if len(rows) < 2 or all(_number(cell) is not None for cell in rows[0]):
+        raise ValueError("it needs a row of column names, then rows of values")
+    header, *rows = rows
+    names = [name for name in header if name]
+    if len(set(names)) < len(names):
+        raise ValueError("two columns have the same name")
+    if odd := next((row for row in rows if len(row) < len(names) or any(row[len(header) :])), None):
+        raise ValueError(f"the row {delimiter.join(odd)[:80]!r} does not have the header's {len(header)} cells")
+    return {
+        name: _with_points([row[i] if i < len(row) else "" for row in rows]) for i, name in enumerate(header) if name
+    }
+
+
+def _with_points(cells: list[str]) -> list[str]:
+    """Read commas as decimal marks, unless each could as well be grouping thousands."""
+    commas = [cell for cell in cells if _DECIMAL_COMMA.fullmatch(cell)]
+    decimal = not all(_GROUPED.fullmatch(cell) for cell in commas) and not any("." in cell for cell in cells)
+    return [cell.replace(",", ".") for cell in cells] if decimal else cells
+
+
+def _number(cell: Any) -> float | None:
+    try:
+        return float(cell.replace("−", "-") if isinstance(cell, str) else cell)
+    except (TypeError, ValueError):
+        return None
+
+
+def _summary(name: str, cells: list[Any]) -> dict[str, Any]:
+    given = [cell for cell in cells if cell is not None and str(cell).lower() not in ("", "na", "n/a", "null", "none")]
+    if odd := next((cell for cell in given if _number(cell) is None), None):
+        raise ValueError(f"{name} holds {str(odd)[:40]!r}; write plain numbers, such as 1234.5")
+    values = np.array([_number(cell) for cell in given], dtype=float)
+    values = values[np.isfinite(values)]
+    summary: dict[str, Any] = {"count": len(values), "missing": len(cells) - len(values)}
+    if len(values):
+        summary |= {"mean": values.mean(), "min": values.min(), "median": np.median(values), "max": values.max()}
+        summary["std"] = values.std(ddof=1) if len(values) > 1 else None
+    return {key: value.item() if isinstance(value, np.generic) else value for key, value in summary.items()}
+
+
+def compare(a: list[float], b: list[float], test: str) -> dict[str, Any]:
+    from scipy import stats
+
+    first, second = _series(a, "data_a"), _series(b, "data_b")
+    if min(len(a), len(b)) < 2 or (test == "wilcoxon" and len(a) != len(b)):
+        raise ToolError("Each sample needs two values or more, and wilcoxon needs them in pairs.")
+    if not (first - second).any() if test == "wilcoxon" else not (np.ptp(first) or np.ptp(second)):
+        raise ToolError("The values do not vary, so there is nothing to test.")
+    with warnings.catch_warnings(action="ignore"):
+        if test == "ttest":
+            result = stats.ttest_ind(first, second, equal_var=False)
+        else:
+            result = (stats.wilcoxon if test == "wilcoxon" else stats.mannwhitneyu)(first, second)
+    return {
+        "test": "Welch's t-test, unpaired" if test == "ttest" else test,
+        "statistic": float(result.statistic),
+        "p_value": float(result.pvalue),
+        "mean_a": float(first.mean()),
+        "mean_b": float(second.mean()),
+    }
+
+
+def _series(values: Any, name: str, dimensions: int = 1) -> NDArray[np.float64]:
+    shape = "a list" if dimensions == 1 else "equally long rows"
+    problem = ToolError(f"{name} must be {shape} of finite numbers, 1 to {MAX_POINTS} in all.")
+    try:
+        array = np.array(values, dtype=float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise problem from error
+    if array.ndim != dimensions or not 0 < array.size <= MAX_POINTS or not np.isfinite(array).all():
+        raise problem
+    return array
+
+
+def draw(folder: Path, path: str, data: dict[str, Any], kind: str, labels: dict[str, str]) -> dict[str, str]:
+    from matplotlib.figure import Figure
+
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".png", ".pdf", ".svg"):
+        raise ToolError("output_path must end in .png, .pdf or .svg.")
+    figure = Figure(figsize=(6, 4), layout="constrained")
+    axes = figure.add_subplot()
+    axes.set(**{name: _plain(text) for name, text in labels.items()})
+    if kind == "heatmap":
+        figure.colorbar(axes.imshow(_series(data.get("values"), "data.values", 2), aspect="auto"))
+    else:
+        y = _series(data.get("y"), "data.y")
+        x = data.get("x", list(range(len(y))))
+        named = isinstance(x, list) and any(isinstance(value, str) for value in x)
+        x = [_plain(str(value)) for value in x] if named else _series(x, "data.x")
+        if len(x) != len(y) or (len(y) > 500 and (named or kind == "bar")):
+            raise ToolError("data.x and data.y must be equally long; bars or names may number 500 at most.")
+        {"bar": axes.bar, "line": axes.plot, "scatter": axes.scatter}[kind](x, y)  # type: ignore[operator]
+    image = io.BytesIO()
+    try:
+        figure.savefig(image, format=suffix[1:])
+        write_regular(folder, _within(folder, path), image.getvalue())
+    except (OSError, ValueError, OverflowError) as error:
+        raise ToolError(f"Cannot write {path} in your folder: {error}") from error
+    return {"saved": path}
+
+
+def _plain(text: str) -> str:
+    return text[:200].replace("$", r"\$")  # Dollar signs would start a formula.
