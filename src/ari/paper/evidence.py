@@ -70,6 +70,14 @@ class Evidence(Record):
     quotable: dict[str, tuple[str, ...]]  # `goal`, `code`, `setup` or `@cite_key` to the numbers written there.
     citations: tuple[str, ...]  # The keys that may be cited.
 
+    def lineage(self, config: str | None) -> list[Configuration]:
+        """From the first valid ancestor down to `config` itself."""
+        line = []
+        while config:
+            line.append(self.configurations[config])
+            config = line[-1].parent
+        return line[::-1]
+
     def resolve(self, reference: str) -> Fact:
         """The number that `id`, `= formula` or `source: number` stands for. Raises ValueError, saying why not."""
         reference = reference.strip()
@@ -109,7 +117,7 @@ class Evidence(Record):
         )
 
     def quote(self, source: str, literal: str) -> Fact:
-        """A number that stands in the goal, the winning code, the set-up or a cited record."""
+        """A number that stands in the goal, the baseline's or the winner's code, the set-up or a cited record."""
         if source not in self.quotable:
             raise ValueError(f"numbers can be quoted from goal, code, setup or @cite_key, not from {source!r}")
         unsigned = literal.removeprefix("-")

@@ -30,7 +30,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any
 
-from ari.experiment.measurement import Confirmation, Interval, Measurement
+from ari.experiment.measurement import Changes, Confirmation, Interval, Measurement
 from ari.paper.citations import read_literature
 from ari.paper.evidence import Configuration, Evidence, Fact
 from ari.paper.numbers import digits_to_tell_apart, literals, printed, printed_within
@@ -40,7 +40,7 @@ from ari.tree import Node
 
 MAX_SOURCE_BYTES = 200_000
 # Comments are a model's own words, and may boast of results that nobody measured.
-_COMMENT = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|/\*.*?\*/|(?:#(?!define)|(?:^|(?<=;) *| {2})//)[^\n]*', re.S | re.M)
+COMMENT = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|/\*.*?\*/|(?:#(?!define)|(?:^|(?<=;) *| {2})//)[^\n]*', re.S | re.M)
 
 
 def gather_evidence(run: JournalReader) -> Evidence:
@@ -52,7 +52,11 @@ def gather_evidence(run: JournalReader) -> Evidence:
     environment = state.environment and state.environment.model_copy(
         update={"modules": (), "host": state.environment.host.model_copy(update={"name": ""})}
     )
-    code = "\n".join(_COMMENT.sub("", text) for text in winning_sources(run).values())
+    texts = (
+        *winning_sources(run).values(),
+        *text_sources(run, state.tree.root.changes if state.tree.root else {}).values(),
+    )
+    code = "\n".join(COMMENT.sub("", text) for text in texts)
     return Evidence(
         run_id=run.dir.id,
         goal=state.goal.text,
@@ -79,8 +83,11 @@ def gather_evidence(run: JournalReader) -> Evidence:
 
 
 def winning_sources(run: JournalReader) -> dict[str, str]:
-    """The winner's text files as they were measured, the changed ones first. Hidden files are never among them."""
-    changes = run.state.winner.changes if run.state.winner else {}
+    return text_sources(run, run.state.winner.changes if run.state.winner else {})
+
+
+def text_sources(run: JournalReader, changes: Changes) -> dict[str, str]:
+    """A candidate's text files as they were measured, the changed ones first. Hidden files are never among them."""
     blobs = sorted(run.state.sources(changes).items(), key=lambda item: (item[0] not in changes, item[0]))
     small = {
         path: run.blobs.text(blob) for path, blob in blobs if run.blobs.path(blob).stat().st_size <= MAX_SOURCE_BYTES
@@ -104,7 +111,7 @@ def _setup_texts(state: RunState, measurements: Mapping[str, Measurement]) -> It
     if state.environment:
         yield from (state.environment.python, *state.environment.compilers.values())
         yield from (state.environment.packages.get(name, "") for name in (state.plan.packages if state.plan else ()))
-    yield from (*state.inputs, *(call.model for call in state.model_calls))
+    yield from state.inputs
 
 
 class _Sheet:

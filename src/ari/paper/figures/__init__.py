@@ -1,0 +1,1 @@
+"""Figures: the standard plots, and those that a model draws."""

@@ -1,0 +1,48 @@
+"""The part of the evidence that figures are drawn from, in a shape that is easy to plot."""
+
+from typing import Any
+
+from ari.paper.evidence import Evidence
+
+
+def figure_data(evidence: Evidence) -> dict[str, Any]:
+    def estimate(name: str, label: str) -> dict[str, Any]:
+        low, high = (evidence.facts.get(f"{name}_{end}") for end in ("low", "high"))
+        fact = evidence.facts[name]
+        return {"name": label, "mean": fact.value, "low": low and low.value, "high": high and high.value}
+
+    def name_of(config: str | None) -> str | None:
+        return evidence.configurations[config].name if config else None
+
+    def repeats(name: str) -> list[float]:
+        fact = evidence.facts[name]
+        values = [evidence.measurements[used].values.get(fact.metric or "") for used in fact.measurements]
+        return [] if evidence.supplied else [value for value in values if value is not None]
+
+    sides = {"confirmed_baseline": "baseline", "confirmed_candidate": name_of(evidence.candidate) or "candidate"}
+    means = {name: label for name, label in sides.items() if name in evidence.facts}
+    means |= {
+        fact.id: fact.conditions[0] for fact in evidence.facts.values() if fact.kind == "mean" and fact.conditions
+    }
+    return {
+        "metric": evidence.plan.metric,
+        "unit": evidence.plan.unit,
+        "direction": None if evidence.plan.study else evidence.plan.direction,
+        "candidate": name_of(evidence.candidate),
+        "configurations": [
+            {
+                "name": config.name,
+                "number": int(config.id.removeprefix("cfg")),
+                "parent": name_of(config.parent),
+                "label": config.label,
+                "values": {metric: evidence.facts[name].value for metric, name in config.facts.items()},
+            }
+            for config in evidence.configurations.values()
+        ],
+        "means": [estimate(name, label) | {"repeats": repeats(name)} for name, label in means.items()],
+        "differences": [
+            estimate(fact.id, " − ".join(fact.conditions or [name_of(c) or "" for c in fact.configurations]))
+            for fact in evidence.facts.values()
+            if fact.kind == "difference"
+        ],
+    }

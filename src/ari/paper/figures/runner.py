@@ -1,0 +1,86 @@
+"""Runs inside the sandbox: draws `plot.py` over `data.json`, and refuses a figure that is empty or typed in.
+
+It draws twice, once over shifted data. Whatever stays the same did not come from the data.
+"""
+
+import json
+import re
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import numpy as np
+from matplotlib import pyplot
+from matplotlib.collections import PathCollection, PolyCollection, QuadMesh
+from matplotlib.container import BarContainer
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+_RESULT = re.compile(r"(?<![\w.])\d+(?:\.\d+ ?%?| ?%|[x×](?!\w))")
+
+
+def draw(data_json: str) -> Figure:
+    Path("data.json").write_text(data_json, encoding="utf-8")
+    pyplot.close("all")
+    script = compile(Path("plot.py").read_text(encoding="utf-8"), "plot.py", "exec")
+    with mock.patch.object(pyplot, "close"), mock.patch.object(pyplot, "show"), mock.patch.object(Figure, "savefig"):
+        try:
+            exec(script, {"__name__": "__main__", "data": json.loads(data_json), "plt": pyplot})
+        except SystemExit as error:
+            if error.code:
+                raise
+    return pyplot.gcf()
+
+
+def series(figure: Figure) -> list[list[float]]:
+    """The coordinates of each line, scatter, group of bars and image."""
+    found: list[Any] = []
+    for axes in figure.axes:
+        if axes.get_label() == "<colorbar>":
+            continue
+        found += [line.get_xydata() for line in axes.lines if line.get_transform() == axes.transData]
+        found += [[bar.get_bbox().bounds for bar in bars] for bars in axes.containers if isinstance(bars, BarContainer)]
+        found += [dots.get_offsets() for dots in axes.collections if isinstance(dots, PathCollection)]
+        found += [p.vertices for a in axes.collections if isinstance(a, PolyCollection) for p in a.get_paths()[:1]]
+        found += [
+            a.get_array() for a in (*axes.images, *axes.collections) if a in axes.images or isinstance(a, QuadMesh)
+        ]
+    arrays = [np.ma.masked_invalid(np.ma.asarray(points, dtype=float)) for points in found]
+    return [a.compressed().tolist() for a in arrays if a.size and not np.ma.getmaskarray(a).any(axis=-1).all()]
+
+
+def stated_numbers(figure: Figure) -> set[str]:
+    return {number for text in figure.findobj(Text) for number in _RESULT.findall(text.get_text())}
+
+
+def main() -> str | None:
+    real = Path("data.json").read_text(encoding="utf-8")
+    pyplot.style.use("figure.mplstyle")
+    shifted = draw(json.dumps(json.loads(real, parse_float=lambda text: float(text) * 1.37 + 0.11)))
+    other_series, other_numbers = series(shifted), stated_numbers(shifted)
+    figure = draw(real)
+    drawn = series(figure)
+    fixed = [points for points in drawn if points in other_series]
+    if not drawn:
+        return "The figure is empty: no axes hold any data. Use only the keys that `data` has."
+    if len(fixed) == len(drawn) or any(len(set(points)) > 3 for points in fixed):
+        return "The figure shows values that do not come from `data`. Type in no values."
+    names = " ".join(re.findall(r'"[^"]*"', real)) + Path("quotable.txt").read_text(encoding="utf-8")
+    if typed := [number for number in stated_numbers(figure) & other_numbers if number not in names]:
+        return f"The figure's text has numbers that do not come from `data`: {', '.join(sorted(typed))}."
+    figure.savefig("figure.pdf", metadata={"CreationDate": None}, bbox_inches="tight")
+    figure.savefig("figure.png", bbox_inches="tight")
+    return None
+
+
+if __name__ == "__main__":
+    # A traceback that names this folder would make each repair request a new one after a resume.
+    sys.excepthook = lambda kind, error, trace: print(
+        *(f"plot.py, line {f.lineno}: {f.line}" for f in traceback.extract_tb(trace) if f.filename == "plot.py"),
+        *traceback.format_exception_only(error),
+        sep="\n",
+        file=sys.stderr,
+    )
+    sys.exit(main())

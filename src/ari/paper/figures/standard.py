@@ -1,0 +1,124 @@
+"""The plots that need no model. This is the one place that imports matplotlib, so it is itself imported late."""
+
+import io
+import json
+import textwrap
+import threading
+import warnings
+from collections.abc import Sequence
+from functools import lru_cache
+from importlib import resources
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib import font_manager, style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from ari.paper.templating import data_file
+
+MAX_ROWS = 24
+LOG_RANGE = 200  # Values that span this factor get a logarithmic axis.
+STYLE = (resources.files("ari.paper") / "templates/figure.mplstyle").read_text(encoding="utf-8")
+
+_drawing = threading.Lock()  # A style is global to the process.
+
+
+def font_cache() -> dict[str, bytes]:
+    """Handed to sandboxed scripts, which would each spend seconds on building their own."""
+    return {file.name: file.read_bytes() for file in Path(matplotlib.get_cachedir()).glob("fontlist-*.json")}
+
+
+def font_families() -> list[str]:
+    installed = set(font_manager.get_font_names())
+    return ["DejaVu Sans", *(name for name in data_file("fonts.yaml")["cjk"] if name in installed)]
+
+
+@lru_cache(maxsize=8)  # A review may send the figures back, and these do not change.
+def draw(kind: str, data_json: str) -> dict[str, bytes]:
+    """The figure by file type."""
+    with _drawing, style.context(["default", "ari.paper.templates.figure", {"font.family": font_families()}]):
+        figure = Figure()
+        {"estimates": _estimates, "progress": _progress, "ranking": _ranking}[kind](figure, json.loads(data_json))
+        files = {"pdf": io.BytesIO(), "png": io.BytesIO()}
+        with warnings.catch_warnings(action="ignore"):  # Of missing glyphs, which the PDF's engine reports too.
+            figure.savefig(files["pdf"], format="pdf", metadata={"CreationDate": None})
+            figure.set_layout_engine("none")
+            figure.savefig(files["png"], format="png")
+    return {suffix: file.getvalue() for suffix, file in files.items()}
+
+
+def _label(text: str, width: int = 30) -> str:
+    return textwrap.fill(textwrap.shorten(text.replace("_", " "), 3 * width), width).replace("$", r"\$")
+
+
+def _quantity(data: dict[str, Any]) -> str:
+    return _label(data["metric"] + (f" ({data['unit']})" if data["unit"] else ""))
+
+
+def _spans_orders(values: Sequence[float]) -> bool:
+    return min(values) > 0 and max(values) / min(values) > LOG_RANGE
+
+
+def _rows(axes: Axes, rows: Sequence[dict[str, Any]], label: str) -> None:
+    """A dot with its interval for each row, over the single measurements."""
+    for place, row in enumerate(rows):
+        repeats = row.get("repeats", []) if row.get("low") is not None else []
+        axes.plot(repeats, [place + 0.2] * len(repeats), "|", color="0.55", markersize=5)
+        spread = None if row.get("low") is None else [[row["mean"] - row["low"]], [row["high"] - row["mean"]]]
+        axes.errorbar(row["mean"], place, xerr=spread, fmt="o", color="C0", markersize=4.5)
+    axes.set_yticks(range(len(rows)), [_label(row["name"], 22) for row in rows])
+    axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=label)
+    axes.grid(axis="x", color="0.92")
+    axes.margins(x=0.08)
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    if _spans_orders([row["mean"] if row.get("low") is None else row["low"] for row in rows]):
+        axes.set_xscale("log")
+
+
+def _estimates(figure: Figure, data: dict[str, Any]) -> None:
+    means, differences = data["means"][:MAX_ROWS], data["differences"][: MAX_ROWS // 2]
+    panels = [means, differences] if differences else [means]
+    heights = [len(rows) + 0.3 for rows in panels]
+    figure.set_figheight(min(0.55 * len(panels) + 0.36 * sum(heights), 7.5))
+    axes = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
+    _rows(axes[0], means, _quantity(data))
+    if differences:
+        _rows(axes[1], differences, f"difference in {_quantity(data)}")
+        axes[1].set_xscale("linear")
+        axes[1].axvline(0, color="0.3", linewidth=0.8, linestyle="--")
+
+
+def _measured(data: dict[str, Any]) -> list[dict[str, Any]]:
+    return [
+        {**config, "mean": config["values"][data["metric"]]}
+        for config in data["configurations"]
+        if data["metric"] in config["values"] and config["label"] != "validation"
+    ]
+
+
+def _ranking(figure: Figure, data: dict[str, Any]) -> None:
+    rows = sorted(_measured(data), key=lambda row: row["mean"], reverse=data["direction"] == "maximize")[:12]
+    figure.set_figheight(0.8 + 0.22 * len(rows))
+    _rows(figure.subplots(), rows, _quantity(data))
+
+
+def _progress(figure: Figure, data: dict[str, Any]) -> None:
+    rows, axes = _measured(data), figure.subplots()
+    numbers, values = [row["number"] for row in rows], [row["mean"] for row in rows]
+    best = list(accumulate(values, max if data["direction"] == "maximize" else min))
+    figure.set_figheight(2.5)
+    axes.step(numbers, best, where="post", color="C0", linewidth=1.2, label="best so far")
+    axes.plot(numbers, values, "o", color="0.45", markersize=3.5, label="measured")
+    for row in rows:
+        if row["name"] == data["candidate"]:
+            axes.plot(row["number"], row["mean"], "*", color="C1", markersize=10, label=row["name"])
+        elif row["number"] == 0:
+            axes.axhline(row["mean"], color="0.3", linewidth=0.8, linestyle="--", label="baseline")
+    axes.set(xlabel="node, in order of creation", ylabel=_quantity(data))
+    axes.set_yscale("log" if _spans_orders(values) else "linear")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    figure.legend(loc="outside upper center", ncols=4)

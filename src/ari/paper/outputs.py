@@ -1,0 +1,138 @@
+"""From `full_paper.md` to LaTeX, PDF and HTML. A file that the user has edited is never written over."""
+
+import asyncio
+import json
+import shutil
+from typing import Any
+
+from ari.context import RunContext
+from ari.errors import ToolError
+from ari.paper.availability import read_availability
+from ari.paper.citations import read_literature
+from ari.paper.facts import gather_evidence
+from ari.paper.render import pdf
+from ari.paper.render.document import Manuscript
+from ari.paper.render.html import Html
+from ari.paper.render.latex import Latex, bibtex, with_availability
+from ari.paper.templating import layout_of
+from ari.records import sha256
+
+MARKDOWN, TEX, BIB, PDF, HTML = "full_paper.md", "full_paper.tex", "refs.bib", "full_paper.pdf", "full_paper.html"
+LEDGER = "paper_outputs.json"
+MAX_SOURCE_BYTES = 2_000_000
+
+
+def is_edited(run: RunContext, name: str) -> bool:
+    file = run.dir / name
+    return file.exists() and f"paper/wrote/{sha256(file.read_bytes())}" not in run.state.remembered
+
+
+def write_output(run: RunContext, name: str, content: str | bytes, source: str | None) -> None:
+    """Write one of the paper's files, and record the SHA-256 of what it was made from."""
+    data = content.encode() if isinstance(content, str) else content
+    digest, file = sha256(data), run.dir / name
+    # Journaled first: after a kill, the file must not look like an edit.
+    if name in (MARKDOWN, TEX, BIB) and f"paper/wrote/{digest}" not in run.state.remembered:
+        run.journal.remember(f"paper/wrote/{digest}", name)
+    if name == PDF or not file.exists() or file.read_bytes() != data:
+        run.dir.write(name, data)
+    run.dir.write_json(LEDGER, read_json(run, LEDGER) | {name: {"sha256": digest, "source": source}})
+
+
+def read_json(run: RunContext, name: str) -> dict[str, Any]:
+    """What another stage left; empty if it left nothing."""
+    try:
+        value = json.loads((run.dir / name).read_bytes()) if (run.dir / name).exists() else {}
+    except ValueError as error:
+        raise ToolError(f"{run.dir / name} is damaged ({error}). Delete it and run `ari paper`.") from error
+    return value if isinstance(value, dict) else {}
+
+
+def read_source(run: RunContext, name: str) -> str:
+    file = run.dir / name
+    if not file.exists():
+        raise ToolError(f"There is no {name} yet. Run `ari paper`.")
+    if file.stat().st_size > MAX_SOURCE_BYTES:
+        raise ToolError(f"{name} is larger than {MAX_SOURCE_BYTES:,} bytes. Shorten it.")
+    try:
+        return file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ToolError(f"{name} is not UTF-8 text. Save it as UTF-8 and run `ari paper`.") from error
+
+
+def manuscript_of(run: RunContext, markdown: str) -> Manuscript:
+    return Manuscript(
+        markdown=markdown,
+        evidence=gather_evidence(run.journal),
+        sources=read_literature(run.dir).by_key,
+        folder=run.dir.path,
+        layout=layout_of(run.settings),
+        author=run.settings.author_name or f"ARI, with {run.models.name('write').rpartition('/')[2]}",
+        availability=read_availability(run.dir),
+    )
+
+
+def update_latex(run: RunContext) -> Manuscript:
+    """Bring the .tex and refs.bib up to date. An edited .tex gets the Code Availability block and nothing else."""
+    manuscript = manuscript_of(run, read_source(run, MARKDOWN))
+    source = sha256((run.dir / MARKDOWN).read_bytes())
+    if not is_edited(run, BIB):
+        write_output(run, BIB, bibtex(manuscript.sources.values()), source)
+    if not is_edited(run, TEX):
+        write_output(run, TEX, Latex(manuscript).document(source), source)
+        return manuscript
+    tex = read_source(run, TEX)
+    if manuscript.availability and (changed := with_availability(tex, manuscript.availability)) != tex:
+        run.dir.write(TEX, changed)
+    if source not in tex:
+        text = f"{TEX} was edited, so it does not follow later changes to {MARKDOWN}. Delete it to have it made anew."
+        run.journal.notice(text, "warning")
+    return manuscript
+
+
+async def render_outputs(run: RunContext) -> dict[str, Any]:
+    """Make the .tex, the HTML and the PDF. Raises ToolError if no sound PDF can be made."""
+    manuscript = update_latex(run)
+    source, tex_source = (sha256((run.dir / name).read_bytes()) for name in (MARKDOWN, TEX))
+    write_output(run, HTML, Html(manuscript).document(run.journal, source, _notes(run)), source)
+    made = await _pdf(run, manuscript)
+    write_output(run, PDF, made.data, tex_source)
+    pages, limit = pdf.page_count(made.data), manuscript.layout.page_limit
+    over = [f"The paper has {pages} pages in all, and {manuscript.layout.name} allows {limit}."]
+    warnings = [*made.repairs, *(over if limit and pages > limit else [])]
+    for warning in warnings:
+        run.journal.notice(warning, "warning")
+    return {"engine": made.engine, "pages": pages, "warnings": warnings}
+
+
+async def _pdf(run: RunContext, manuscript: Manuscript) -> pdf.Pdf:
+    tex, engine = read_source(run, TEX), run.settings.pdf_engine
+    if is_edited(run, TEX):
+        remedy = f"Mend that, or delete {TEX} and make your edits in {MARKDOWN}"
+        if engine == "typst":
+            raise ToolError(
+                f"{TEX} was edited, and Typst cannot compile it. Leave pdf_engine on auto. Or delete {TEX}."
+            )
+    elif engine == "typst" or (engine == "auto" and not shutil.which(pdf.tex_program(tex))):
+        return await asyncio.to_thread(pdf.with_typst, manuscript)
+    else:
+        remedy = "Mend that, or set pdf_engine to typst"
+    try:
+        return await pdf.with_tex(run, tex)
+    except ToolError as error:
+        if engine == "tex" or is_edited(run, TEX):
+            raise ToolError(f"{TEX} gives no PDF: {error}. {remedy}; then run `ari paper`.") from error
+        made = await asyncio.to_thread(pdf.with_typst, manuscript)
+        return made._replace(repairs=(f"The PDF was made with Typst, since {error}.", *made.repairs))
+
+
+def _notes(run: RunContext) -> list[str]:
+    report = read_json(run, "reproducibility_report.json")
+    rerun, replication = report.get("rerun") or {}, report.get("replication") or {}
+    verdict = str(rerun.get("verdict", "not checked")).replace("_", " ")
+    notes = [f"Re-run of the bundle: {verdict}. {rerun.get('summary', '')}"]
+    if replication:
+        notes.append(f"Replication from the text: {replication.get('status')}. {replication.get('summary', '')}")
+    if is_edited(run, TEX):
+        notes.append(f"{TEX} was edited by hand. This page follows {MARKDOWN}, and lacks those edits.")
+    return notes

@@ -1,0 +1,1 @@
+"""One Markdown source, set as LaTeX, Typst and HTML."""

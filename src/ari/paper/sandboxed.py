@@ -1,0 +1,31 @@
+"""Runs TeX or a plot script in the sandbox, in a folder that holds only what it is given."""
+
+import secrets
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from ari.context import RunContext
+from ari.evidence.files import remove_tree, write_regular
+from ari.executors.protocol import Job, Step, StepResult
+
+MAX_OUTPUT = 50_000_000
+
+
+@asynccontextmanager
+async def run_in_scratch(
+    run: RunContext, step: Step, files: Mapping[str, bytes]
+) -> AsyncIterator[tuple[StepResult, Path]]:
+    """Gives the result and the folder, which takes the place of the step's own and is removed afterwards."""
+    key = f"paper-{secrets.token_hex(6)}"
+    folder = run.dir.scratch(key)
+    folder.mkdir(parents=True)
+    try:
+        for name, data in files.items():
+            write_regular(folder, name, data)
+        result = await run.executor.run(Job(key, [replace(step, folder=folder, python="ari")]))
+        run.executor.forget(key)
+        yield result.steps[0], folder
+    finally:
+        remove_tree(folder)

@@ -1,0 +1,224 @@
+"""A run as the paper's template and the writer's prompts see it. Every text from here is Markdown."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from ari.context import RunContext
+from ari.errors import ToolError
+from ari.paper import markup
+from ari.paper.citations import read_literature
+from ari.paper.evidence import Configuration
+from ari.paper.facts import COMMENT, winning_sources
+from ari.paper.figures.stage import MANIFEST
+from ari.paper.gate.contract import untested_claims
+from ari.paper.numbers import LITERAL
+from ari.paper.outputs import manuscript_of, read_json
+from ari.paper.templating import capital
+from ari.paper.writing.checks import Checker, sentences
+from ari.prompts import fenced
+from ari.rundir.patches import patch
+
+MAX_ROWS = 14  # Of a search. A supplied table is shown whole.
+TABLE_ROWS, TABLE_METRICS = 28, 4
+MAX_LISTING_LINES = 150
+MAX_QUOTED = 900
+_KEY_LINE = re.compile(r"^[*_`]*\w+(?: \w+)?[*_`]*[:：].*", re.M)
+_ORIGINS = {"improve": "refines", "debug": "repairs", "ablation": "ablates", "validation": "repeats", "merge": "merges"}
+
+
+class Account:
+    def __init__(self, run: RunContext) -> None:
+        self.state, self._run = run.state, run
+        self.manuscript = manuscript_of(run, "")
+        self.evidence, self.checker = self.manuscript.evidence, Checker(self.manuscript)
+        if not self.evidence.winner:
+            raise ToolError("No node has a valid measurement, so there is no result to write about.")
+        self.literature, self.sources = read_literature(run.dir), list(self.manuscript.sources.values())
+        self.measured = self.evidence.measurements[self.evidence.configurations[self.evidence.winner].measurement]
+        self.repeated = any(fact.kind == "bound" for fact in self.evidence.facts.values())
+        self.idea = self.state.idea_of(self.state.winner) if self.state.winner else None
+        self.provided = list(self.state.inputs)[:8]
+        self._manifest = read_json(run, MANIFEST)
+
+    def name(self, config: str | None) -> str:
+        if config is None:
+            return "the candidate"
+        name = markup.escaped(self.evidence.configurations[config].name)
+        return "the baseline" if name == "baseline" else name
+
+    def metric(self, name: str) -> str:
+        """A name as words, unless digits or signs in it would then read as something else."""
+        return (
+            markup.escaped(name.replace("_", " ")) if re.fullmatch(r"[^\W\d]+( [^\W\d]+)*", name) else markup.code(name)
+        )
+
+    def column(self, metric: str) -> str:
+        unit = next(self.evidence.facts[c.facts[metric]].unit for c in self.shown if metric in c.facts)
+        return capital(self.metric(metric)) + (f" ({markup.escaped(unit)})" if unit else "")
+
+    def origin(self, config: Configuration) -> str:
+        if config.parent is None:
+            return "provided" if config.id == self.evidence.baseline and not self.evidence.baseline_by_model else "new"
+        parent = self.evidence.configurations[config.parent]
+        direct = self.state.tree[config.node].parent == parent.node
+        return f"{_ORIGINS.get(config.label, 'from') if direct else 'from'} {parent.name}"
+
+    def estimates(self, kind: str) -> list[str]:
+        return [name for name in self.evidence.facts if re.fullmatch(rf"{kind}\d+", name)]
+
+    def condition(self, fact: str, index: int = 0) -> str:
+        name = self.evidence.facts[fact].conditions[index]
+        return markup.escaped(name) if self.evidence.supplied else markup.code(name)
+
+    def row(self, name: str) -> str:
+        fact = self.evidence.facts[name]
+        names = [self.condition(name, index) for index in range(len(fact.conditions))]
+        return " minus ".join(names or [self.evidence.configurations[c].name for c in fact.configurations])
+
+    def units(self, facts: Sequence[str]) -> list[str]:
+        return list({self.evidence.facts[name].unit for name in facts})
+
+    def spans_zero(self, name: str) -> bool:
+        low, high = (self.evidence.facts.get(f"{name}_{end}") for end in ("low", "high"))
+        return low is not None and high is not None and low.value <= 0 <= high.value
+
+    @property
+    def grade(self) -> str:
+        grade = self.measured.grade
+        return f"The values {'come from' if grade.author in ('user', 'model') else 'were'} {grade}."
+
+    @cached_property
+    def shown(self) -> list[Configuration]:
+        """The baseline, the line to the candidate, its ablations, and then the leaders, in order of creation."""
+        everything = self.evidence.configurations
+        if self.evidence.supplied:
+            return list(everything.values())
+        line = [config.id for config in self.evidence.lineage(self.evidence.candidate)][::-1]
+        wanted = [self.evidence.baseline, self.evidence.winner, *line[:6]]
+        wanted += [name for config in self.ablations for name in (config.id, config.parent)]
+        wanted += [f"cfg{node.number}" for node in self.state.tree.ranking[:MAX_ROWS]]
+        chosen = list(dict.fromkeys(name for name in wanted if name))[:MAX_ROWS]
+        return [config for name, config in everything.items() if name in chosen]
+
+    @cached_property
+    def ablations(self) -> list[Configuration]:
+        line = [config.id for config in self.evidence.lineage(self.evidence.candidate)]
+        found = [c for c in self.evidence.configurations.values() if c.label == "ablation" and c.parent in line]
+        return [] if self.evidence.plan.study else found[-3:]
+
+    @property
+    def steps(self) -> list[str]:
+        return [config.name for config in self.evidence.lineage(self.evidence.winner)[1:-1]]
+
+    @cached_property
+    def tables(self) -> list[tuple[Sequence[Configuration], Sequence[str]]]:
+        """The table of configurations, in parts that fit a page."""
+        plan, result = self.evidence.plan, self.evidence.confirmation
+        measured = dict.fromkeys(metric for config in self.shown for metric in config.facts)
+        metrics = sorted(
+            measured, key=lambda name: (name != plan.metric, name not in [m.name for m in plan.other_metrics])
+        )
+        if self.evidence.supplied:
+            parts = [(r, c) for c in _batches(metrics, TABLE_METRICS) for r in _batches(self.shown, TABLE_ROWS)]
+            return [] if self.repeated and len(metrics) == 1 else parts
+        if result and result.conditions:
+            return []  # The nodes of a study are different experiments, and do not compare.
+        return [(self.shown, metrics[:3])]
+
+    def figures(self, subject: str) -> list[tuple[str, str]]:
+        """The names and captions of the figures on this subject."""
+        found = []
+        for name in self._manifest.get("figures", {}):
+            if self._manifest.get("subjects", {}).get(name, "model") == subject:
+                caption = self._manifest.get("captions", {}).get(name, "")
+                found.append((name, self._model_caption(caption) if subject == "model" else caption))
+        return found
+
+    def _model_caption(self, caption: str) -> str:
+        checked = self.checker.trimmed(" ".join(re.sub(r"[\[\]]", "", caption).split()).strip("#>-* "), "Results")
+        return f"{checked.rstrip('.')}. Drawn by the model." if checked else "A figure drawn by the model."
+
+    @cached_property
+    def goal(self) -> str:
+        """The goal's opening prose, with its numbers as quotations."""
+        root = markup.parse(re.sub(r"<!--.*?-->", "", self.evidence.goal, flags=re.S))
+        paragraphs = [part.children[0].content for part in root.children if part.type == "paragraph"][:3]
+        text = self.plain(" ".join(_KEY_LINE.sub("", paragraph) for paragraph in paragraphs), quoting="goal")
+        return self.checker.trimmed(_opening(text), "Introduction")
+
+    @cached_property
+    def hypothesis(self) -> str:
+        text = self.checker.trimmed(_opening(self.plain(self.idea.description if self.idea else "")), "Introduction")
+        return f"“{text}”" if len(text.split()) > 5 and text not in self.evidence.goal else ""
+
+    @cached_property
+    def reason(self) -> str:
+        result = self.evidence.confirmation
+        return self.checker.trimmed(self.plain(result.reason), "Set-up") if result else ""
+
+    def plain(self, text: str, quoting: str = "") -> str:
+        """Text from outside on one line, with no markup but code and maths."""
+        pieces = []
+        for part in markup.walk(markup.parse(" ".join(text.split())), "text", "code_inline", "math_inline"):
+            if part.type != "text":
+                pieces.append(markup.code(part.content) if part.type == "code_inline" else f"${part.content}$")
+            elif quoting:
+                pieces.append(LITERAL.sub(lambda n: f"{{{{{quoting}: {n[0]}}}}}", markup.escaped(part.content)))
+            else:
+                pieces.append(markup.escaped(part.content))
+        return "".join(pieces)
+
+    @property
+    def untested(self) -> list[str]:
+        return [self.plain(claim.claim).rstrip(".") for claim in untested_claims(self.evidence)]
+
+    @property
+    def software(self) -> list[str]:
+        found = self.evidence.environment
+        if found is None:
+            return []
+        packages = [f"{name} {found.packages[name]}" for name in self.evidence.plan.packages if name in found.packages]
+        return [
+            name for name in (self.measured.host.system, found.python and f"Python {found.python}", *packages) if name
+        ]
+
+    @cached_property
+    def code(self) -> dict[str, str]:
+        return winning_sources(self._run.journal)
+
+    @property
+    def changes(self) -> str:
+        baseline = self.state.tree.baseline
+        return patch(self.state, self._run.blobs, baseline.changes, self.measured.changes) if baseline else ""
+
+    @cached_property
+    def listings(self) -> list[tuple[str, str, bool]]:
+        """For each file that the winner changed: its path, a code block, and whether that holds a patch."""
+        found, changes = [], self.measured.changes
+        for path in [path for path in self.code if path in changes][:3]:
+            text, is_patch = self.code[path], False
+            if text.count("\n") > MAX_LISTING_LINES:
+                difference = re.sub(
+                    r"^@@.*", "@@", patch(self.state, self._run.blobs, {}, {path: changes[path]}), flags=re.M
+                )
+                text, is_patch = (difference, True) if len(difference) < len(text) else (text, False)
+            text = COMMENT.sub(lambda comment: "" if LITERAL.search(comment[0]) else comment[0], text)
+            lines = [line.rstrip()[:500] for line in text.strip("\n").split("\n")]
+            cut = ["[the rest is in the bundle]"] if len(lines) > MAX_LISTING_LINES else []
+            found.append((path, fenced("\n".join(lines[:MAX_LISTING_LINES] + cut)), is_patch))
+        return found
+
+
+def _batches(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def _opening(text: str) -> str:
+    kept = ""
+    for sentence in sentences(text):
+        if kept and len(kept + sentence) > MAX_QUOTED:
+            break
+        kept += f" {sentence}"
+    return kept.strip()[: 4 * MAX_QUOTED]

@@ -1,0 +1,136 @@
+"""Decides whether a model's Markdown may enter the paper, and what is left of it if not all may."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from markdown_it.tree import SyntaxTreeNode as Part
+
+from ari.errors import ToolError
+from ari.paper import markup
+from ari.paper.gate.check import check_paper
+from ari.paper.numbers import LITERAL
+from ari.paper.render.document import Manuscript
+from ari.paper.render.latex import Latex
+from ari.paper.render.maths import maths_problem
+
+MAX_CHARACTERS = 12_000
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bal\.)(?<!\bvs\.)\s+(?=[^a-z\s])|(?<=[。！？])")
+_DEBRIS = re.compile(
+    r"\{\{|\}\}|\\[A-Za-z]+|\[@|\[\d+(?:, ?\d+)*\]|</?[a-z]+[^<>]*>|https?://|\"\w+\" *:|[“”]\w+[“”] *:|\bTODO\b|\$"
+)
+
+
+class Checker:
+    def __init__(self, manuscript: Manuscript) -> None:
+        self._manuscript, self._evidence = manuscript, manuscript.evidence
+        self.labels: dict[str, tuple[str, int]] = {}  # The tables and figures that text may point to.
+
+    def problems(self, text: str, heading: str) -> list[str]:
+        """Each is written for the model."""
+        root = markup.parse(text)
+        found = [problem for part in root.walk() for problem in self._faults(part)]
+        return list(dict.fromkeys(found or self._gate_findings(text, heading)))
+
+    def trimmed(self, text: str, heading: str) -> str:
+        """`text` without the sentences, list items and blocks that have problems."""
+        if not self.problems(text, heading):
+            return text
+        blocks = []
+        for block, joiner in _blocks(text):
+            kept: list[str] = []
+            for piece in block:
+                if not self.problems(joiner.join([*kept, piece]), heading):
+                    kept.append(piece)
+            blocks.append(joiner.join(kept))
+        # A heading or a lead-in is worth nothing once what it led to is gone.
+        following = [*blocks[1:], ""]
+        rest = "\n\n".join(b for b, after in zip(blocks, following, strict=True) if b and (after or not _leads_in(b)))
+        return "" if self.problems(rest, heading) else rest
+
+    def _gate_findings(self, text: str, heading: str) -> list[str]:
+        renderer = Latex(self._manuscript.of(text))
+        renderer.labels |= self.labels
+        try:
+            tex = renderer.fragment()
+        except ToolError as error:
+            return [str(error)]
+        tex = f"\\title{{{tex.strip()}\n}}" if heading == "Title" else f"\\section{{{heading}}}\n{tex}"
+        findings = check_paper(tex, self._evidence, whole=False)
+        return [str(replace(finding, line=0)) for finding in findings if finding.severity == "error"]
+
+    def _faults(self, part: Part) -> Iterator[str]:
+        match part.type:
+            case "image" | "table" | "link" | "hr":
+                yield f"Remove the {part.type}: tables, figures and links are added from the evidence."
+            case "heading" if part.tag in ("h1", "h2"):
+                yield "Use no heading above ###."
+            case "reference" if part.content not in self.labels:
+                try:
+                    self._evidence.resolve(part.content)
+                except ValueError as error:
+                    yield f"{{{{{part.content}}}}}: {error}."
+            case "citation":
+                unknown = [key for key in markup.cited_keys(part) if key not in self._evidence.citations]
+                yield from (f"@{key} is not among the records that may be cited." for key in unknown)
+            case "math_inline" | "math_block" | "math_inline_double":
+                if problem := maths_problem(part.content.strip()):
+                    yield f"${part.content}$: {problem}."
+                yield from self._bare_numbers(part.content, "goal", "code")
+            case "code_inline" | "fence" | "code_block":
+                yield from self._bare_numbers(part.content, "goal", "code", "setup")
+            case "text":
+                if debris := _DEBRIS.search(part.content):
+                    yield f"{debris[0]!r} in “{part.content[:80]}” is neither Markdown, a reference nor a citation."
+                yield from self._bare_numbers(self._without_names(part.content), "goal")
+            case "inline" if "et al" in part.content and not markup.CITATION.search(part.content):
+                yield "A paragraph names authors without citing a listed record."
+
+    def _without_names(self, text: str) -> str:
+        for config in self._evidence.configurations.values() if self._evidence.supplied else ():
+            text = text.replace(config.name, "")
+        return text
+
+    def _bare_numbers(self, text: str, *sources: str) -> Iterator[str]:
+        for literal in LITERAL.findall(text):
+            # Small whole numbers and years are mostly no results; the gate knows when they are.
+            harmless = re.fullmatch(r"\d|10|(19|20)\d\d", literal)
+            if not harmless and not self._evidence.is_quotable(literal, *sources):
+                yield f"The number {literal} is typed in. Write it as a reference, or leave it out."
+
+
+def _leads_in(block: str) -> bool:
+    return block.startswith("#") or block.endswith(":")
+
+
+def _blocks(text: str) -> Iterator[tuple[list[str], str]]:
+    """Each block as the pieces that can be dropped from it, and what joins them."""
+    lines = markup.printable(text).split("\n")
+    for block in markup.parse(text).children:
+        source = "\n".join(lines[slice(*block.map or (0, 0))]).strip()
+        if block.type == "paragraph":
+            yield sentences(source), " "
+        elif block.type.endswith("_list"):
+            yield ["\n".join(lines[slice(*item.map or (0, 0))]).rstrip() for item in block.children], "\n"
+        else:
+            yield [source], ""
+
+
+def sentences(paragraph: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(" ".join(paragraph.split())) if sentence]
+
+
+def tidied(reply: str, heading: str) -> str:
+    """A reply without the wrapping that models add: a code fence, the section's own heading, headings too high."""
+    text = markup.printable(reply.replace("\r\n", "\n")).strip()[:MAX_CHARACTERS]
+    if fenced := re.fullmatch(r"(`{3,})(?:markdown|md)?\n(.*)\n\1", text, re.S):
+        text = fenced[2].strip()
+    text = re.sub(rf"\A[#* ]*(?:\d+\.? *)?{re.escape(heading)}[*: ]*(?:\n|\Z)", "", text, flags=re.I).strip()
+    # Odd pieces are code, where a line that starts with # is a comment. An open fence would swallow the whole paper.
+    pieces = re.split(r"^( *(?:```.*?^ *```+|~~~.*?^ *~~~+)) *$", text, flags=re.S | re.M)
+    pieces[::2] = [
+        re.sub(r"^ *(?:```|~~~).*", "", re.sub(r"^#{1,2} ", "### ", p, flags=re.M), flags=re.S | re.M)
+        for p in pieces[::2]
+    ]
+    return "".join(pieces).strip()

@@ -1,0 +1,40 @@
+"""All that the writer is told about a run. It is the same for every request, so that providers can cache it."""
+
+from ari.paper.numbers import LITERAL
+from ari.paper.writing.account import Account
+from ari.prompts import prompt
+from ari.text import one_line
+
+MAX_FACTS = 150
+MAX_SOURCES = 25
+MAX_FAILURES = 10
+MAX_CODE = 40_000
+
+
+def dossier(account: Account, plain_sections: dict[str, str], author_hint: str) -> str:
+    evidence, tree = account.evidence, account.state.tree
+
+    def told(text: str, limit: int = 400) -> str:
+        """A model's own words, without the numbers that it may have made up."""
+        masked = LITERAL.sub(lambda n: n[0] if evidence.is_quotable(n[0], "goal", "code") else "[number]", text)
+        return one_line(masked, limit)
+
+    shown = {name for config in account.shown for name in list(config.facts.values())[:8]}
+    facts = [fact for fact in evidence.facts.values() if fact.kind != "value"]
+    facts += [fact for fact in evidence.facts.values() if fact.id in shown]
+    code, room = {}, MAX_CODE
+    for path, text in account.code.items():
+        if len(text) <= room or not code:
+            code[path], room = text, room - len(text)
+    return prompt(
+        "paper/dossier",
+        run=account,
+        tree=tree,
+        told=told,
+        facts=facts[:MAX_FACTS],
+        failed=[node for node in tree if node.finished and not node.valid and not node.sterile][:MAX_FAILURES],
+        sources=account.sources[:MAX_SOURCES],
+        code=code,
+        plain=plain_sections,
+        author_hint=author_hint,
+    )

@@ -1,0 +1,201 @@
+"""Asks the model for text, and lets through only what passes the checks."""
+
+import asyncio
+from collections.abc import Mapping
+from functools import cached_property
+
+from pydantic import BaseModel, Field
+
+from ari.context import RunContext
+from ari.errors import ModelFailed
+from ari.llm.messages import Message, assistant, system, user
+from ari.paper import markup
+from ari.paper.render.latex import Latex
+from ari.paper.writing.account import Account
+from ari.paper.writing.checks import sentences, tidied
+from ari.paper.writing.dossier import dossier
+from ari.paper.writing.draft import Assembly, Draft, Text, section_kinds, word_count
+from ari.prompts import prompt
+from ari.text import one_line
+from ari.venues.rubric import load_rubric
+
+ROLE = "write"
+MIN_WORDS = 5
+BRIEF_CHARACTERS, BRIEF_TOKENS = 480, 200
+
+
+class Change(BaseModel):
+    name: str
+    description: str
+
+
+class Outline(BaseModel):
+    title: str
+    outline: str
+    changes: list[Change]
+
+
+class Revision(BaseModel):
+    section: str
+    feedback: str
+
+
+class Review(BaseModel):
+    revisions: list[Revision]
+
+
+class Sentences(BaseModel):
+    # Only the schema has the limit: it stops a small model in time, and a longer reply is no fault.
+    text: str = Field(json_schema_extra={"maxLength": BRIEF_CHARACTERS})
+
+
+class Writer:
+    def __init__(self, run: RunContext) -> None:
+        self._run, self.account, self.kinds = run, Account(run), section_kinds()
+        self._checker = self.account.checker
+        self._plain = Assembly(self.account, Draft()).sections
+        self._checker.labels = Latex(self.account.manuscript.of(self._plain["results"])).labels
+
+    @cached_property
+    def _dossier(self) -> Message:
+        hint = load_rubric(self._run.settings.venue).prompt_overrides.author_hint
+        return system(dossier(self.account, self._plain, hint))
+
+    async def draft(self) -> Draft:
+        if self._run.settings.writing == "plain":
+            return Draft()
+        if self._run.settings.writing == "brief":
+            return _without_repeats(Draft(texts={n: await self._brief(n) for n, k in self.kinds.items() if k.brief}))
+        draft = await self._outline()
+        names = [
+            name for name, kind in self.kinds.items() if kind.task and (name != "related_work" or self.account.sources)
+        ]
+        texts = await asyncio.gather(*(self.section(name, draft) for name in names))
+        draft = _without_repeats(draft.with_texts(dict(zip(names, texts, strict=True))))
+        for _ in range(self._run.settings.max_revision_rounds):
+            feedback = await self.review({name: text.markdown for name, text in draft.texts.items() if text.markdown})
+            draft, earlier = await self.revised(draft, feedback), draft
+            if draft == earlier:
+                break
+        return draft
+
+    async def section(self, name: str, draft: Draft, context: str = "") -> Text:
+        return await self._checked(name, self._request(name, draft, context))
+
+    async def review(self, texts: Mapping[str, str]) -> dict[str, str]:
+        """Feedback by section."""
+        if not texts:
+            return {}
+        try:
+            request = user(prompt("paper/review_draft", texts=texts))
+            review = await self._run.models.structured(ROLE, [self._dossier, request], Review)
+        except ModelFailed:
+            return {}
+        return self.by_section([(revision.section, revision.feedback) for revision in review.revisions])
+
+    def by_section(self, remarks: list[tuple[str, str]]) -> dict[str, str]:
+        """Remarks gathered under the sections that they name, however those are spelt."""
+        gathered = {}
+        for name in self.kinds:
+            stem = name.partition("_")[0].removesuffix("s")
+            if lines := [f"- {remark}" for place, remark in remarks if stem in place.lower() and remark.strip()]:
+                gathered[name] = "\n".join(lines)
+        return gathered
+
+    async def revised(self, draft: Draft, feedback: Mapping[str, str]) -> Draft:
+        names = [name for name in feedback if draft.texts.get(name, Text()).markdown]
+        texts = await asyncio.gather(*(self.revision(name, draft, feedback[name]) for name in names))
+        return _without_repeats(draft.with_texts(dict(zip(names, texts, strict=True))))
+
+    async def revision(self, name: str, draft: Draft, feedback: str) -> Text:
+        """The revised text, or the earlier one if the revision is faulty, guts it, or exchanges a number."""
+        earlier = draft.texts[name]
+        asked = [assistant(earlier.markdown), user(prompt("paper/revise", feedback=feedback))]
+        text = await self._checked(name, [*self._request(name, draft), *asked])
+        before, after = (self._values(markdown) for markdown in (earlier.markdown, text.markdown))
+        sound = text.outcome in ("accepted", "repaired") and 4 * word_count(text.markdown) > word_count(
+            earlier.markdown
+        )
+        return text if sound and (before <= after or after <= before) else earlier
+
+    def _values(self, markdown: str) -> set[str]:
+        return {name.replace(" ", "") for name in markup.REFERENCE.findall(markdown)} - self._checker.labels.keys()
+
+    def _request(self, name: str, draft: Draft, context: str = "") -> list[Message]:
+        fixed = self._plain[name] if name == "limitations" else ""
+        request = prompt("paper/section", kind=self.kinds[name], draft=draft, fixed=fixed, context=context)
+        return [self._dossier, user(request)]
+
+    async def _checked(self, name: str, messages: list[Message]) -> Text:
+        heading, text, problems = self.kinds[name].heading, "", ["The model gave no reply."]
+        for attempt in range(self._run.settings.paper_repairs + 1):
+            try:
+                reply = (await self._run.models.chat(ROLE, messages)).content
+            except ModelFailed as error:
+                problems = problems if text else [str(error)]
+                break
+            if tidied(reply, heading) == text:
+                break
+            text = tidied(reply, heading)
+            problems = self._checker.problems(text, heading)
+            if word_count(text) < MIN_WORDS:
+                problems = ["The reply is no section of a paper."]
+            if not problems:
+                return Text(markdown=text, outcome="repaired" if attempt else "accepted")
+            messages = [*messages, assistant(reply), user(prompt("paper/repair", problems=problems))]
+        return self._salvaged(text, heading, problems)
+
+    def _salvaged(self, text: str, heading: str, problems: list[str]) -> Text:
+        rest = self._checker.trimmed(text, heading)
+        if word_count(rest) < MIN_WORDS:
+            return Text(outcome="unusable", problems=tuple(problems[:10]))
+        return Text(markdown=rest, outcome="trimmed" if problems else "accepted", problems=tuple(problems[:10]))
+
+    async def _outline(self) -> Draft:
+        names = [
+            config.name for rows, _ in self.account.tables[:1] for config in rows if not self.account.evidence.supplied
+        ]
+        headings = [kind.heading for kind in self.kinds.values() if kind.task]
+        try:
+            request = user(prompt("paper/outline", names=names, headings=headings))
+            plan = await self._run.models.structured(ROLE, [self._dossier, request], Outline)
+        except ModelFailed:
+            return Draft()
+        described = {c.name: self._phrase(c.description, "Method", 2, 16) for c in plan.changes if c.name in names}
+        return Draft(
+            title=self._phrase(plan.title, "Title", 3, 24),
+            outline=plan.outline[:4000],
+            descriptions={name: text for name, text in described.items() if text},
+        )
+
+    def _phrase(self, text: str, heading: str, fewest: int, most: int) -> str:
+        phrase = self.account.plain(text).rstrip(". ")
+        fits = fewest <= word_count(phrase) <= most and len(phrase) <= 12 * most and "{{" not in text
+        return phrase if fits and not self._checker.problems(phrase, heading) else ""
+
+    async def _brief(self, name: str) -> Text:
+        account, kind = self.account, self.kinds[name]
+        code = "\n".join(account.code[path] for path, _, _ in account.listings[:1]) if name == "method" else ""
+        if name == "method" and not code:
+            return Text()
+        goal = markup.REFERENCE.sub(lambda found: found[1].partition(": ")[2], account.goal) or account.state.goal.title
+        request = user(prompt("paper/brief", kind=kind, goal=one_line(goal, 1000), code=code))
+        try:
+            reply = await self._run.models.structured(ROLE, [request], Sentences, max_tokens=BRIEF_TOKENS)
+        except ModelFailed as error:
+            return Text(outcome="unusable", problems=(str(error),))
+        # The limit may have cut the last sentence short, and a small model likes to repeat the question.
+        whole = [s for s in dict.fromkeys(sentences(reply.text)) if s[-1] in ".。" and s not in request.content]
+        text = account.plain(" ".join(whole[:4]))
+        return self._salvaged(text, kind.heading, self._checker.problems(text, kind.heading))
+
+
+def _without_repeats(draft: Draft) -> Draft:
+    """A model that gives every section the same text has written one section at most."""
+    seen, repeated = set(), {}
+    for name in sorted(draft.texts, key=lambda name: name != "introduction"):
+        markdown = draft.texts[name].markdown
+        if markdown and markdown in seen:
+            repeated[name] = Text(outcome="unusable", problems=("It repeats another section.",))
+        seen.add(markdown)
+    return draft.with_texts(repeated)

@@ -1,0 +1,102 @@
+"""Runs the paper's own stages over a finished run, and scripts a model that writes well."""
+
+import re
+from contextlib import asynccontextmanager
+
+import pypdfium2
+
+from ari.agent.tool import Caller
+from ari.config.keys import Keys
+from ari.config.settings import Settings
+from ari.context import RunContext
+from ari.executors.factory import make_executor
+from ari.llm.client import Models
+from ari.machine import Machine
+from ari.paper.facts import gather_evidence
+from ari.paper.gate.check import check_paper
+from ari.rundir.journal import Journal
+from ari.rundir.reader import JournalReader
+from ari.skills.catalog import load_tool
+
+PLOT = """\
+Caption: Solve time against tour length for each valid node
+
+```python
+import matplotlib.pyplot as plt
+fig, ax = plt.subplots()
+for c in data["configurations"]:
+    ax.scatter(c["values"]["solve_time"], c["values"]["tour_length"], color="C0")
+    ax.annotate(c["name"], (c["values"]["solve_time"], c["values"]["tour_length"]), xytext=(5, 3), textcoords="offset points")
+ax.set(xlabel="solve time (s)", ylabel="tour length")
+plt.savefig("mine.png")
+plt.close()
+```
+"""
+FILLING = (
+    "Local search spends most of its time on moves that cannot shorten the tour, because they join cities that lie far "
+    "apart. A solver that looks only at nearby cities can skip those moves and still reach a tour of similar quality."
+)
+
+
+@asynccontextmanager
+async def opened(folder, model, **settings):
+    chosen, keys, machine = Settings.of(settings, model.settings).with_profile(), Keys({}), Machine()
+    with Journal(folder, keys) as journal:
+        models = Models(chosen, keys, journal, machine)
+        executor = make_executor(chosen, journal.state.goal, folder, machine, journal.notice)
+        try:
+            yield RunContext(chosen, keys, journal, models, executor)
+        finally:
+            await models.close()
+            await executor.close()
+
+
+async def use(run, name, **arguments):
+    skill = "plot" if "figures" in name else "transform" if name.startswith("nodes") else "paper"
+    return await load_tool(skill, name).call(Caller(run, run.dir.path), arguments)
+
+
+async def stages(folder, model, *names, **settings):
+    """Call these tools in turn, and give the last one's result."""
+    async with opened(folder, model, **settings) as run:
+        return [await use(run, name) for name in names][-1]
+
+
+def findings(folder):
+    evidence = gather_evidence(JournalReader(folder))
+    return [str(finding) for finding in check_paper((folder / "full_paper.tex").read_text(), evidence)]
+
+
+def pdf_text(folder):
+    with pypdfium2.PdfDocument(folder / "full_paper.pdf") as document:
+        return " ".join(" ".join(page.get_textpage().get_text_range() for page in document).split())
+
+
+def section_asked(request):
+    found = re.search(r'Write the section "(.*?)"', request.text)
+    return found and found[1]
+
+
+def author(sections=None, *, title="Neighbour Lists for Local Search on Tours", figure=PLOT, revisions=()):
+    """`sections` maps a heading to its text, or to a list: the reply, then the replies to repairs and revisions."""
+
+    def script(request):
+        if request.role == "figure":
+            return figure(request) if callable(figure) else figure
+        if request.role != "write":
+            return None
+        if request.schema and "title" in request.schema["properties"]:
+            changes = [
+                {"name": "C1", "description": "Caches distances"},
+                {"name": "C3", "description": "Adds neighbour lists"},
+            ]
+            return {"title": title, "outline": "Say what was tried.", "changes": changes}
+        if request.schema:
+            return request.dull(
+                **({"revisions": list(revisions)} if "revisions" in request.schema["properties"] else {})
+            )
+        heading = section_asked(request)
+        replies = (sections or {}).get(heading, f"{FILLING} That bears on the {heading.lower()}.")
+        return replies if isinstance(replies, str) else replies[min(request.turn, len(replies) - 1)]
+
+    return script
