@@ -42,6 +42,7 @@ class Paper:
     comments: dict[int, str] = field(default_factory=dict)
     # The arguments of cite, bibitem, includegraphics, usepackage, bibliography and codedigest, with their lines.
     named: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
+    commands: set[str] = field(default_factory=set)  # Those in the text that the paper does not define.
     unreadable: list[Finding] = field(default_factory=list)
 
     def names(self, command: str) -> list[tuple[str, int]]:
@@ -119,9 +120,9 @@ class _Reader:
             return
         passage.characters += text
         passage.lines += [line] * len(text)
-        if passage.kind in ("prose", "cell", "code", "reference") and text.isalnum():
-            for heading in self.above:
-                heading.filled = True
+        if passage.kind != "heading" and any(map(str.isalnum, text)):
+            for heading in self.above:  # A figure can make a subsection, but not a section.
+                heading.filled |= passage.kind != "caption" or heading.level > 1
 
     def begin(self, kind: str) -> Passage:
         passage = Passage(kind, self.section)
@@ -138,7 +139,9 @@ class _Reader:
 
     def command(self, token: Token) -> None:
         name, stream = token.text[1:], self.stream
-        if token.text in stream.macros and name not in commands.HEADINGS and name != "codedigest":
+        if name == "modelshare" and self.section.startswith("how this paper") and not self.paper.names(name):
+            self.name(name)  # The model's share of the words is about the paper, and no result.
+        elif token.text in stream.macros and name not in commands.HEADINGS and name != "codedigest":
             stream.expand(token.text, token.line)
         elif commands.DEFINITIONS.fullmatch(name):
             stream.define(name)
@@ -168,6 +171,7 @@ class _Reader:
 
     def layout(self, name: str, line: int) -> None:
         stream = self.stream
+        self.paper.commands.add(name if self.printing else "")
         if name in ("\\", "tabularnewline"):
             self.line_break(line)
         elif name in ("par", "item"):

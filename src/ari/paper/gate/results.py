@@ -56,7 +56,7 @@ class NumberChecker:
         kind = objection(statement, fact, self.ledger)
         if kind and kind != "numeric_mismatch":
             # An exact result is the same in the search and after it, and two configurations may tie.
-            twins = [twin for twin in self._pool(statement) if abs(twin.value) == abs(fact.value)]
+            twins = [twin for twin in self._candidates(statement) if abs(twin.value) == abs(fact.value)]
             kind = kind if all(objection(statement, twin, self.ledger) for twin in twins) else None
         if kind:
             return _refused(statement, kind, OBJECTIONS[kind], describe(fact))

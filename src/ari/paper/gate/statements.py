@@ -194,6 +194,9 @@ class StatementReader:
         statement.confirmed = latest[0] > latest[1] and not wording.IN_SEARCH.search(before + tail)
         statement.searched = bool(wording.SEARCHED.search(statement.sentence.text))
         statement.reported = self._is_reported(statement, cues, tail)
+        if statement.role == "to" and (start := statement.partner):
+            statement.direction = start.direction or statement.direction
+            statement.metrics, statement.reported = statement.metrics or start.metrics, start.reported
         return later[0].end if owned else 0
 
     def _owners(self, statement: Statement, cues: list[Cue]) -> Names | None:

@@ -60,7 +60,7 @@ DIRECTIONS = {
     "slower": _words(r"slower|slow-?downs?|slow(?:s|ed)|as slow"),
 }
 NO_DIRECTION = _words(
-    r"(?:lower|higher|smaller|larger|less|more)(?: \w+)? (?:is|are|being) better|(?:lower|upper) (?:bound|end|limit)"
+    r"(?:lower|higher|smaller|larger|less|more)(?: \w+){0,3} (?:is|are|being) better|(?:lower|upper) (?:bound|end|limit)"
     r"|(?:see|shown|table|figure|described|listed) (?:below|above)|no longer"
 )
 COMPARES = _words(r"differ\w*|gap|margin|change|delta|Δ|contrast|effect|minus")

@@ -1,0 +1,113 @@
+"""Whether the files around a paper are still what the journal recorded."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ari.bundle.manifest import hash_file
+from ari.evidence.files import read_regular
+from ari.evidence.sources import MAX_SOURCE_BYTES
+from ari.paper.evidence import EVIDENCE, Evidence, Fact
+from ari.paper.gate.findings import Finding
+from ari.records import sha256
+from ari.rundir.events import Confirmed
+from ari.rundir.reader import JournalReader
+
+_DERIVED = (EVIDENCE, "science_data.json", "verified_context.json", "related_refs.json")
+_REBUILD = "`ari replay` rebuilds it from the journal."
+
+
+def changed_evidence(run: JournalReader, evidence: Evidence, stated: Iterable[Fact]) -> Iterator[Finding]:
+    yield from _stage_outputs(run)
+    yield from _evidence_file(run, evidence)
+    yield from _tree_views(run)
+    yield from _confirmation(run)
+    facts = [*stated, *(evidence.facts[name] for name in evidence.headline)]
+    shown = {name for fact in facts for name in fact.configurations} | {evidence.winner, evidence.baseline}
+    configurations = [config for config in evidence.configurations.values() if config.id in shown]
+    measurements = {name for fact in facts for name in fact.measurements} | {c.measurement for c in configurations}
+    yield from _blobs(run, measurements)
+    yield from _node_files(run, [config.node for config in configurations])
+
+
+def _changed(name: object, remedy: str, written: object = "", measured: object = "") -> Finding:
+    return Finding("evidence_changed", 0, f"{name} is not as it was recorded. {remedy}", str(written), str(measured))
+
+
+def _stage_outputs(run: JournalReader) -> Iterator[Finding]:
+    stages = sorted(run.state.finished_stages.values(), key=lambda stage: stage.at)
+    for name, digest in {name: digest for stage in stages for name, digest in stage.outputs.items()}.items():
+        is_figure = re.fullmatch(r"fig_\w+\.pdf", name)
+        if (name in _DERIVED or is_figure) and (run.dir / name).is_file() and hash_file(run.dir / name) != digest:
+            if is_figure:
+                message = f"{name} was changed after it was drawn from the evidence, and the gate cannot read it."
+                yield Finding("figure_changed", 0, message, severity="warning")
+            else:
+                yield _changed(name, "Delete it and run `ari paper`.")
+
+
+def _json(file: Path) -> Any:
+    """None if there is no such file, and an empty object if it is not JSON."""
+    try:
+        return json.loads(file.read_bytes()) if file.exists() else None
+    except ValueError:
+        return {}
+
+
+def _evidence_file(run: JournalReader, evidence: Evidence) -> Iterator[Finding]:
+    """The file and the journal are each a check on the other."""
+    stored = _json(run.dir / EVIDENCE)
+    try:
+        values = stored is None or {name: fact["value"] for name, fact in stored["facts"].items()}
+    except (KeyError, TypeError, AttributeError):
+        values = {}
+    if stored is not None and values != {name: fact.value for name, fact in evidence.facts.items()}:
+        yield _changed(EVIDENCE, "Delete it and run `ari paper`.")
+
+
+def _tree_views(run: JournalReader) -> Iterator[Finding]:
+    measured = {node.id: node.measurement.values for node in run.state.tree if node.measurement}
+    for name in ("tree.json", "nodes_tree.json", "results.json"):
+        if (view := _json(run.dir / name)) is None:
+            continue
+        try:
+            nodes = view["nodes"].items() if name == "results.json" else ((node["id"], node) for node in view["nodes"])
+            # A view may lag behind the journal, so only what it does state is compared.
+            stated = [(node, *item) for node, entry in nodes for item in entry["metrics"].items()]
+        except (KeyError, TypeError, AttributeError):
+            yield _changed(name, _REBUILD)
+            continue
+        for node, metric, value in stated:
+            if not metric.startswith("_") and value != (true := measured.get(node, {}).get(metric)):
+                yield _changed(name, _REBUILD, f"{metric} of {node} = {value}", "nothing" if true is None else true)
+                break
+
+
+def _confirmation(run: JournalReader) -> Iterator[Finding]:
+    stored = _json(run.dir / "confirmation.json")
+    recorded = [event.confirmation.model_dump(mode="json") for event in run.events if isinstance(event, Confirmed)]
+    if stored is not None and not any(isinstance(stored, dict) and stored | one == stored for one in recorded):
+        yield _changed("confirmation.json", _REBUILD)
+
+
+def _blobs(run: JournalReader, measurements: set[str]) -> Iterator[Finding]:
+    digests: set[str] = set()
+    for measurement in map(run.state.measurements.__getitem__, measurements):
+        digests |= {measurement.output, *run.state.sources(measurement.changes).values()}
+        digests |= {measurement.items} if measurement.items else set()
+    for digest in sorted(digests):
+        if not (file := run.blobs.path(digest)).is_file() or hash_file(file) != digest:
+            yield _changed(f"blobs/{digest}", "It holds measured code or its output. Restore it from a backup.")
+
+
+def _node_files(run: JournalReader, nodes: list[str]) -> Iterator[Finding]:
+    """A node's folder is a working copy, and may be deleted. What is there must be what was measured."""
+    editable = {path for path, file in run.state.inputs.items() if file.access == "editable"}
+    for node in map(run.state.tree.__getitem__, nodes):
+        for path, digest in run.state.sources(node.changes).items():
+            if path in editable or path in node.changes:
+                data = read_regular(run.dir.node(node.id), path, MAX_SOURCE_BYTES)
+                if data is not None and sha256(data) != digest:
+                    yield _changed(run.dir.node(node.id) / path, f"The measured file is blobs/{digest}; copy it back.")
