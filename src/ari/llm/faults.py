@@ -25,11 +25,12 @@ _BAD_KEY = re.compile(r"API_KEY_INVALID|invalid_api_key|API key not valid")
 _NO_MODEL = re.compile(r"model_not_found|invalid.model|not a valid model|model not exist", re.IGNORECASE)
 _OVERFLOW = re.compile(
     r"context.(length|window|limit|size)|prompt is too long|maximum number of tokens allowed|too many tokens"
-    r"|maximum (model|sequence) length|request too large",
+    r"|maximum (model|sequence) length|sequence length is greater|request too large",
     re.IGNORECASE,
 )
 _STATED_WINDOW = re.compile(
-    r"(?:context (?:length|window|size)(?: is| of)?|tokens allowed|tokens >|\d >) \(?(\d{4,8})\b", re.IGNORECASE
+    r"(?:context (?:length|window|size)(?: is| of)?|tokens allowed|tokens >|\d >|greater than) \(?(\d{4,8})\b",
+    re.IGNORECASE,
 )
 _NO_FEATURE = re.compile(r"(not support|unsupported|no endpoints found).*(tool|image)|requires --jinja", re.IGNORECASE)
 _RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")

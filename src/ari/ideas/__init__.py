@@ -1,0 +1,1 @@
+"""Before the search: what is known, and which hypothesis to pursue."""

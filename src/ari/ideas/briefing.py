@@ -1,0 +1,52 @@
+"""What every participant in the debate reads first. It is the same for all, so that a provider's cache can hit."""
+
+from ari.context import RunContext
+from ari.ideas.survey import Survey
+from ari.prompts import prompt
+from ari.rundir.paths import JOURNAL, RunDir
+from ari.rundir.reader import JournalReader
+from ari.text import cut_middle
+
+_MOST_FILES = 12
+_LARGEST_FILE = 200_000
+_MOST_PAPERS = 30
+_FILE_CHARACTERS, _LIGHT_FILE_CHARACTERS = 40_000, 2400  # Of all the files together.
+
+
+def briefing(run: RunContext, survey: Survey, topic: str) -> str:
+    light = run.settings.is_light
+    return prompt(
+        "ideas/briefing",
+        goal=run.state.goal.text.strip(),
+        topic=topic,
+        plan=run.plan,
+        host=run.state.environment.host if run.state.environment and not light else None,
+        files=_editable_files(run, _LIGHT_FILE_CHARACTERS if light else _FILE_CHARACTERS),
+        papers=survey.papers[: run.settings.survey_papers if light else _MOST_PAPERS],
+        earlier_ideas=_ancestors_titles(run),
+        guidance=run.state.guidance,
+        light=light,
+    )
+
+
+def _editable_files(run: RunContext, characters: int) -> dict[str, str]:
+    texts = {
+        file.path: text
+        for file in run.state.inputs.values()
+        if file.access == "editable" and not file.shared and file.size <= _LARGEST_FILE
+        if "\0" not in (text := run.blobs.text(file.sha256))
+    }
+    shown = list(texts)[:_MOST_FILES]
+    return {path: cut_middle(texts[path], characters // len(shown)) for path in shown}
+
+
+def _ancestors_titles(run: RunContext) -> list[str]:
+    titles: list[str] = []
+    parent = run.state.started.parent_run
+    for _ in range(run.state.started.recursion_depth):
+        if not parent or not ((folder := RunDir(run.dir.path.parent / parent)) / JOURNAL).exists():
+            break
+        state = JournalReader(folder).state
+        titles += [idea.title for idea in state.ideas.ideas] if state.ideas else []
+        parent = state.started.parent_run
+    return titles
