@@ -18,6 +18,7 @@ MAX_BYTES = 32 * 1024 * 1024
 MAX_POINTS = 100_000
 MAX_COLUMNS = 50
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
+_NUMBER_LIKE = re.compile(r"[-+]?\d+([,. '\xa0\u202f]\d{3})+([,.]\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
 Columns = dict[str, list[Any]]
@@ -31,7 +32,7 @@ def summarise(folder: Path, path: str, metrics: list[str]) -> dict[str, Any]:
         columns = _columns(Path(path).suffix.lower(), data)
         if missing := [name for name in metrics if name not in columns]:
             raise ToolError(f"{path} has no {', '.join(missing)}. It has: {', '.join(list(columns)[:MAX_COLUMNS])}.")
-        names = metrics or [name for name, cells in columns.items() if any(_number(c) is not None for c in cells)]
+        names = metrics or [name for name, cells in columns.items() if any(map(_looks_numeric, cells))]
         if not 0 < len(names) <= MAX_COLUMNS:
             raise ToolError(f"{path} has {len(names)} columns of numbers; name 1 to {MAX_COLUMNS} in `metrics`.")
         return {name: _summary(name, columns[name]) for name in names}
@@ -91,16 +92,25 @@ def _table(text: str) -> Columns:
         raise ValueError("two columns have the same name")
     if odd := next((row for row in rows if len(row) < len(names) or any(row[len(header) :])), None):
         raise ValueError(f"the row {delimiter.join(odd)[:80]!r} does not have the header's {len(header)} cells")
-    return {
-        name: _with_points([row[i] if i < len(row) else "" for row in rows]) for i, name in enumerate(header) if name
-    }
+    if rows[-1][0].lower().rstrip(":") in ("total", "sum", "mean", "average"):
+        raise ValueError(f"its last row, {rows[-1][0]!r}, would count as a measurement; remove it")
+    columns = {name: [row[i] if i < len(row) else "" for row in rows] for i, name in enumerate(header) if name}
+    return {name: _with_points(name, cells, delimiter) for name, cells in columns.items()}
 
 
-def _with_points(cells: list[str]) -> list[str]:
+def _with_points(name: str, cells: list[str], delimiter: str) -> list[str]:
     """Read commas as decimal marks, unless each could as well be grouping thousands."""
-    commas = [cell for cell in cells if _DECIMAL_COMMA.fullmatch(cell)]
-    decimal = not all(_GROUPED.fullmatch(cell) for cell in commas) and not any("." in cell for cell in cells)
+    points = [cell for cell in cells if "." in cell]
+    if delimiter == ";" and points and all(map(_GROUPED.fullmatch, points)):
+        raise ValueError(
+            f"in {name}, the point of {points[0]} may group thousands; write plain numbers, with commas between cells"
+        )
+    decimal = not points and not all(map(_GROUPED.fullmatch, filter(_DECIMAL_COMMA.fullmatch, cells)))
     return [cell.replace(",", ".") for cell in cells] if decimal else cells
+
+
+def _looks_numeric(cell: Any) -> bool:
+    return _number(cell) is not None or bool(_NUMBER_LIKE.fullmatch(str(cell)))
 
 
 def _number(cell: Any) -> float | None:

@@ -18,7 +18,7 @@ class BuiltIn:
     description: str
     modules: str  # Of this package; each has `TOOLS` and may have `usable`.
     tool_names: str
-    runless_names: str = ""  # The tools that work with no run.
+    runless_names: str = ""  # The tools that need no particular run.
 
     @property
     def tools(self) -> list[str]:
@@ -50,7 +50,7 @@ SKILLS = {
         "slurm_submit job_status job_cancel singularity_build singularity_build_fakeroot singularity_pull "
         "singularity_run singularity_run_gpu",
     ),
-    "idea": BuiltIn("The survey and the debate of ideas.", "idea", "survey generate_ideas"),
+    "idea": BuiltIn("The survey and the debate of ideas.", "idea", "survey generate_ideas", "survey"),
     "memory": BuiltIn(
         "A node's notes, and those of its ancestors.",
         "memory",
@@ -83,12 +83,16 @@ SKILLS = {
         "nodes_to_science_data generate_ear curate_ear publish_ear",
     ),
     "vlm": BuiltIn(
-        "A vision model's review of figures and tables.", "vlm", "review_figure review_table review_figures_all"
+        "A vision model's review of figures and tables.",
+        "vlm",
+        "review_figure review_table review_figures_all",
+        "review_figure review_table",
     ),
     "web": BuiltIn(
         "Web and literature search.",
         "web",
         "web_search fetch_url search_arxiv search_semantic_scholar collect_references_iterative",
+        "web_search fetch_url search_arxiv search_semantic_scholar",
     ),
 }
 

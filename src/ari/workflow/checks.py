@@ -93,16 +93,8 @@ def check_stage(stage: Stage, skills: Mapping[str, Skill], variables: Mapping[st
 
 def check_settings_named(stage: Stage) -> None:
     for name in stage.settings:
-        if not settings_named(name):
+        if name not in Settings.model_fields:
             raise stage.problem("settings", unknown("setting", name, Settings.model_fields))
-
-
-def settings_named(name: str) -> list[str]:
-    """One setting, or with `paper.*` all of that file of `ari.config`."""
-    for section in Settings.__bases__:
-        if name == f"{section.__module__.removeprefix('ari.config.')}.*":
-            return ["light", *section.model_fields]  # type: ignore[attr-defined]
-    return [name] if name in Settings.model_fields else []
 
 
 def _check_templates(value: Any, variables: Mapping[str, Any], place: str) -> None:

@@ -15,7 +15,6 @@ from ari.rundir.events import StageFinished, StageStarted
 from ari.text import cut_middle
 from ari.workflow import variables
 from ari.workflow.calling import call_tool, save_result, with_files_loaded
-from ari.workflow.checks import settings_named
 from ari.workflow.definition import Workflow
 from ari.workflow.digests import digest_of, digests_in
 from ari.workflow.document import unknown
@@ -38,7 +37,7 @@ async def run_workflow(
     """Bring the stages up to date. Raises PaperRefused if the gate refused, else RunFailed if a stage failed.
 
     `from_stage` and all after it run whether or not their inputs changed. So do the stages in `only`, even if they
-    are off; then no other runs, except one that they depend on and that never succeeded. `replay` runs the
+    are off; then no other runs, except one that they depend on and that has not succeeded. `replay` runs the
     rebuildable stages that ran before, and restores the files of the others.
     """
     forced = {only} if isinstance(only, str) else set(only or ())
@@ -70,9 +69,10 @@ class _Pass:
 
     def choose_only(self, names: set[str]) -> None:
         self.forced, self._chosen, self._whole = set(names), set(names), False
+        met = {name for name, last in self._run.state.stages.items() if getattr(last, "status", None) in MET}
         for name in reversed(self._graph.order):
             if name in self._chosen:
-                self._chosen |= (self._graph.needs[name] & self._on) - set(self._history.succeeded)
+                self._chosen |= (self._graph.needs[name] & self._on) - met
 
     async def run(self) -> None:
         self._history.notice_edits()
@@ -186,7 +186,7 @@ class _Pass:
             for name in self._graph.waits[stage.name] & self._on
             if (last := run.state.finished_stages.get(name))
         }
-        settings = {name: getattr(run.settings, name) for group in stage.settings for name in settings_named(group)}
+        settings = run.settings.model_dump(mode="json", include=set(stage.settings))
         prompts = None
         if stage.react:
             known = self._variables(stage, "")

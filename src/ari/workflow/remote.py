@@ -152,8 +152,9 @@ class _Connection:
         self._unused.set()
 
     async def _await(self, work: "asyncio.Future[T]", timeout: float, key: str) -> T:
-        await asyncio.wait([work, self.task], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
-        over = next((future for future in (work, self.task) if future.done()), None)
+        watched: list[asyncio.Future[Any]] = [work, self.task]
+        await asyncio.wait(watched, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+        over = next((future for future in watched if future.done()), None)
         error = over.exception() if over and not over.cancelled() else None
         if over is work and error is None:
             return work.result()

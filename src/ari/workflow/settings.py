@@ -93,8 +93,8 @@ def _given(document: Located, notes: list[str]) -> Iterator[tuple[str, Any, str]
         for key in section:
             if key not in names:
                 raise section.problem(key, unknown(f"key of `{title}:`", key, names))
-            if (name := names[key]) in Settings.model_fields:
-                yield str(name), _translated(section, key), section.where(key)
+            if name := names[key]:
+                yield name, _translated(section, key), section.where(key)
             elif key == "api_key" and section[key] and not VARIABLE.fullmatch(str(section[key])):
                 raise section.problem(key, "this file is copied into every run. Put the key in a .env file instead.")
             elif (title, key) != ("llm", "backend"):

@@ -30,7 +30,7 @@ _OF_RUN: dict[str, Callable[[RunContext], Any]] = {
     "primary_metric": lambda run: run.plan.metric,
     "higher_is_better": lambda run: run.plan.direction == "maximize",
     "best_node_dir": lambda run: str(run.dir.node(run.state.winner.id)) if run.state.winner else "",
-    "author_name": lambda run: getattr(run.settings, "author_name", ""),
+    "author_name": lambda run: run.settings.author_name,
     "slurm_partition": lambda run: run.settings.partition,
 }
 

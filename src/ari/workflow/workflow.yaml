@@ -19,7 +19,7 @@ pipeline:
     skill: web
     tool: collect_references_iterative
     depends_on: []
-    settings: [offline, literature.*]
+    settings: [offline, retrieval_backend, related_papers, citation_rounds]
     writes: [related_refs.json]
 
   - stage: transform_data
@@ -37,7 +37,7 @@ pipeline:
     tool: generate_figures_llm
     depends_on: [transform_data]
     inputs: {vlm_feedback: "{{vlm_feedback}}"}
-    settings: [model, role_models, paper.*]
+    settings: [model, role_models, model_figures]
     writes: [figures_manifest.json, "fig_*.*"]
     rebuildable: true
 
@@ -78,7 +78,7 @@ pipeline:
     tool: write_paper_iterative
     depends_on: [transform_data]
     after: [search_related_work, generate_figures]
-    settings: [model, role_models, venue, paper.*]
+    settings: [model, role_models, venue, template, author_name, writing, paper_repairs, max_revision_rounds]
     writes: [full_paper.md, full_paper.tex, refs.bib]
     drafts: true
     rebuildable: true
@@ -107,7 +107,7 @@ pipeline:
     skill: paper
     tool: review_compiled_paper
     depends_on: [write_paper]
-    settings: [model, role_models, review.*]
+    settings: [model, role_models, venue, num_reviews_ensemble, num_reflections]
     writes: [review_report.json]
     rebuildable: true
 
@@ -135,7 +135,7 @@ pipeline:
     skill: paper
     tool: paper_refine
     depends_on: [write_paper, merge_reviews]
-    settings: [model, role_models, venue, paper.*]
+    settings: [model, role_models, venue, template, author_name, writing, paper_repairs, max_revision_rounds]
     writes: [full_paper.md, full_paper.tex]
     drafts: true
     rebuildable: true
@@ -146,6 +146,7 @@ pipeline:
     skill: transform
     tool: publish_ear
     depends_on: [ear_curate]
+    after: [paper_refine]
     writes: [publish_record.json]
 
   - stage: ors_run_reproduce
@@ -162,7 +163,7 @@ pipeline:
     depends_on: [write_paper]
     after: [paper_refine, ear_curate, ear_publish, ors_run_reproduce]
     reads: [full_paper.md, publish_record.json, ear_published/manifest.lock]
-    settings: [venue, paper.*]
+    settings: [venue, template, author_name]
     writes: [full_paper.md, full_paper.tex, refs.bib]
     rebuildable: true
 
@@ -183,7 +184,9 @@ pipeline:
     depends_on: [finalize_paper]
     after: [link_paper_claims_final]
     inputs: {phase: final}
-    reads: [full_paper.md, full_paper.tex, refs.bib, related_refs.json, "fig_*.*"]
+    reads:
+      [full_paper.md, full_paper.tex, refs.bib, "fig_*.*", related_refs.json, evidence.json, science_data.json,
+       confirmation.json]
     settings: [claim_gate_mode, comparison_scope]
     writes: [evaluation/claim_evidence_hard_gate_final.json]
     rebuildable: true
@@ -194,7 +197,7 @@ pipeline:
     tool: compile_paper
     depends_on: [claim_evidence_hard_gate_final]
     reads: [full_paper.md, full_paper.tex, refs.bib, "fig_*.*", ors_phase1.json]
-    settings: [venue, paper.*]
+    settings: [venue, template, author_name, pdf_engine]
     writes: [full_paper.pdf, full_paper.html]
     rebuildable: true
 
@@ -205,6 +208,7 @@ pipeline:
     tool: generate_rubric
     depends_on: [claim_evidence_hard_gate_final]
     reads: [full_paper.tex]
+    settings: [model, role_models, rubric_leaves]
     writes: [ors_rubric.json]
 
   - stage: ors_build_reproduce
@@ -213,6 +217,7 @@ pipeline:
     skill: paper-re
     tool: build_reproduce_sh
     depends_on: [ors_generate_rubric]
+    settings: [model, role_models, replicator_steps]
     writes: [ors_replicator.json]
 
   - stage: ors_grade
@@ -222,6 +227,7 @@ pipeline:
     tool: grade_with_simplejudge
     depends_on: [ors_generate_rubric, ors_build_reproduce]
     after: [ors_run_reproduce]
+    settings: [model, role_models, judge_runs]
     writes: [ors_grade.json, reproducibility_report.json]
 
   - stage: render_paper_replicated
