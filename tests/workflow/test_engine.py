@@ -72,12 +72,28 @@ async def test_a_refusal_outranks_other_failures(bench):
         await bench.go()
 
 
+async def test_a_stage_asked_for_alone_still_needs_a_dependency_that_failed(bench):
+    bench.lab(broken, echo)
+    bench.stages(gate=ECHO, render={**ECHO, "depends_on": "gate"})
+    await bench.go()
+    bench.stages(gate={"tool": "broken"}, render={**ECHO, "depends_on": "gate"})
+
+    for only in (None, ["render"]):
+        with pytest.raises(RunFailed):
+            await bench.go(only=only)
+        assert bench.started == ["gate"]
+
+
 async def test_a_stop_ends_the_other_stages_and_fails_none(bench):
     waiting = asyncio.Event()
 
     async def slow(caller):
         waiting.set()
-        await asyncio.Event().wait()
+        try:
+            await asyncio.Event().wait()
+        finally:
+            await asyncio.sleep(0.01)
+            caller.run.dir.write("tidied", "")
 
     async def costly(caller):
         await waiting.wait()
@@ -89,6 +105,7 @@ async def test_a_stop_ends_the_other_stages_and_fails_none(bench):
     with pytest.raises(Stopped):
         await bench.go()
     assert bench.finished == {}
+    assert (bench.dir / "tidied").exists()
 
 
 async def test_a_stage_runs_again_exactly_when_an_input_changed(bench):
@@ -284,4 +301,4 @@ async def test_an_edit_survives_new_settings_and_a_replay_and_is_kept_when_a_rew
     assert paper.read_text() == "my words final"
     await bench.go(from_stage="write")
     assert paper.read_text() == "draft refined final"
-    assert [copy.read_text() for copy in (bench.dir / "edits").iterdir()] == ["my words"]
+    assert {copy.read_text() for copy in (bench.dir / "edits").iterdir()} == {"my words", "my words final"}

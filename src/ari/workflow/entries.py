@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeVar, get_args
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationError
 
 from ari.config.section import Duration
+from ari.config.settings import Settings
 from ari.errors import BadInput
 from ari.records import Record
 from ari.workflow.document import Located, unknown
@@ -113,6 +114,13 @@ class Stage(Entry):
     @property
     def arguments(self) -> dict[str, Any]:
         return self.params | self.inputs
+
+    @property
+    def prompts(self) -> list[str]:
+        return [self.react.system_prompt, self.react.user_prompt] if self.react else []
+
+    def is_on(self, settings: Settings) -> bool:
+        return self.enabled and (self.when is None or bool(getattr(settings, self.when)))
 
     @property
     def files(self) -> list[str]:

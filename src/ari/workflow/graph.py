@@ -84,6 +84,5 @@ class Graph:
 
 
 def _quoted(stage: Stage) -> list[str]:
-    prompts = [stage.react.system_prompt, stage.react.user_prompt] if stage.react else []
-    paths = (name.split(".") for name in names_in([stage.arguments, prompts]))
+    paths = (name.split(".") for name in names_in([stage.arguments, stage.prompts]))
     return [path[1] for path in paths if path[0] == "stages" and len(path) > 1 and path[1] != stage.name]

@@ -80,8 +80,7 @@ class History:
             if not any(
                 isinstance(e, StageFinished) and e.outputs.get(name) == digest for e in self._run.journal.events
             ):
-                copy = Path(name).with_stem(f"{Path(name).stem}.{digest[:8]}")
-                self._run.dir.write(f"edits/{copy}", (self._run.dir / name).read_bytes())
+                self._copy_aside(name, digest)
                 if not self._edited:
                     self._run.journal.remember(_EDITED, True)
 
@@ -95,12 +94,18 @@ class History:
 
     def give_up_edit(self) -> None:
         if self._edited:
+            for name, digest in digests_in(self._run.dir.path, self.paper).items():
+                self._copy_aside(name, digest)  # Later stages may have added to the edited version.
             self._run.journal.notice("The paper is written anew. Your edited versions are kept in edits/.", "warning")
             self._run.journal.remember(_EDITED, False)
 
     @property
     def _edited(self) -> bool:
         return bool(self._run.state.remembered.get(_EDITED))
+
+    def _copy_aside(self, name: str, digest: str) -> None:
+        copy = Path(name).with_stem(f"{Path(name).stem}.{digest[:8]}")
+        self._run.dir.write(f"edits/{copy}", (self._run.dir / name).read_bytes())
 
     def _put_back(self, name: str, digest: str) -> None:
         file = self._run.dir / name

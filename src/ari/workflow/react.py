@@ -14,21 +14,20 @@ from ari.rundir.events import StageFinished
 from ari.rundir.paths import write_atomically
 from ari.workflow.calling import MAX_LOADED, call_tool, with_files_loaded
 from ari.workflow.entries import Stage
+from ari.workflow.inputs import Inputs
 from ari.workflow.templates import as_text, render, strings_in
 from ari.workflow.toolbox import Toolbox
 
 
-async def run_react(
-    run: RunContext, skills: Toolbox, stage: Stage, arguments: Mapping[str, Any], known: Mapping[str, Any], inputs: str
-) -> Any:
+async def run_react(run: RunContext, skills: Toolbox, stage: Stage, inputs: Inputs) -> Any:
     agent = stage.react
     assert agent is not None
     folder = run.dir / agent.sandbox if agent.sandbox else run.dir.scratch(f"stage-{stage.name}")
     folder.mkdir(parents=True, exist_ok=True)
     # An interrupted attempt goes on from its last turn; one that ended is not replayed.
     attempt = sum(isinstance(event, StageFinished) and event.stage == stage.name for event in run.journal.events)
-    key = f"stage/{stage.name}/{inputs[:12]}/{attempt}"
-    arguments = with_files_loaded(run, stage, arguments, ())
+    key = f"stage/{stage.name}/{inputs.digest[-12:]}/{attempt}"
+    arguments = with_files_loaded(run, stage, inputs.arguments, ())
 
     async def around(name: str, offered: Mapping[str, Any]) -> Any:
         tool = await skills.tool(stage.skill, name)
@@ -40,7 +39,7 @@ async def run_react(
 
     pre = await around(stage.pre_tool, arguments) if stage.pre_tool else {}
     copies = {name: str(folder / copy) for name, copy in (await run.journal.once(f"{key}/files", hand_in)).items()}
-    values = {**known, **arguments, **copies, "pre": pre, "sandbox": str(folder)}
+    values = {**inputs.variables, **arguments, **copies, "pre": pre, "sandbox": str(folder)}
     shown = [tool for tool in await skills.tools_for(agent.agent_phase) if tool.name != agent.final_tool]
     ending = await react(
         Caller(run, folder),

@@ -1,6 +1,7 @@
 """The tools of one run: built-in ones, called in this process, and those of the user's MCP servers."""
 
 import asyncio
+import re
 from importlib import import_module
 from typing import TYPE_CHECKING, Self
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from ari.workflow.remote import RemoteSkill
 
 NODES = "bfts"
+_RENAME = "Rename it, or list only the others under `tools:`."
 # A node's driver brings these itself.
 _OWN_TO_NODES = {"evaluate", "submit", *catalog.SKILLS["coding"].tools, *catalog.SKILLS["memory"].tools}
 
@@ -42,7 +44,8 @@ class Toolbox:
         own = [
             stage
             for stage in workflow.stages.values()
-            if stage.enabled and (stage.name not in default or _call_of(stage) != _call_of(default[stage.name]))
+            if stage.is_on(self._run.settings)
+            and (stage.name not in default or _call_of(stage) != _call_of(default[stage.name]))
         ]
         phases = {NODES, *(stage.react.agent_phase for stage in own if stage.react)}
         called = {stage.skill for stage in own if stage.tools}
@@ -74,10 +77,11 @@ class Toolbox:
         skills = sorted(self._workflow.skills.values(), key=lambda skill: not skill.built_in)
         for skill in (skill for skill in skills if skill.serves(phase)):
             for tool in await self._shown(skill, phase):
+                if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool.name):
+                    raise skill.problem("name", f"models refuse the tool name {tool.name!r}. {_RENAME}")
                 if tool.name in owners:
-                    advice = "Rename it, or list only the others under `tools:`."
                     raise skill.problem(
-                        "name", f"{skill.name}'s tool {tool.name!r} is also among {owners[tool.name]}. {advice}"
+                        "name", f"{skill.name}'s tool {tool.name!r} is also among {owners[tool.name]}. {_RENAME}"
                     )
                 tools[tool.name], owners[tool.name] = tool, f"the tools of {skill.name}"
         return list(tools.values())
