@@ -67,6 +67,8 @@ def test_accents_and_backslashes_from_another_system_find_the_file(tmp_path):
         (listing("key.csv (hidden)", "key.csv (protected)"), "earlier line"),
         (listing("solve.py (protected), key.csv"), "one path a line"),
         (listing(".env"), "keys"),
+        (listing(".."), "holds the goal's own folder"),
+        (listing("\\"), "no file"),
         ("Evaluate: python evaluate.py\n## Files\n- key.csv (hidden)", "needs both a `Run:`"),
         (STEPS + "## Inputs\n- key.csv (hidden)", "under the heading"),
         ("Evaluate: python score.py", "score.py, which is not in"),
@@ -76,6 +78,11 @@ def test_accents_and_backslashes_from_another_system_find_the_file(tmp_path):
 def test_a_doubtful_entry_is_refused(tmp_path, text, cause):
     with pytest.raises(BadInput, match=cause):
         goal_of(tmp_path, text, [*SCRIPTS, "key.csv", ".env"])
+
+
+def test_a_script_named_by_a_path_that_no_sandbox_has_is_refused(tmp_path):
+    with pytest.raises(BadInput, match="out of a node's reach"):
+        goal_of(tmp_path, f"Evaluate: python {tmp_path}/evaluate.py")
 
 
 def test_a_folder_comes_without_keys_history_environments_and_runs(tmp_path):
@@ -166,6 +173,7 @@ def test_files_from_elsewhere_land_under_their_base_name(tmp_path):
         ("python -m evaluate solve.py", {"evaluate.py"}),
         ("python -m bench.score solve.py", {"bench/__init__.py", "bench/score.py"}),
         ("cd bench && python score.py ../solve.py", {"bench/score.py"}),
+        ("sh -c 'python evaluate.py solve.py'", {"evaluate.py"}),
         ("bash score.sh solve.py", {"score.sh"}),
         ("./score.sh solve.py", {"score.sh"}),
         ("make score FILE=solve.py", {"Makefile"}),

@@ -50,7 +50,7 @@ def _parse(text: str, file: Path) -> Goal:
         raise BadInput("the goal is empty. Say in a few sentences what you want to find out or improve.")
     notes: list[str] = []
     stated, rest = read_statements(page.lines, file.parent, notes)
-    metrics = merge_metrics([*stated.pop("metrics", ()), *listed_metrics(rest)], text)
+    metrics = merge_metrics([*stated.pop("metrics", ()), *listed_metrics(rest)], stated.pop("direction", None), text)
     resources = Resources(**{name: stated.pop(name) for name in Resources.model_fields if name in stated})
     goal = Goal(
         text=text, title=page.title or file.stem, file=str(file), metrics=metrics, resources=resources, **stated

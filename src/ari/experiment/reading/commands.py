@@ -16,7 +16,8 @@ _INTERPRETER = re.compile(r"python[\d.]*|pypy3?|(?:ba|z|da)?sh|source|node|ruby|
 _WRAPPERS = {"env", "time", "timeout", "nice", "exec", "taskset", "numactl", "stdbuf", "mpirun", "mpiexec", "srun"}
 _WRAPPERS |= {"uv", "conda", "poetry", "pixi", "torchrun", "do", "then"}
 # Programs that are commonly run with no file and no flag.
-_RUNNERS = {"make", "pytest", "cargo", "go", "npm", "just", "ctest", "ninja", "tox", "mvn", "dotnet", "true", "false"}
+_RUNNERS = {"make", "pytest", "cargo", "go", "npm", "just", "ctest", "ninja", "tox", "mvn", "dotnet"}
+_RUNNERS |= {"true", "false", "echo", "sleep", "exit"}
 _COMMON_PROGRAMS = ("python", "python3", "pytest", "bash", "make")
 _SEPARATORS = {"&&", "||", ";", "|", "&", "(", ")"}
 _BEFORE_OUTPUT = re.compile(r"&?>+|-o|--out[\w-]*")
@@ -31,6 +32,7 @@ def parse_command(text: str) -> str:
     command = quoted[2].strip() if quoted else re.sub(r"(\w\.\w+)\.$", r"\1", text.removeprefix("$ "))
     try:
         words = _words(command)
+        _steps(command)
     except ValueError as error:
         if re.search(r"[a-z]'[a-z]", command) and not _is_program(command.split()[0]):
             raise Prose("put a command in backticks") from error
@@ -82,6 +84,7 @@ class Usage:
     arguments: list[Path] = field(default_factory=list)
     outputs: list[Path] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)  # Scripts that it would run, were they there.
+    elsewhere: list[Path] = field(default_factory=list)  # Scripts named by a path that leads out of a node's folder.
 
     @property
     def scripts(self) -> list[Path]:
@@ -99,6 +102,9 @@ def usage_of(command: str | None, folder: Path) -> Usage:
             usage.steps.append(scripts)
         # What an earlier step names or `make` builds need not be there yet.
         absent = [name for name in names if not locate(name, here) and not re.search(r"[$*]", name)]
+        usage.elsewhere += [
+            path for name in names if (path := locate(name, here)) and (name[0] in "/~" or path not in scripts)
+        ]
         usage.missing += [name for name in absent if Path(name).name not in earlier and "make" not in earlier]
         for before, word in pairwise(words):
             flag, _, name = word.rpartition("=")
@@ -115,7 +121,8 @@ def _steps(command: str) -> list[list[str]]:
             steps.append([])
         elif steps[-1] or not re.match(r"\w+=", word):
             steps[-1].append(word)
-    return [step for step in steps if step]
+    nested = (_steps(step[2]) if step[:2] in (["sh", "-c"], ["bash", "-c"]) and step[2:] else [step] for step in steps)
+    return [step for group in nested for step in group if step]
 
 
 def _scripts_named(words: list[str], here: Path) -> list[str]:
@@ -137,11 +144,11 @@ def _scripts_named(words: list[str], here: Path) -> list[str]:
         return [program] if ("/" in program or program.endswith(".py")) and not program.startswith(("/", "~")) else []
     for before, word in zip(words, rest, strict=False):
         if before == "-m":
-            return [str(path) for path in _module_files(word, here)]
+            return [str(path.relative_to(here)) for path in _module_files(word, here)]
         if before in ("-c", "-e") and not locate(word, here):
             return []
         if not word.startswith("-") and before not in ("-W", "-X", "-o"):
-            return [word] if re.match(r"[\w.]", word) else []
+            return [word] if re.match(r"[\w./~]", word) else []
     return []
 
 
@@ -150,7 +157,7 @@ def _module_files(dotted: str, base: Path) -> list[Path]:
     parts = dotted.split(".")
     stems = ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
     names = [*(f"{stem}/__init__.py" for stem in stems), f"{stems[-1]}.py", f"{stems[-1]}/__main__.py"]
-    return [path for name in names if all(parts) and (path := locate(name, base))]
+    return [path for name in names if all(parts) and "/" not in dotted and (path := locate(name, base))]
 
 
 def helpers_of(scripts: list[Path], folder: Path) -> list[Path]:

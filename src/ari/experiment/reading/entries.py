@@ -60,6 +60,8 @@ def _readings(text: str) -> Iterator[tuple[str, str]]:
         remark = text[cut.start() :]
         if cut[0].strip() or plain(remark) in MARKS:
             yield text[: cut.start()], remark
+    if described := re.match(r"(\S+\.\w+)( .*)", text):
+        yield described[1], described[2]
 
 
 def _matches(name: str, folder: Path) -> list[Path]:

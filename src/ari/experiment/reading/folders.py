@@ -44,6 +44,8 @@ def expand(entries: dict[Path, Mark | None], goal_file: Path, notes: list[str]) 
     for path in sorted(entries, key=lambda path: len(path.parts)):
         if is_key_file(path.name) or is_key_file(path.resolve().name):
             raise BadInput(f"{path.name} is a file for keys, and no node gets those. Take it out of Provided Files.")
+        if path in goal_file.parent.parents:
+            raise BadInput(f"{path} holds the goal's own folder. List the parts of it that are needed.")
         place = _place(path, entries, goal_file.parent)
         if any(str(part) in files for part in (place, *place.parents)) and any(map(entries.__contains__, path.parents)):
             continue  # It came with its folder.

@@ -4,10 +4,11 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from ari.errors import BadInput
-from ari.experiment.goal import Metric
+from ari.experiment.goal import Direction, Metric
 from ari.experiment.reading.outline import MAX_LINE, Line, nearest, unwrap
 from ari.experiment.reading.values import Prose, has_sentence_words, number
 
@@ -17,8 +18,8 @@ _DIRECTIONS = {
     "maximize": rf"\b(?:to )?maximi[sz](?:ed?|ing)\b|\b(?:the )?(?:higher|larger|more|bigger|longer){_BETTER}|↑|最大化",
 }
 _SHORT_DIRECTIONS = {
-    **dict.fromkeys(["min", "minimum", "minimize", "lower", "smaller", "lower is better"], "minimize"),
-    **dict.fromkeys(["max", "maximum", "maximize", "higher", "larger", "higher is better"], "maximize"),
+    **dict.fromkeys(["min", "minimum", "minimize", "lower", "lowest", "smaller", "smallest", "decrease"], "minimize"),
+    **dict.fromkeys(["max", "maximum", "maximize", "higher", "highest", "larger", "largest", "increase"], "maximize"),
 }
 _BOUND = re.compile(
     r"(?:must (?:be|stay) )?(?:(?P<at_most><=?|≤|at most|no more than|below|under)"
@@ -31,13 +32,20 @@ _DESCRIPTION = re.compile(r": | [-–—]+ |—")
 
 def parse_metrics(text: str) -> tuple[Metric, ...]:
     entries: list[str] = []
-    for part in _split(unicodedata.normalize("NFKC", text)):
+    for part in _split(unwrap(unicodedata.normalize("NFKC", text))):
         only_qualifies = not _without_qualifiers(part).strip(" .") or _short_direction(part)
         if entries and (only_qualifies or _DESCRIPTION.search(_REMARK.sub("", entries[-1]))):
             entries[-1] += f" ({part})" if only_qualifies else f", {part}"
         else:
             entries.append(part)
     return tuple(map(_metric, entries))
+
+
+def parse_direction(text: str) -> str:
+    with suppress(ValueError):
+        if direction := _metric(f"metric ({text})").direction:
+            return direction
+    raise Prose("write minimize or maximize")
 
 
 def listed_metrics(lines: list[Line]) -> Iterator[Metric]:
@@ -52,15 +60,17 @@ def listed_metrics(lines: list[Line]) -> Iterator[Metric]:
                 raise line.error(f"{error}.") from error
 
 
-def merge_metrics(metrics: list[Metric], goal_text: str) -> tuple[Metric, ...]:
+def merge_metrics(metrics: list[Metric], direction: Direction | None, goal_text: str) -> tuple[Metric, ...]:
     """Each name once, with all that was said about it. With no metric stated, that of `metric_keyword`."""
+    if not metrics and (keyword := re.search(r"metric_keyword: *(\w+)", goal_text)):
+        metrics = [Metric(name=keyword[1])]
+    if metrics and direction:
+        metrics = [*metrics, Metric(name=metrics[0].name, direction=direction)]
     merged: dict[str, dict[str, Any]] = {}
     for metric in metrics:
         for field, value in metric.model_dump(exclude_defaults=True).items():
             if merged.setdefault(metric.name, {}).setdefault(field, value) != value:
                 raise BadInput(f"the metric {metric.name} is stated twice, with another {field}. Keep one.")
-    if not merged and (keyword := re.search(r"metric_keyword: *(\w+)", goal_text)):
-        return (Metric(name=keyword[1]),)
     return tuple(Metric(**fields) for fields in merged.values())
 
 
@@ -82,9 +92,9 @@ def _metric(entry: str) -> Metric:
     remarks = [
         part.strip() for match in _REMARK.finditer(entry) for part in re.split(r"[,;] ", match[1] or match[2] or "")
     ]
-    head, *described = _DESCRIPTION.split(_REMARK.sub(" ", entry), maxsplit=1)
-    name = unwrap(_without_qualifiers(head).strip(" .。:").removeprefix("the "))
-    if unit := re.fullmatch(r"(\S+) in (\S+)", name):
+    head, *described = _DESCRIPTION.split(_REMARK.sub("(", entry), maxsplit=1)
+    name = unwrap(_without_qualifiers(head).partition("(")[0].strip(" .。:").removeprefix("the "))
+    if unit := re.fullmatch(r"(.+) in (\S+)", name):
         name, remarks = unwrap(unit[1]), [*remarks, unit[2]]
     words = name.split()
     if len(words) > 3 or (len(words) > 1 and has_sentence_words(words)):

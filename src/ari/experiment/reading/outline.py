@@ -65,9 +65,15 @@ def outline(text: str) -> Page:
         heading, bullet = _HEADING.match(content), _BULLET.match(content)
         content = content[mark.end() :].strip() if (mark := heading or bullet) else content
         named = _SECTIONS.get(plain(content).rstrip(" :#"))
-        # In a list of files a single `#` starts a comment, and a bullet may name a folder called `files`.
-        if heading and not named and section == "files" and heading[0].count("#") == 1:
-            continue
+        if (
+            section == "files"
+            and lines[-1].number == number - 1
+            and heading
+            and not named
+            and heading[0].strip() == "#"
+        ):
+            continue  # A comment within the list.
+        # A bullet may name a folder called `files`.
         opens = named is not None and (not bullet or content.rstrip("*_").endswith((":", "：")))
         line = Line(number, content, named or "prose", heading=True)
         if heading or opens:

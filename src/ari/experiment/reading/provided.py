@@ -55,9 +55,8 @@ def _refuse_stray_marks(prose: list[Line], entries: Entries, folder: Path) -> No
 def _add_commands(goal: Goal, entries: Entries, notes: list[str]) -> None:
     folder = Path(goal.file).parent
     run, evaluate, confirm = (usage_of(command, folder) for command in (goal.run, goal.evaluate, goal.confirm))
-    for key, usage in (("Evaluate", evaluate), ("Confirm", confirm)):
-        if absent := [name for name in usage.missing if not (goal.run and name.startswith("./"))]:
-            raise BadInput(f"`{key}:` runs {absent[0]}, which is not in {folder}. Put it there, or correct the line.")
+    for key, usage in (("Run", run), ("Evaluate", evaluate), ("Confirm", confirm)):
+        _refuse_unreachable(goal, key, usage)
     notes += [f"`Run:` runs {name}, which does not exist yet; the model will write it." for name in run.missing]
 
     candidate = [*run.scripts, *helpers_of(run.scripts, folder)]
@@ -83,6 +82,15 @@ def _add_commands(goal: Goal, entries: Entries, notes: list[str]) -> None:
             f"The scoring step uses {_names(open_to_change, folder)}, which nodes may change. "
             "Mark as (protected) any that is not the candidate."
         )
+
+
+def _refuse_unreachable(goal: Goal, key: str, usage: Usage) -> None:
+    folder = Path(goal.file).parent
+    if outside := [path for path in usage.elsewhere if not _is_runtime(path, goal)]:
+        raise BadInput(f"`{key}:` runs {outside[0]}, out of a node's reach. Keep it in {folder}, by a relative path.")
+    built_by_run = ("./",) if goal.run else ()
+    if key != "Run" and (absent := [name for name in usage.missing if not name.startswith(built_by_run)]):
+        raise BadInput(f"`{key}:` runs {absent[0]}, which is not in {folder}. Put it there, or correct the line.")
 
 
 def _scorers(goal: Goal, usages: list[Usage], scoring: list[Path], candidate: list[Path]) -> list[Path]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ari.experiment.reading import values
 from ari.experiment.reading.commands import parse_command
-from ari.experiment.reading.metrics import parse_metrics
+from ari.experiment.reading.metrics import parse_direction, parse_metrics
 from ari.experiment.reading.outline import MAX_LINE, Line, nearest, plain
 from ari.experiment.reading.values import Prose
 
@@ -47,6 +47,7 @@ def _parsers(folder: Path) -> dict[str, Parser]:
         **dict.fromkeys(["partition", "account"], values.name),
         **dict.fromkeys(["cpus", "hosts"], values.count),
         "metrics": parse_metrics,
+        "direction": parse_direction,
         "target": values.target,
         "environment": partial(values.environment, folder=folder),
         "packages": partial(values.packages, folder=folder),

@@ -33,7 +33,8 @@ def has_sentence_words(words: list[str]) -> bool:
 
 def locate(name: str, folder: Path) -> Path | None:
     """The existing file or folder that `name` means. Systems differ in their slashes and in how they store accents."""
-    for spelling in (name, *(unicodedata.normalize(form, name.replace("\\", "/")) for form in ("NFC", "NFD"))):
+    slashed = name[:1] + name[1:].replace("\\", "/")
+    for spelling in (name, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD"))):
         # Unlike their pathlib twins, these do not raise on a name that could be no path.
         path = os.path.normpath(folder / os.path.expanduser(spelling))  # noqa: PTH111
         if name and os.path.exists(path):  # noqa: PTH110
@@ -43,7 +44,7 @@ def locate(name: str, folder: Path) -> Path | None:
 
 def _bare(text: str) -> str:
     """A short value without emphasis, a full stop, or a remark after it."""
-    return plain(re.split(r"\s*[(（]|[,;] | [-–—] ", text, maxsplit=1)[0]).strip("\"'“”").rstrip(".。")
+    return plain(re.split(r"[(（]|[,;] (?!\d)| [-–—] ", text, maxsplit=1)[0]).strip("\"'“”").rstrip(".。")
 
 
 def yes_or_no(text: str) -> bool:
