@@ -11,12 +11,12 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from ari.cli import dashboard, inspecting, running, starting
+from ari.cli import dashboard, extending, inspecting, publishing, running, starting, verifying
 from ari.cli.output import print_failure, say
 from ari.errors import AriError, BadInput
 from ari.version import __version__
 
-_MODULES = (running, inspecting, starting, dashboard)
+_MODULES = (running, inspecting, verifying, starting, publishing, dashboard, extending)
 
 
 def _show_version(wanted: bool) -> None:

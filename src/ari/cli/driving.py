@@ -28,12 +28,15 @@ STOP_SECONDS = 15
 
 def drive(work: Callable[..., Run], as_json: bool) -> NoReturn:
     """Call `work(on_event=...)`, then report the run and exit with its code."""
+    usual_handler = signal.getsignal(signal.SIGINT)
     with progress(as_json) as shown:
         watch = _Watch(shown, as_json)
         try:
             run = work(on_event=watch)
         except KeyboardInterrupt:
             run = None
+        finally:
+            signal.signal(signal.SIGINT, usual_handler)
     if run is None:
         watch.report_interrupted()
         raise typer.Exit(EXIT_CODES["interrupted"])
@@ -62,7 +65,7 @@ class _Watch:
     def _limit_interrupts(self) -> None:
         # The loop's own handler, which cancels the run in good order, is in place only once the loop runs.
         orderly = signal.getsignal(signal.SIGINT)
-        if not callable(orderly) or threading.current_thread() is not threading.main_thread():
+        if not callable(orderly):
             return
 
         def interrupt(number: int, frame: FrameType | None) -> None:
