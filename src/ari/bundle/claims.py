@@ -1,0 +1,170 @@
+"""The numbers that a bundle claims, each with the rule by which a new measurement of it is judged."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import stdev
+from typing import Any
+
+from ari.evidence.statistics import interval, same
+from ari.experiment.expressions import names_in
+from ari.experiment.measurement import Confirmation, Interval, Measurement
+from ari.records import fingerprint
+from ari.rundir.state import RunState
+from ari.tree import Node
+
+FALSE_ALARM = 0.01
+
+Claim = dict[str, Any]
+
+_CLOCKED = re.compile(
+    r"time|second|latency|duration|elapsed|throughput|speed|flops|(?:^|[\W_])[mµun]?s(?:ecs?)?$", re.I
+)
+
+
+def name_of(node: Node) -> str:
+    """As the paper calls it."""
+    return "baseline" if node.parent is None else f"C{node.number}"
+
+
+def claims_of(state: RunState, nodes: Sequence[Node], main: Sequence[Node]) -> list[Claim]:
+    """What the confirmation found, and each node's search values. Those of the `main` nodes decide."""
+    sheet = _Sheet(state)
+    claims = list(sheet.confirmed(state.confirmation)) if state.confirmation else []
+    if len(main) == 2 and not any(claim["second"] for claim in claims):
+        claims += sheet.search_ratio(*main)
+    claims += [claim for node in nodes for claim in sheet.searched(node, decides=node in main)]
+    has_ratio = any(claim["rule"] == "ratio" for claim in claims)
+    for claim in claims:
+        claim["decides"] &= claim["rule"] != "timing" or (claim["primary"] and not has_ratio)
+    alpha = FALSE_ALARM / max(sum(claim["decides"] for claim in claims), 1)
+    for claim in claims:
+        noise = claim.pop("noise")
+        needed = claim["rule"] in ("noisy", "ratio") and len(noise) > 1
+        claim["spread"] = float(f"{interval(0, stdev(noise), len(noise), alpha)[1]:.4g}") if needed else 0.0
+    return claims
+
+
+class _Sheet:
+    def __init__(self, state: RunState) -> None:
+        assert state.plan is not None
+        self.state, self.plan = state, state.plan
+        conditions = state.confirmation.conditions if state.confirmation else ()
+        self.primary = {self.plan.metric, *(condition.name for condition in conditions)}
+        checked = (name for check in self.plan.correctness for name in names_in(check))
+        self.declared = {*self.primary, *(metric.name for metric in self.plan.other_metrics), *checked}
+        groups: dict[tuple[str, str], list[Measurement]] = defaultdict(list)
+        for measurement in state.measurements.values():
+            if measurement.valid and measurement.purpose not in ("warmup", "control"):
+                groups[_files(measurement), measurement.split].append(measurement)
+        # For each set of files, its longest series of repeats.
+        self.repeats = {
+            files: group for (files, _), group in sorted(groups.items(), key=lambda g: len(g[1])) if group[1:]
+        }
+
+    def searched(self, node: Node, *, decides: bool) -> Iterator[Claim]:
+        assert node.measurement is not None
+        for name in node.values:
+            noise = self._noise(name, node.measurement)
+            label = f"{name} of {name_of(node)} in the search"
+            yield self._claim(label, node, name, [node.measurement], noise, decides=decides and name in self.declared)
+
+    def search_ratio(self, ours: Node, theirs: Node) -> list[Claim]:
+        """Timings that were never confirmed still need a comparison that holds on another machine."""
+        assert ours.measurement and theirs.measurement
+        name = self.plan.metric
+        if self.plan.study or self._rule(name, self._noise(name, ours.measurement), [ours.values[name]]) != "timing":
+            return []
+        sides = (name, [ours.measurement]), (name, [theirs.measurement])
+        return [self._comparison(f"{name} of {name_of(ours)}", f"{name_of(theirs)} in the search", ours, *sides, None)]
+
+    def confirmed(self, result: Confirmation) -> Iterator[Claim]:
+        tree, name = self.state.tree, result.metric
+        ours = [self.state.measurements[used] for used in result.candidate_measurements]
+        theirs = [self.state.measurements[used] for used in result.baseline_measurements]
+        if result.node and ours:
+            node = tree[result.node]
+            if theirs:
+                sides = (name, ours), (name, theirs)
+                yield self._comparison(
+                    f"{name} of {name_of(node)}", "baseline, confirmed", node, *sides, result.interval
+                )
+            for contrast in result.contrasts:
+                sides = (contrast.first, ours), (contrast.second, ours)
+                yield self._comparison(contrast.first, f"{contrast.second}, confirmed", node, *sides, contrast.interval)
+            for measured in [condition.name for condition in result.conditions] or [name]:
+                yield self._mean(node, measured, ours)
+        if result.baseline_node and theirs:
+            yield self._mean(tree[result.baseline_node], name, theirs)
+
+    def _mean(self, node: Node, name: str, repeats: list[Measurement]) -> Claim:
+        repeats = [repeat for repeat in repeats if name in repeat.values]
+        noise = _values(name, repeats) if repeats[1:] else self._noise(name, repeats[0])
+        return self._claim(f"{name} of {name_of(node)}, confirmed", node, name, repeats, noise, decides=True)
+
+    def _comparison(
+        self,
+        subject: str,
+        against: str,
+        node: Node,
+        first: tuple[str, list[Measurement]],
+        second: tuple[str, list[Measurement]],
+        bounds: Interval | None,
+    ) -> Claim:
+        pairs = [
+            (a, b) for a, b in zip(first[1], second[1], strict=False) if first[0] in a.values and second[0] in b.values
+        ]
+        ours, theirs = [a for a, _ in pairs], [b for _, b in pairs]
+        values = list(zip(_values(first[0], ours), _values(second[0], theirs), strict=True))
+        rules = {self._mean(node, name, side)["rule"] for name, side in ((first[0], ours), (second[0], theirs))}
+        if "timing" in rules and min(map(min, values)) > 0:
+            rule, word, noise = "ratio", "over", [math.log(a / b) for a, b in values]
+        else:
+            rule = "exact" if rules == {"exact"} else "noisy" if pairs[1:] else "unrepeated"
+            word, noise = "minus", [a - b for a, b in values]
+        return self._claim(f"{subject} {word} {against}", node, first[0], ours, noise, decides=True) | {
+            "rule": rule,
+            "second": {"name": second[0], "trials": [measurement.id for measurement in theirs]},
+            "significant": bool(bounds and bounds[0] * bounds[1] > 0),
+            # A difference of nearly equal values has fewer sound digits than either of them.
+            "rounding": 0.0 if rule == "ratio" else 1e-9 * max(abs(value) for pair in values for value in pair),
+        }
+
+    def _claim(
+        self, label: str, node: Node, name: str, trials: list[Measurement], noise: list[float], *, decides: bool
+    ) -> Claim:
+        return {
+            "label": label,
+            "configuration": name_of(node),
+            "first": {"name": name, "trials": [measurement.id for measurement in trials]},
+            "second": None,
+            "rule": self._rule(name, noise, _values(name, trials)),
+            "noise": noise,
+            "rounding": 0.0,
+            "significant": False,
+            "primary": name in self.primary,
+            "decides": decides,
+        }
+
+    def _noise(self, name: str, measurement: Measurement) -> list[float]:
+        """Repeats of these very files, else the most scattered repeats of any others."""
+        own = self.repeats.get(_files(measurement))
+        series = [_values(name, group) for group in ([own] if own else self.repeats.values())]
+        return max((values for values in series if values[1:]), key=stdev, default=[])
+
+    def _rule(self, name: str, noise: list[float], values: list[float]) -> str:
+        confirmation, primary = self.state.confirmation, name in self.primary
+        found_exact = primary and confirmation and confirmation.basis in ("exact", "held_out", "items")
+        if same(noise) if noise else found_exact:
+            return "exact"
+        clocked = _CLOCKED.search(name) or (primary and (self.plan.exclusive or _CLOCKED.search(self.plan.unit)))
+        return "timing" if clocked and min(values) > 0 else "noisy" if noise else "unrepeated"
+
+
+def _files(measurement: Measurement) -> str:
+    return fingerprint([measurement.changes, measurement.kept])
+
+
+def _values(name: str, measurements: Sequence[Measurement]) -> list[float]:
+    return [measurement.values[name] for measurement in measurements if name in measurement.values]

@@ -1,0 +1,110 @@
+"""Chooses from `ear/` what may be published, into `ear_published/`."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from ari.bundle.archive import MIB, file_mode
+from ari.bundle.ear import EAR, generated_files
+from ari.bundle.manifest import MANIFEST, MAX_FILES, Entry, Manifest, bundle_digest, hash_file, is_inside
+from ari.bundle.policy import POLICY, Policy, read_policy
+from ari.config.keys import Keys
+from ari.errors import BadInput
+from ari.records import pretty_json
+from ari.rundir.reader import JournalReader
+
+PUBLISHED = "ear_published"
+
+# Keys that this process was never given, in shapes too particular to occur by chance.
+_KEY_SHAPES = [
+    re.compile(shape)
+    for shape in (
+        rb"-----BEGIN [A-Z ]*PRIVATE KEY-----\s+[A-Za-z0-9+/]",
+        rb"sk-(?<![\w-]sk-)(?=[\w-]{0,200}\d)(?:(?:proj|ant|or)-[\w-]{20}|[A-Za-z0-9]{32})",
+        rb"gh[opsur]_[A-Za-z0-9]{36}",
+        rb"github_pat_\w{40}",
+        rb"AKIA(?<!\wAKIA)[A-Z0-9]{16}\b",
+        rb"AIza(?<![\w+/-]AIza)[\w-]{35}(?![\w-])",
+        rb"hf_(?<!\whf_)[A-Za-z]{34}\b",
+        rb"ari_(?<!\wari_)(?=[\w-]{0,42}[A-Z])[\w-]{43}(?![\w-])",
+    )
+]
+_LONGEST_KEY = 8192
+
+
+def curate(run: JournalReader, keys: Keys) -> Manifest:
+    """Raises BadInput, and leaves no bundle, if a chosen file is too large or holds a key."""
+    ear, published, draft = run.dir / EAR, run.dir / PUBLISHED, run.dir / f".{PUBLISHED}.partial"
+    shutil.rmtree(draft, ignore_errors=True)
+    try:
+        policy = read_policy(ear)
+        included = [path for path in _files(ear, policy) if policy.includes(path) and path != MANIFEST]
+        chosen = _publishable(run, policy, included)
+        if not 0 < len(chosen) <= MAX_FILES:
+            raise BadInput(f"A bundle holds 1 to {MAX_FILES} files, not {len(chosen)}. Correct {ear / POLICY}.")
+        files = tuple(_admit(ear, path, draft, policy, keys) for path in chosen)
+        manifest = Manifest(
+            checkpoint_id=run.dir.id,
+            created_at=f"{run.state.started.at:%Y-%m-%dT%H:%M:%SZ}",  # Not now: the tarball must never vary.
+            publish=policy.model_dump(exclude={"include", "exclude"}),
+            files=files,
+            excluded_count=len(included) - len(chosen),
+            bundle_sha256=bundle_digest(files),
+        )
+        (draft / MANIFEST).write_bytes(pretty_json(manifest))
+    except BadInput:
+        shutil.rmtree(draft, ignore_errors=True)
+        raise
+    finally:
+        shutil.rmtree(published, ignore_errors=True)
+    draft.rename(published)
+    return manifest
+
+
+def _files(ear: Path, policy: Policy) -> Iterator[str]:
+    for folder, _, names in os.walk(ear):
+        for file in (Path(folder, name) for name in names):
+            path = file.relative_to(ear).as_posix()
+            if file.is_file() and (file.resolve().is_relative_to(ear.resolve()) or policy.names(path)):
+                yield path
+
+
+def _publishable(run: JournalReader, policy: Policy, paths: list[str]) -> list[str]:
+    ear, generated = run.dir / EAR, generated_files(run.dir)
+    inputs = run.state.inputs.values()
+    hidden = {file.sha256 for file in inputs if file.access == "hidden"} - set(run.state.sources({}).values())
+
+    def is_private(path: str) -> bool:
+        target = (ear / path).resolve()
+        if (ear / path).is_symlink() and policy.excludes(os.path.relpath(target, ear.resolve())):
+            return True
+        stray_dotfile = path not in generated and "/." in f"/{path}"
+        return stray_dotfile or (bool(hidden) and hash_file(target) in hidden)
+
+    return sorted(path for path in paths if not policy.excludes(path) and (policy.names(path) or not is_private(path)))
+
+
+def _admit(ear: Path, path: str, draft: Path, policy: Policy, keys: Keys) -> Entry:
+    remedy = f"or list it under `exclude:` in {ear / POLICY}"
+    if not is_inside(path) or not path.isprintable():
+        raise BadInput(f"{EAR}/{path!r} has a name that other systems cannot store. Rename it, {remedy}.")
+    if (ear / path).stat().st_size > policy.max_file_mb * MIB:
+        raise BadInput(f"{EAR}/{path} is larger than {policy.max_file_mb:g} MiB. Raise `max_file_mb`, {remedy}.")
+    (draft / path).parent.mkdir(parents=True, exist_ok=True)
+    copy = Path(shutil.copyfile(ear / path, draft / path))
+    if _holds_key(copy, keys):
+        raise BadInput(f"{EAR}/{path} holds a key or token, so nothing is published. Take it out, {remedy}.")
+    copy.chmod(file_mode(copy))
+    return Entry.of(draft, path)
+
+
+def _holds_key(file: Path, keys: Keys) -> bool:
+    with file.open("rb") as stream:
+        window = b""
+        while chunk := stream.read(16 * MIB):
+            window = window[-_LONGEST_KEY:] + chunk
+            if keys.found_in(window) or any(shape.search(window) for shape in _KEY_SHAPES):
+                return True
+    return False

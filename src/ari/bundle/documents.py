@@ -1,0 +1,124 @@
+"""What a bundle says about itself, rendered from the journal."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from importlib.resources import files
+from pathlib import PurePosixPath
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ari.bundle.claims import name_of
+from ari.bundle.kit.comparing import RULES, samples, typical
+from ari.bundle.recipe import RECIPE, Recipe
+from ari.context import RunContext
+from ari.records import pretty_json
+from ari.rundir.patches import changed_paths
+from ari.text import format_duration, one_line
+from ari.tree import Node
+
+_SCRIPTS = ("bundle/kit/reproduce.py", "bundle/kit/comparing.py", "bundle/kit/trials.py", "evidence/metrics.py")
+_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
+
+_templates = Environment(
+    loader=PackageLoader("ari.bundle"), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+)
+_templates.filters["code"] = lambda text: f"`` {text} ``" if "`" in text else f"`{text}`"
+
+
+def documents(
+    run: RunContext, winner: Node, recipe: Recipe, licence: str | None, missing: Sequence[dict[str, str]]
+) -> dict[str, bytes]:
+    state, content = run.state, recipe.content
+    assert winner.measurement is not None
+    recorded = {trial["id"]: trial["values"] for trial in content["trials"]}
+    requirements = _requirements(run, recipe.blobs)
+    family = re.sub(r"-(only|or-later)$", "", licence or "other")
+    facts = {
+        "title": state.goal.title,
+        "recipe": content,
+        "winner": name_of(winner),
+        "commands": winner.measurement.commands,
+        "python": state.environment.python if state.environment else "",
+        "requirements": requirements,
+        "missing": missing,
+        "duration": format_duration,
+        "plan": run.plan,
+        "grade": winner.measurement.grade,
+        "confirmation": state.confirmation,
+        "numbers": [
+            (claim, typical(claim, samples(claim, recorded, range(len(claim["first"]["trials"])))))
+            for claim in content["claims"]
+        ],
+        "rules": RULES,
+        "licence": licence,
+        "year": state.started.at.year,
+    }
+    pages = {name: _templates.get_template(name) for name in ("README.md", "RESULTS.md", "reproduce.sh")}
+    pages["LICENSE"] = _templates.select_template([f"licences/{family}", "licences/other"])
+    return {
+        **{name: template.render(facts).encode() for name, template in pages.items()},
+        **{f"scripts/{PurePosixPath(script).name}": _standalone(script) for script in _SCRIPTS},
+        RECIPE: pretty_json(content),
+        "requirements.txt": "".join(f"{line}\n" for line in requirements).encode(),
+        "environment.json": pretty_json(_environment(run)),
+    }
+
+
+def _standalone(script: str) -> bytes:
+    """In a bundle the scripts lie side by side."""
+    source = files("ari").joinpath(script).read_bytes()
+    return re.sub(rb"(?m)^from ari\.[\w.]+\.(\w+) import", rb"from \1 import", source)
+
+
+def _environment(run: RunContext) -> dict[str, Any]:
+    private: dict[str, Any] = {"modules": True, "host": {"name", "job_id", "partition", "container"}}
+    return run.state.environment.model_dump(exclude=private) if run.state.environment else {}
+
+
+def _requirements(run: RunContext, blobs: dict[str, str]) -> list[str]:
+    """The packages that the code names, pinned; all installed ones if an import belongs to none of those by name."""
+    environment = run.state.environment
+    if environment is None:
+        return []
+    # `ari` on the package index is somebody else's.
+    pins = {_plain(name): f"{name}=={version}" for name, version in environment.packages.items() if name != "ari"}
+    scripts = {blob: place for place, blob in blobs.items() if place.endswith(".py")}
+    own = {part.removesuffix(".py") for place in scripts.values() for part in place.split("/")[1:]}
+    imported = _imports(map(run.blobs.text, scripts)) & set(environment.modules) - sys.stdlib_module_names - own
+    asked = (re.split(r"[^\w.-]", package)[0] for package in (*run.plan.packages, *run.state.goal.packages))
+    wanted = {_plain(name) for name in (*imported, *asked)}
+    return sorted(pins[name] for name in wanted) if wanted <= pins.keys() else sorted(pins.values())
+
+
+def _imports(sources: Iterable[str]) -> set[str]:
+    clauses = (first or second for source in sources for first, second in _IMPORT.findall(source))
+    return {re.split(r"\W", part.strip())[0] for clause in clauses for part in clause.split(",")}
+
+
+def _plain(distribution: str) -> str:
+    return re.sub(r"[-_.]+", "_", distribution).lower()
+
+
+def write_history(run: RunContext, winner: Node, recipe: Recipe) -> None:
+    """`EVOLUTION.md` and `_provenance.json` lie beside the bundle: they hold a model's words, which nobody checked."""
+    tree, steps = run.state.tree, []
+    origins: dict[str, str] = {}
+    for node in (*tree.ancestors(winner), winner):
+        changed = changed_paths(tree[node.parent].changes if node.parent else {}, node.changes)
+        origins |= dict.fromkeys(changed, node.id)
+        words = {"direction": one_line(node.direction, 500), "summary": one_line(node.summary, 1000)}
+        steps.append(
+            {"node": node.id, "name": name_of(node), "label": node.label, "value": tree.value(node), "files": changed}
+            | words
+        )
+    run.dir.write("EVOLUTION.md", _templates.get_template("EVOLUTION.md").render(steps=steps, metric=run.plan.metric))
+    presented = {place: blob for place, blob in recipe.blobs.items() if place.startswith("code/")}
+    written = [
+        {"path": place, "sha256": blob, "from_node": origins.get(place.removeprefix("code/"))}
+        for place, blob in presented.items()
+    ]
+    run.dir.write_json(
+        "_provenance.json", {"run_id": run.dir.id, "winner": winner.id, "lineage": steps, "files": written}
+    )

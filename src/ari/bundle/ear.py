@@ -1,0 +1,120 @@
+"""Builds `ear/`, the experiment's artifact repository, from the journal and with no model."""
+
+import json
+import os
+import shutil
+from datetime import datetime
+from pathlib import Path
+
+from ari.bundle.archive import MIB, file_mode
+from ari.bundle.documents import documents, write_history
+from ari.bundle.manifest import hash_file
+from ari.bundle.policy import Policy, read_policy
+from ari.bundle.recipe import Recipe, data_place
+from ari.context import RunContext
+from ari.errors import BadInput
+from ari.records import sha256
+from ari.rundir.events import Input
+from ari.rundir.paths import RunDir, write_atomically
+
+EAR = "ear"
+EAR_MANIFEST = "ear_manifest.json"
+
+Content = bytes | Path
+
+
+def generated_files(run: RunDir) -> dict[str, str]:
+    """What the last build put into `ear/`: path to SHA-256."""
+    try:
+        return {file["path"]: file["sha256"] for file in json.loads((run / EAR_MANIFEST).read_bytes())["files"]}
+    except (FileNotFoundError, ValueError, KeyError):
+        return {}
+
+
+def build_ear(run: RunContext) -> dict[str, str]:
+    """Bring `ear/` up to date. The user's own files stay, and so do their edits of files that would not change."""
+    winner, policy = run.state.winner, read_policy(run.dir / EAR)
+    if winner is None:
+        raise BadInput(f"{run.dir.id} has no valid result, so there is nothing to bundle.")
+    recipe = Recipe(run.state, winner, run.timeout)
+    contents, missing = _inputs(run, policy)
+    for place, blob in recipe.blobs.items():
+        if run.blobs.path(blob).stat().st_size <= policy.max_file_mb * MIB or policy.names(place):
+            contents[place] = run.blobs.path(blob)
+        else:
+            missing.append({"path": place.partition("/")[2], "place": place, "reason": _too_large(policy)})
+    # Of a figure's formats only PNG holds no date, which would change the digest.
+    contents |= {f"figures/{figure.name}": figure for figure in run.dir.path.glob("fig_*.png")}
+    contents |= {evidence.name: evidence for evidence in run.dir.path.glob("evidence.json")}
+    contents |= documents(run, winner, recipe, policy.license, missing)
+    hashes = _update(run.dir, contents)
+    write_history(run, winner, recipe)
+    listing = [{"path": path, "sha256": digest} for path, digest in sorted(hashes.items())]
+    run.dir.write_json(EAR_MANIFEST, {"winner": winner.id, "files": listing, "missing": missing})
+    return hashes
+
+
+def _inputs(run: RunContext, policy: Policy) -> tuple[dict[str, Content], list[dict[str, str]]]:
+    """The hidden and shared inputs that may go in, and why each of the others may not."""
+    contents: dict[str, Content] = {}
+    missing = []
+    for file in run.state.inputs.values():
+        place = data_place(file.path)
+        found: dict[str, Path] | str
+        if file.access == "hidden" and not policy.names(place):
+            found = "hidden from the search"
+        elif file.shared:
+            found = _shared(file, policy, run.state.started.at)
+        else:
+            found = {place: run.blobs.path(file.sha256)} if file.access == "hidden" else {}
+        if isinstance(found, str):
+            missing.append({"path": file.path, "place": place, "reason": found})
+        else:
+            contents |= found
+    return contents, missing
+
+
+def _shared(file: Input, policy: Policy, began: datetime) -> dict[str, Path] | str:
+    """Its files by their places in the bundle, or why it is left out."""
+    source, place = Path(file.source), data_place(file.path)
+    if file.size > policy.max_file_mb * MIB and not policy.names(place):
+        return _too_large(policy)
+    inside = (Path(folder, name) for folder, _, names in os.walk(source) for name in names)
+    parts = {f"{place}/{part.relative_to(source).as_posix()}": part for part in inside} or {place: source}
+    root = source.resolve()
+    files = {
+        place: part
+        for place, part in parts.items()
+        if part.is_file() and (part.resolve().is_relative_to(root) or policy.names(place))
+    }
+    # The run keeps no copy of a shared input, so what is there now may not be what was measured.
+    if not files or any(part.stat().st_mtime > began.timestamp() for part in files.values()):
+        return "changed or removed since the run began"
+    return files
+
+
+def _too_large(policy: Policy) -> str:
+    return f"larger than {policy.max_file_mb:g} MiB"
+
+
+def _update(run: RunDir, contents: dict[str, Content]) -> dict[str, str]:
+    ear, before = run / EAR, generated_files(run)
+    for path in before.keys() - contents.keys():
+        (ear / path).unlink(missing_ok=True)
+        for folder in Path(path).parents[:-1]:
+            if (ear / folder).is_dir() and not any((ear / folder).iterdir()):
+                (ear / folder).rmdir()
+    hashes = {}
+    for path, content in contents.items():
+        target = ear / path
+        hashes[path] = sha256(content) if isinstance(content, bytes) else hash_file(content)
+        if hashes[path] == before.get(path) and target.exists():
+            continue
+        if isinstance(content, bytes):
+            write_atomically(target, content)
+        else:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            partial = Path(shutil.copyfile(content, run / ".ear.partial"))
+            partial.replace(target)
+        target.chmod(file_mode(target))
+    return hashes

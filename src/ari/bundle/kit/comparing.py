@@ -1,0 +1,103 @@
+"""Which measurements to repeat, and whether the new values agree with the recorded ones."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping
+from statistics import fmean, median
+from typing import Any
+
+RULES = """\
+Each number is compared over the same seeds as were recorded. A value that is equal to nine digits always agrees.
+
+- exact: its repeats scored the same, so nothing else agrees.
+- noisy: the mean of m new measurements is within t * s * sqrt(2 / m) of the recorded mean, where s is the standard
+  deviation of the recorded repeats, and Student's t leaves a 1% chance of a false alarm over all deciding numbers.
+- ratio: two timings are compared by their ratio, since machines differ. The median log ratio is within the largest of
+  the noisy bound, half the recorded log ratio, and log 1.25.
+- timing: one timing alone is within a factor of two. It decides nothing where a ratio does.
+- unrepeated: its noise is unknown, and it is within 5%.
+
+A difference or ratio whose interval excluded zero must also keep its direction, when all its pairs are repeated."""
+
+Json = dict[str, Any]
+Values = Mapping[str, Mapping[str, float]]  # Trial to name to value.
+
+
+def choose(recipe: Json, budget: float, stated: Collection[str] | None = None) -> list[Json]:
+    """The essential trials, and then whichever fit the budget by their recorded times.
+
+    With `stated`, only the confirmation and the configurations of those names are wanted.
+    """
+    chosen, spent = [], 0.0
+    for trial in recipe["trials"]:
+        wanted = stated is None or trial["confirms"] or trial["configuration"] in stated
+        if trial["essential"] or (wanted and spent + trial["seconds"] <= budget):
+            chosen.append(trial)
+            spent += trial["seconds"]
+    return chosen
+
+
+def samples(claim: Json, values: Values, rows: Collection[int]) -> list[float]:
+    """What a claim is about, for each of these repeats: a value, a difference, or a log ratio."""
+
+    def side(name: str, row: int) -> float:
+        value = values[claim[name]["trials"][row]].get(claim[name]["name"], math.nan)
+        return value if claim["rule"] != "ratio" else math.log(value) if value > 0 else math.nan
+
+    return [side("first", row) - (side("second", row) if claim["second"] else 0) for row in rows]
+
+
+def typical(claim: Json, values: list[float]) -> float:
+    """One number for all the repeats, as it is shown."""
+    if not all(map(math.isfinite, values)):
+        return math.nan
+    return math.exp(median(values)) if claim["rule"] == "ratio" else fmean(values)
+
+
+def compare(claim: Json, recorded: Values, measured: Values) -> Json:
+    sides = [claim[name]["trials"] for name in ("first", "second") if claim[name]]
+    rows = [row for row in range(len(sides[0])) if all(side[row] in measured for side in sides)]
+    result = {name: claim[name] for name in ("label", "configuration", "rule", "decides", "primary")}
+    if not rows:
+        return {**result, "status": "not_rerun"}
+    old, new = samples(claim, recorded, rows), samples(claim, measured, rows)
+    if not all(map(math.isfinite, new)):
+        status = "failed"
+    elif all(math.isclose(old[row], new[row], rel_tol=1e-9, abs_tol=claim["rounding"]) for row in range(len(rows))):
+        status = "identical"
+    else:
+        status = "agrees" if _agrees(claim, old, new, whole=len(rows) == len(sides[0])) else "differs"
+    shown = {"recorded": typical(claim, old), "measured": None if status == "failed" else typical(claim, new)}
+    return {**result, "status": status, **shown, "repeats": len(rows), "recorded_repeats": len(sides[0])}
+
+
+def _agrees(claim: Json, old: list[float], new: list[float], *, whole: bool) -> bool:
+    rule = claim["rule"]
+    before, after = (median(old), median(new)) if rule in ("ratio", "timing") else (fmean(old), fmean(new))
+    if rule == "exact" or (claim["significant"] and whole and before * after <= 0):
+        return False
+    if rule == "timing":
+        return before / 2 <= after <= before * 2
+    tolerance = 0.05 * abs(before) if rule == "unrepeated" else claim["spread"] * math.sqrt(2 / len(new))
+    if rule == "ratio":
+        tolerance = max(tolerance, abs(before) / 2, math.log(1.25))
+    return abs(after - before) <= tolerance
+
+
+def conclude(numbers: list[Json], missing: list[str]) -> tuple[str, str]:
+    """The verdict, and a sentence that explains it."""
+    checked = [number for number in numbers if number["status"] != "not_rerun"]
+    off = [number for number in checked if number["status"] in ("differs", "failed")]
+    if deciding := [number["label"] for number in off if number["decides"]]:
+        return "not_reproduced", f"Not reproduced: {'; '.join(deciding[:3])} did not come back."
+    if missing:
+        return "needs_withheld_files", f"It cannot be checked without files that are withheld: {', '.join(missing)}."
+    if not checked:
+        return "not_run", "There is no measurement to repeat."
+    identical = sum(number["status"] == "identical" for number in checked)
+    tally = f"{len(checked) - len(off)} of {len(checked)} numbers came back, {identical} of them exactly"
+    tally += f"; {len(numbers) - len(checked)} were not re-run." if len(checked) < len(numbers) else "."
+    if any(number["primary"] and (number["rule"] != "timing" or number["status"] == "failed") for number in off):
+        return "partly_reproduced", f"The main result is reproduced, but not every other configuration's: {tally}"
+    return "reproduced", f"Reproduced: {tally}"

@@ -1,0 +1,127 @@
+"""`scripts/recipe.json`: the measurements that `reproduce.sh` can repeat, and where each one's files lie."""
+
+from collections.abc import Iterator
+from itertools import chain, zip_longest
+from typing import Any
+
+from ari.bundle.claims import claims_of, name_of
+from ari.evidence.staging import Contents, candidate_contents, stage
+from ari.experiment.measurement import Measurement
+from ari.experiment.plan import RUN_SECONDS
+from ari.rundir.state import RunState
+from ari.tree import Node
+
+RECIPE = "scripts/recipe.json"
+LEAST_BUDGET = 60.0  # Seconds that a reader's re-run may take, however quick the search was.
+READER_SHARE = 0.2
+FIRST_PAIRS = 5  # These are repeated before the other nodes, and the rest after them.
+
+Json = dict[str, Any]
+
+
+def data_place(path: str) -> str:
+    """Where a shared or hidden input lies, if it is in the bundle at all."""
+    return f"data/{path}"
+
+
+def measuring_seconds(state: RunState) -> float:
+    return sum(measurement.seconds for measurement in state.measurements.values())
+
+
+class Recipe:
+    def __init__(self, state: RunState, winner: Node, timeout: float) -> None:
+        assert state.plan is not None
+        self._state, self._plan, self._winner = state, state.plan, winner
+        self._places: dict[tuple[str, str], str] = {}
+        self._hidden = {path for path, file in state.inputs.items() if file.access == "hidden"}
+        confirmation, tree = state.confirmation, state.tree
+        tested = tree[confirmation.node] if confirmation and confirmation.node else winner
+        self._main = _distinct(tested, None if self._plan.study else tree.baseline)
+        telling = (node for node in tree if node.label in ("ablation", "validation"))
+        likeliest_stated_first = (*tree.ranking[:10], *tree.ancestors(tested), *telling, *tree.ranking)
+        # Kept outputs can be of any size, so only the main nodes bring theirs.
+        others = (node for node in likeliest_stated_first if node.measurement and not node.measurement.kept)
+        self._nodes = _distinct(winner, *self._main, *others)
+        self.content = self._write(timeout)
+
+    @property
+    def blobs(self) -> dict[str, str]:
+        """The files that the trials need, each once: place in the bundle to blob."""
+        return {place: blob for (_, blob), place in self._places.items()}
+
+    def _write(self, timeout: float) -> Json:
+        state, plan, presented = self._state, self._plan, self._winner.measurement
+        assert presented is not None
+        if presented.grade.author == "user_supplied":
+            return {"budget": 0, "trials": [], "claims": []}
+        self._place_all(candidate_contents(state, presented.changes, presented.kept), self._winner)
+        usual = self._layout(presented, self._winner)
+        trials: dict[str, Json] = {}
+        for measurement, node, essential in self._by_priority():
+            trials.setdefault(measurement.id, self._trial(measurement, node, usual, essential))
+        timed = RUN_SECONDS in (plan.metric, *(metric.name for metric in plan.other_metrics))
+        return {
+            "budget": max(LEAST_BUDGET, round(READER_SHARE * measuring_seconds(state))),
+            "timeout": timeout,
+            "hides": bool(self._hidden),
+            "run_timer": RUN_SECONDS if timed else None,
+            "withheld_from_scoring": stage(state, plan, {}, {}, "").withheld_from_scoring,
+            "shared": sorted(path for path, file in state.inputs.items() if file.shared),
+            "executable": sorted(path for path, file in state.inputs.items() if file.executable),
+            "files": usual,
+            "trials": list(trials.values()),
+            "claims": claims_of(state, self._nodes, self._main),
+        }
+
+    def _by_priority(self) -> Iterator[tuple[Measurement, Node, bool]]:
+        """Each measurement, its node, and whether it is repeated whatever the cost."""
+        state, result = self._state, self._state.confirmation
+        searched = {node.id: (node.measurement, node) for node in self._nodes if node.measurement}
+        pairs: list[list[tuple[Measurement, Node]]] = []
+        if result:
+            sides = (result.node, result.candidate_measurements), (result.baseline_node, result.baseline_measurements)
+            series = [[(state.measurements[used], state.tree[node]) for used in ids] for node, ids in sides if node]
+            pairs = [[side for side in pair if side] for pair in zip_longest(*series)]
+        first = [] if result and result.basis == "exact" else pairs[:1]
+        for measurement, node in chain((searched[node.id] for node in self._main), *first):
+            yield measurement, node, True
+        for measurement, node in chain(*pairs[:FIRST_PAIRS], searched.values(), *pairs[FIRST_PAIRS:]):
+            yield measurement, node, False
+
+    def _trial(self, measurement: Measurement, node: Node, usual: Json, essential: bool) -> Json:
+        own = self._layout(measurement, node)
+        return {
+            **measurement.model_dump(include={"id", "commands", "seed", "split", "values", "from_file"}),
+            "configuration": name_of(node),
+            "essential": essential,
+            "confirms": measurement != node.measurement,
+            "seconds": round(measurement.seconds, 3),
+            # Only how it differs from the presented configuration; None: it has no such file.
+            "files": {
+                step: {
+                    path: files.get(path)
+                    for path in sorted({*files, *usual[step]})
+                    if files.get(path) != usual[step].get(path)
+                }
+                for step, files in own.items()
+            },
+        }
+
+    def _layout(self, measurement: Measurement, node: Node) -> dict[str, dict[str, str]]:
+        staging = stage(self._state, self._plan, measurement.changes, measurement.kept, measurement.commands[-1])
+        return {
+            "run": self._place_all(staging.run, node) if staging.run else {},
+            "score": self._place_all(staging.score, node),
+        }
+
+    def _place_all(self, contents: Contents, node: Node) -> dict[str, str]:
+        folder = "code" if node is self._winner else "baseline" if node.parent is None else f"nodes/{name_of(node)}"
+        places = {path: data_place(path) for path in contents.links}
+        for path, blob in sorted(contents.copies.items()):
+            hidden = path in self._hidden and blob == self._state.inputs[path].sha256
+            places[path] = data_place(path) if hidden else self._places.setdefault((path, blob), f"{folder}/{path}")
+        return places
+
+
+def _distinct(*nodes: Node | None) -> list[Node]:
+    return list({node.id: node for node in nodes if node and node.valid}.values())

@@ -1,0 +1,1 @@
+"""A small server that keeps bundles under the hash of their content."""

@@ -1,0 +1,1 @@
+"""Two checks that are never merged: re-running the bundle, and replicating the paper from its text alone."""

@@ -1,0 +1,56 @@
+"""Tools that replicate the paper from its text, and grade the attempt."""
+
+from typing import Any
+
+from ari.agent.tool import Caller, Tool
+from ari.context import RunContext
+from ari.errors import ModelFailed
+from ari.reproduce.audit import audit
+from ari.reproduce.drafting import Envelope, draft_rubric
+from ari.reproduce.judge import grade
+from ari.reproduce.paper_text import paper_text
+from ari.reproduce.replicator import replicate
+from ari.reproduce.report import GRADE, REPLICA, RUBRIC, read_envelope, read_replica, write_report
+
+
+@Tool
+async def generate_rubric(caller: Caller) -> dict[str, Any]:
+    """Write and audit a PaperBench rubric for replicating the paper."""
+    return await _audit_and_save(caller.run, await draft_rubric(caller.run, paper_text(caller.run.dir)))
+
+
+@Tool
+async def audit_rubric(caller: Caller) -> dict[str, Any]:
+    """Flag the criteria in ors_rubric.json that are vague, repeated, unverifiable or not in the paper."""
+    return await _audit_and_save(caller.run, read_envelope(caller.run.dir))
+
+
+async def _audit_and_save(run: RunContext, envelope: Envelope) -> dict[str, Any]:
+    audited = await audit(run, envelope, paper_text(run.dir))
+    run.dir.write_json(RUBRIC, audited)
+    leaves = audited.rubric.leaves
+    return {"rubric_sha256": audited.rubric_sha256, "leaves": len(leaves), "flagged": [t.id for t in leaves if t.flags]}
+
+
+@Tool
+async def build_reproduce_sh(caller: Caller) -> dict[str, Any]:
+    """Have an agent that sees only the paper's text write a replication, and run it."""
+    run = caller.run
+    replica = await replicate(run, paper_text(run.dir), read_envelope(run.dir).reproduce_contract)
+    run.dir.write_json(REPLICA, replica)
+    return {"files": list(replica.sources), **replica.model_dump(include={"ending", "missing"})}
+
+
+@Tool
+async def grade_with_simplejudge(caller: Caller) -> dict[str, Any]:
+    """Judge the replication on each of the rubric's leaves, with an empty and a boilerplate control."""
+    run = caller.run
+    graded = await grade(run, read_envelope(run.dir), paper_text(run.dir), read_replica(run.dir))
+    run.dir.write_json(GRADE, graded)
+    write_report(run.dir)
+    if graded["status"] == "incomplete":
+        raise ModelFailed(f"The replication has no score: {graded['degraded_reason']}")
+    return {name: graded[name] for name in ("status", "ors_score", "negative_control_check")}
+
+
+TOOLS = {"replicate": [generate_rubric, audit_rubric], "paper-re": [build_reproduce_sh, grade_with_simplejudge]}
