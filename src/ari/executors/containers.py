@@ -43,6 +43,16 @@ async def identify(container: Container) -> Container:
     return replace(container, engine=engine, digest="sha256:" + reply.stdout.strip().removeprefix("sha256:"))
 
 
+def bare_container(root: Path) -> Container:
+    """Apptainer as a mere sandbox: an empty image, on which the host's own system is mounted."""
+    engine = next(filter(shutil.which, FILE_ENGINES), None)
+    if engine is None:
+        raise BadInput("it is not installed")
+    for folder in ("etc", "tmp", "var/tmp", "proc", "sys", "dev"):
+        (root / folder).mkdir(parents=True, exist_ok=True)
+    return Container(engine, str(root))
+
+
 def order(
     container: Container,
     argv: Sequence[str],

@@ -11,6 +11,11 @@ from typing import NamedTuple
 from ari.config.keys import env_folders
 from ari.config.settings import Settings
 from ari.errors import BadInput
+from ari.executors.cluster.executor import ClusterExecutor
+from ari.executors.cluster.lsf import Lsf
+from ari.executors.cluster.pbs import Pbs
+from ari.executors.cluster.scheduler import Scheduler
+from ari.executors.cluster.slurm import Slurm
 from ari.executors.local import LocalExecutor, Setup
 from ari.executors.probe import REMEDY, survey
 from ari.executors.protocol import Executor
@@ -19,6 +24,8 @@ from ari.executors.site import Container, Limits, Site
 from ari.experiment.goal import Goal, Resources
 from ari.machine import Machine
 from ari.rundir.paths import RunDir
+
+_SCHEDULERS: dict[str, type[Scheduler]] = {"slurm": Slurm, "pbs": Pbs, "lsf": Lsf}
 
 
 class Check(NamedTuple):
@@ -44,7 +51,10 @@ def make_executor(
     setup = Setup(site, resources, folders, run_dir.experiments / ".environment", settings.parallel)
     if settings.sandbox == "none" and not settings.container_image:
         notify("With --sandbox none, model-written code can read your keys and hidden files, and change your files.")
-    return LocalExecutor(setup, machine)
+    if settings.executor == "local":
+        return LocalExecutor(setup, machine)
+    timed = settings.model_copy(update={"command_timeout": goal.timeout or settings.command_timeout})
+    return ClusterExecutor(_SCHEDULERS[settings.executor](), timed, setup, run_dir, machine, notify)
 
 
 def resources_for(settings: Settings, goal: Goal) -> Resources:
@@ -95,9 +105,7 @@ async def _diagnose() -> list[Check]:
             ]
         except BadInput as error:
             checks = [Check("sandbox", False, str(error).removesuffix(REMEDY).strip(), REMEDY)]
-    schedulers = [
-        name for name, program in (("slurm", "sbatch"), ("pbs", "qsub"), ("lsf", "bsub")) if shutil.which(program)
-    ]
+    schedulers = [name for name, kind in _SCHEDULERS.items() if shutil.which(kind.programs[0])]
     engines = filter(shutil.which, ("apptainer", "singularity", "podman", "docker"))
     return [
         *checks,

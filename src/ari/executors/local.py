@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from ari.executors.packages import install_step
 from ari.executors.probe import choose_sandbox, examine, host_of, survey
 from ari.executors.protocol import Job, JobResult, Step
 from ari.executors.runner import run_step, run_steps
+from ari.executors.running import Running
 from ari.executors.shares import Shares, find_gpus
 from ari.executors.site import Share, Site
 from ari.executors.toolchain import own_toolchain
@@ -42,8 +42,7 @@ class LocalExecutor:
         self._environment: Environment | None = None
         self._gpus: dict[str, str] = {}
         self._preparing = asyncio.Lock()
-        self._running: set[asyncio.Task[JobResult]] = set()
-        self._busy_folders: Counter[Path] = Counter()
+        self._running = Running()
 
     async def start(self) -> Environment:
         async with self._preparing:
@@ -100,22 +99,7 @@ class LocalExecutor:
             )
 
     async def run(self, job: Job) -> JobResult:
-        job = replace(job, steps=[self._safe_beside_others(step) for step in job.steps])
-        folders = [step.folder for step in job.steps]
-        self._busy_folders.update(folders)
-        task = asyncio.create_task(self._run(job))
-        self._running.add(task)
-        try:
-            return await task
-        finally:
-            self._running.discard(task)
-            self._busy_folders -= Counter(folders)
-
-    def _safe_beside_others(self, step: Step) -> Step:
-        """Another job in the same folder could put a link in a protected file's place between our check and the mount."""
-        if not self._busy_folders[step.folder]:
-            return step
-        return replace(step, readable=[path for path in step.readable if not path.is_relative_to(step.folder)])
+        return await self._running.run(job, self._run)
 
     async def _run(self, job: Job) -> JobResult:
         if self._environment is None:
@@ -136,9 +120,10 @@ class LocalExecutor:
             if self._own_site is None:
                 home = self._setup.home / "ari"
                 limits = replace(self._site.limits, memory=None)
-                site = replace(self._site, toolchain=await own_toolchain(home), container=None, limits=limits)
-                if site.sandbox == "container":
-                    site, _ = await choose_sandbox(replace(site, sandbox=self._setup.site.sandbox), self._setup.home)
+                site = replace(self._site, toolchain=await own_toolchain(home), limits=limits)
+                if self._setup.site.container:  # Our own libraries are not in the user's image.
+                    site = replace(site, sandbox=self._setup.site.sandbox, container=None)
+                    site, _ = await choose_sandbox(site, self._setup.home)
                 self._own_site = site
 
     def has(self, key: str) -> bool:
@@ -148,6 +133,4 @@ class LocalExecutor:
         pass
 
     async def close(self) -> None:
-        for task in self._running:
-            task.cancel()
-        await asyncio.gather(*self._running, return_exceptions=True)
+        await self._running.cancel()

@@ -6,16 +6,17 @@ import shutil
 import socket
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ari.errors import BadInput
-from ari.executors.containers import identify
+from ari.executors.containers import bare_container, identify
 from ari.executors.hardware import describe_host
 from ari.executors.protocol import Step
 from ari.executors.runner import run_step
-from ari.executors.site import Share, Site
+from ari.executors.site import Share, Site, Toolchain
 from ari.executors.toolchain import experiment_toolchain, with_python
 from ari.experiment.measurement import Environment, Host
 from ari.text import one_line
@@ -42,14 +43,15 @@ wait
 
 
 async def survey(
-    site: Site, folders: Sequence[Path], home: Path, loaded: Sequence[str] = ()
+    site: Site, folders: Sequence[Path], home: Path, loaded: Mapping[str, str] | None = None
 ) -> tuple[Site, Environment]:
     """The site with its sandbox and software settled. Raises BadInput if no sandbox passes."""
     home.mkdir(parents=True, exist_ok=True)
     if site.container is None:
-        return await choose_sandbox(replace(site, toolchain=await experiment_toolchain(folders, home, loaded)), home)
+        toolchain = site.toolchain if site.toolchain.python else await experiment_toolchain(folders, home, loaded or {})
+        return await choose_sandbox(replace(site, toolchain=toolchain), home)
     programs = tuple(str(folder / "bin") for folder in folders)
-    toolchain = replace(site.toolchain, roots=tuple(folders), path=programs)
+    toolchain = Toolchain(tuple(folders), programs)
     site = replace(site, sandbox="container", container=await identify(site.container), toolchain=toolchain)
     try:
         environment, python = await examine(site, home)
@@ -61,9 +63,11 @@ async def survey(
 
 async def choose_sandbox(site: Site, home: Path) -> tuple[Site, Environment]:
     reasons = []
-    for sandbox in ("bwrap", "landlock") if site.sandbox == "auto" else (site.sandbox,):
-        candidate = replace(site, sandbox=sandbox)
+    for sandbox in ("bwrap", "landlock", "apptainer") if site.sandbox == "auto" else (site.sandbox,):
         try:
+            candidate = replace(site, sandbox=sandbox)
+            if sandbox == "apptainer":
+                candidate = replace(site, sandbox="container", container=bare_container(home / "empty"))
             return candidate, (await examine(candidate, home))[0]
         except BadInput as error:
             reasons.append(f"\n  {sandbox}: {error}")
@@ -87,7 +91,7 @@ async def examine(site: Site, home: Path) -> tuple[Environment, str | None]:
         changed = canary.read_text() != "untouched"
     facts = [line.split("=", 1) for line in result.stdout.splitlines() if "=" in line]
     leaks = [value for name, value in facts if name == "leak"] + ["it let a file outside be changed"] * changed
-    software = next((json.loads(value) for name, value in facts if name == "inventory"), {})
+    software: dict[str, Any] = next((json.loads(value) for name, value in facts if name == "inventory"), {})
     if not result.ok or (site.toolchain.python and not software):
         raise BadInput(one_line(result.stderr, 400) or f"its test {result.problem or 'could not start Python'}")
     if leaks and site.sandbox != "none":
@@ -98,10 +102,12 @@ async def examine(site: Site, home: Path) -> tuple[Environment, str | None]:
 
 
 def host_of(site: Site, **facts: object) -> Host:
-    container = site.container if site.sandbox == "container" else None
+    container = site.container
     sandbox = "seatbelt" if (site.sandbox, sys.platform) == ("landlock", "darwin") else site.sandbox
     confinement = {
         "sandbox": container.engine if container else sandbox,
-        "container": f"{container.image.partition('@')[0]}@{container.digest}" if container else None,
+        "container": f"{container.image.partition('@')[0]}@{container.digest}"
+        if container and container.digest
+        else None,
     }
     return describe_host().model_copy(update=confinement | facts)

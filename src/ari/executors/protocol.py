@@ -33,6 +33,7 @@ class Step:
     python: Literal["experiment", "ari"] = "experiment"  # `ari`: our own interpreter and libraries, for plots and TeX.
     handover: Handover | None = None
     needs_previous: bool = False  # It is skipped unless the step before it exited with 0.
+    image: Path | None = None  # An Apptainer image to run in, in place of the run's sandbox and software.
 
 
 @dataclass(frozen=True)

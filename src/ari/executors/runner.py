@@ -3,12 +3,15 @@
 import asyncio
 import errno
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
+from ari.errors import BadInput
+from ari.executors.containers import identify
 from ari.executors.handover import Snapshot, hand_over, snapshot
 from ari.executors.process import supervise
 from ari.executors.protocol import Step, StepResult
 from ari.executors.sandboxes import prepare
-from ari.executors.site import Share, Site
+from ari.executors.site import Container, Share, Site, Toolchain
 
 _LONGEST_COMMAND = 120_000  # Linux takes no argument over 128 kB.
 
@@ -37,7 +40,12 @@ async def run_step(step: Step, site: Site, share: Share) -> StepResult:
     if "\0" in step.command or len(step.command.encode(errors="replace")) > _LONGEST_COMMAND:
         return _unstarted("The command holds a NUL byte or is longer than 120 kB. Put it in a file and run that.")
     try:
+        if step.image:
+            container = await identify(Container("auto", str(step.image)))
+            site = replace(site, sandbox="container", container=container, toolchain=Toolchain())
         return await supervise(prepare(step, site, share), step, site.limits)
+    except BadInput as error:
+        return _unstarted(str(error))
     except UnicodeEncodeError:
         return _unstarted("The command is not valid text.")
     except OSError as error:

@@ -43,7 +43,7 @@ def prepare(step: Step, site: Site, share: Share) -> Launch:
         **site.toolchain.env,
         **step.env,
     }
-    system = () if site.sandbox == "container" else system_roots(step.network)
+    system = () if site.container and site.container.digest else system_roots(step.network)
     mounts = mounts_for(step, (*system, *site.toolchain.roots, *certificates), site.private)
     arguments = ["sh", site.toolchain.setup + step.command, "".join(f"{folder}:" for folder in site.toolchain.path)]
     if site.sandbox == "bwrap":
@@ -53,7 +53,7 @@ def prepare(step: Step, site: Site, share: Share) -> Launch:
     temporary = Path(tempfile.mkdtemp(prefix="ari-")).resolve()
     argv = ["/bin/sh", "-c", _SHELL, *arguments]
     order: dict[str, Any] = {"folder": str(step.folder), "temporary": str(temporary)}
-    if site.container and site.sandbox == "container":
+    if site.container:
         order |= containers.order(site.container, argv, env, step, mounts, share, site.limits, temporary)
     else:
         order |= {"argv": argv, "env": {"PATH": SYSTEM_PATH, "HOME": str(temporary), "TMPDIR": str(temporary)} | env}

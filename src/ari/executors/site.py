@@ -31,7 +31,7 @@ class Container:
     engine: str
     image: str
     options: tuple[str, ...] = ()
-    digest: str = ""
+    digest: str = ""  # Once it is identified. A bare container has none, and shows the host's system.
 
 
 @dataclass(frozen=True)

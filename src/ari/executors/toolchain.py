@@ -5,7 +5,7 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from ari.executors.site import Toolchain
 from ari.executors.view import system_roots
 from ari.rundir.paths import write_atomically
 
+VERSION_MANAGERS = ("PYENV_ROOT", "PYENV_VERSION", "ASDF_DATA_DIR", "ASDF_PYTHON_VERSION")
 _LOCATE = """
 import json, site, sys
 print(json.dumps({"executable": sys.executable, "prefixes": [sys.prefix, sys.base_prefix], "imports": sys.path[1:],
@@ -27,8 +28,8 @@ _SEARCH_PATHS = ("LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "PKG_CONFIG_PATH", 
 _TYPESETTING = ("/etc/texmf", "/var/lib/texmf", "/var/cache/fontconfig", "/etc/papersize", "/Library/TeX")
 
 
-async def experiment_toolchain(folders: Sequence[Path], home: Path, loaded: Sequence[str] = ()) -> Toolchain:
-    """`folders` is the goal's `Environment:`, and `loaded` the search folders that environment modules added."""
+async def experiment_toolchain(folders: Sequence[Path], home: Path, loaded: Mapping[str, str]) -> Toolchain:
+    """`folders` is the goal's `Environment:`, and `loaded` what environment modules added to the variables."""
     programs = [folder / "bin" for folder in folders if (folder / "bin").is_dir()]
     if declared := _first_python(os.pathsep.join(map(str, programs))):
         found = await _locate(declared)
@@ -38,7 +39,8 @@ async def experiment_toolchain(folders: Sequence[Path], home: Path, loaded: Sequ
         on_path = _first_python(os.environ.get("PATH", ""))
         found = (await _locate(on_path) if on_path else None) or await _own_python()
     python = _toolchain_of(found)
-    modules = [Path(path).parent if Path(path).name in ("bin", "lib", "lib64") else Path(path) for path in loaded]
+    named = [Path(entry) for value in loaded.values() for entry in value.split(os.pathsep) if entry.count("/") > 1]
+    modules = [path.parent if path.name in ("bin", "lib", "lib64") else path for path in named if path.is_absolute()]
     roots = (*python.roots, *folders, *modules)
 
     def visible(variable: str) -> list[str]:
@@ -47,7 +49,8 @@ async def experiment_toolchain(folders: Sequence[Path], home: Path, loaded: Sequ
 
     searched = {variable: os.pathsep.join(entries) for variable in _SEARCH_PATHS if (entries := visible(variable))}
     path = dict.fromkeys([*map(str, programs), *python.path, *visible("PATH")])
-    return with_python(Toolchain(roots, tuple(path), {**searched, **python.env}, python.python), home)
+    variables = {name: value for name, value in loaded.items() if value and name != "PATH"}
+    return with_python(Toolchain(roots, tuple(path), {**variables, **searched, **python.env}, python.python), home)
 
 
 def with_python(toolchain: Toolchain, home: Path) -> Toolchain:
@@ -100,7 +103,7 @@ def _first_python(path: str) -> str | None:
 async def _locate(python: str) -> dict[str, Any] | None:
     # Version managers choose by the current folder, but nothing may be imported from it.
     script = "import sys; sys.path[0] = '/nonexistent'" + _LOCATE
-    reply = await call([python, "-E", "-c", script], env=login_variables("PYENV", "ASDF", "MISE"), cwd=Path.cwd())
+    reply = await call([python, "-E", "-c", script], env=login_variables(*VERSION_MANAGERS), cwd=Path.cwd())
     return json.loads(reply.stdout.splitlines()[-1]) if reply.returncode == 0 and reply.stdout.endswith("}\n") else None
 
 

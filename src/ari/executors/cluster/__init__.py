@@ -1,0 +1,1 @@
+"""Measurements as jobs of Slurm, PBS or LSF."""
