@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from ari.config.keys import Keys, env_folders
+from ari.config.keys import env_folders
 from ari.config.settings import Settings, environment_layers
 from ari.errors import BadInput
 from ari.experiment.goal import Direction
@@ -170,8 +170,7 @@ class Run(JournalReader):
         """Add guidance for the nodes to come; a stopped run takes it up when it is resumed."""
         if not 0 < len(text.strip()) <= MAX_GUIDANCE:
             raise BadInput(f"Guidance needs between 1 and {MAX_GUIDANCE} characters. Put longer material in the goal.")
-        keys = Keys.load(env_folders(self.dir.path, Path(self.state.goal.file).parent))
-        leave_note(self.dir, Note(kind="steer", text=keys.mask(text.strip())))
+        leave_note(self.dir, Note(kind="steer", text=self.load_keys().mask(text.strip())))
 
 
 def workspace_of(workspace: Place | None = None) -> Path:

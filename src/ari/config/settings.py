@@ -26,6 +26,10 @@ _VARIABLE_ALIASES = {
     "ARI_LLM_API_BASE": "base_url",
     "ARI_RUBRIC": "venue",
     "ARI_SLURM_PARTITION": "partition",
+    "ARI_SLURM_CPUS": "cpus",
+    "ARI_SLURM_MEM_GB": "memory_gb",
+    "ARI_SLURM_GPUS": "gpus",
+    "ARI_SLURM_WALLTIME": "walltime",
     "ARI_BFTS_ALLOW_WEB": "allow_web",
 }
 _ROLE_MODEL_PREFIX = "ARI_MODEL_"

@@ -79,7 +79,8 @@ async def measure_together(
 async def _execute(run: RunContext, key: str, trials: list["_Trial"], plan: Plan, keep: Collection[str]) -> None:
     if not run.executor.has(key):
         trials = [trial for trial in trials if trial.id not in run.state.measurements]
-        await asyncio.to_thread(lambda: [trial.prepare() for trial in trials])
+        for trial in trials:
+            await asyncio.to_thread(trial.prepare)
     steps = [step for trial in trials for step in trial.steps]
     result = await run.executor.run(
         Job(key, steps, queued=True, exclusive=plan.exclusive, owner=trials[0].request.node)
@@ -91,7 +92,8 @@ async def _execute(run: RunContext, key: str, trials: list["_Trial"], plan: Plan
         if trial.id not in run.state.measurements:
             run.journal.record(Measured(measurement=trial.conclude(own, result.host, produced)))
     run.executor.forget(key)
-    await asyncio.to_thread(lambda: [remove_tree(trial.folder) for trial in trials])
+    for trial in trials:
+        await asyncio.to_thread(remove_tree, trial.folder)
 
 
 class _Trial:
@@ -101,7 +103,7 @@ class _Trial:
         assert plan.evaluate is not None, "nothing is measured before there is an evaluator"
         self.run, self.plan, self.request = run, plan, request
         scoring = plan.confirm if request.split == "confirm" and plan.confirm else plan.evaluate
-        self.commands = (plan.run, scoring) if plan.run else (scoring,)
+        self.commands: tuple[str, ...] = (plan.run, scoring) if plan.run else (scoring,)
         self.staging = stage(run.state, plan, request.changes, request.kept, scoring)
         conditions = (self.commands, request.seed, request.split, plan.packages, plan.evaluator_author)
         self.id = "m_" + fingerprint([request.changes, request.kept, plan.evaluator_files, conditions])[:12]

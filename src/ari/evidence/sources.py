@@ -1,5 +1,6 @@
 """Tells a candidate's sources from what its commands left behind."""
 
+import re
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -16,8 +17,9 @@ MAX_SCRIPTED_BYTES = 2**20
 MAX_SCRIPTED_FILES = 200
 HARNESS_FILES = (RESULTS_FILE, "node_report.json")
 
-_CODE_SUFFIXES = frozenset(
-    [".py", ".pyx", ".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".cu", ".cuh", ".f", ".f90", ".rs", ".go", ".java", ".scala", ".kt", ".js", ".mjs", ".ts", ".jl", ".r", ".m", ".lua", ".pl", ".rb", ".hs", ".ml", ".zig", ".sh", ".bash", ".sql", ".cmake", ".mk", ".stan", ".cl"]
+_CODE_SUFFIX = re.compile(
+    r"\.(pyx?|c|h|cc|cpp|cxx|hpp|cuh?|cl|f|f90|rs|go|java|scala|kt|m?js|ts|jl|r|m|lua|pl|rb"
+    r"|hs|ml|zig|(ba)?sh|sql|cmake|mk|stan)"
 )
 _CODE_NAMES = frozenset({"Makefile", "CMakeLists.txt", "Cargo.toml", "go.mod"})
 _GENERATED_FOLDERS = frozenset({"__pycache__", "site-packages", "node_modules", "CMakeFiles", "build", "target"})
@@ -25,7 +27,7 @@ _GENERATED_FOLDERS = frozenset({"__pycache__", "site-packages", "node_modules", 
 
 def is_code(path: str) -> bool:
     file = PurePosixPath(path)
-    return file.suffix.lower() in _CODE_SUFFIXES or file.name in _CODE_NAMES
+    return bool(_CODE_SUFFIX.fullmatch(file.suffix.lower())) or file.name in _CODE_NAMES
 
 
 def is_locked(state: RunState, path: str) -> bool:

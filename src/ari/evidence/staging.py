@@ -1,5 +1,7 @@
 """What each step of a measurement finds in its folder."""
 
+import contextlib
+import os
 import re
 import shutil
 from collections.abc import Collection, Mapping
@@ -7,13 +9,15 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from ari.evidence.files import remove_tree
+from ari.evidence.files import read_regular, remove_tree, walk, write_regular
 from ari.evidence.metrics import RESULTS_FILE
-from ari.evidence.sources import is_code, is_locked
+from ari.evidence.sources import MAX_SOURCE_BYTES, is_code, is_locked
 from ari.experiment.measurement import Changes
 from ari.experiment.plan import Plan
 from ari.rundir.blobs import Blobs
 from ari.rundir.state import RunState
+
+LARGE_KEPT_BYTES = 2**20
 
 # Python looks for these on its own, or its standard library tries them in case they exist.
 _SOUGHT_MODULES = ("sitecustomize", "usercustomize", "org", "conftest")
@@ -99,3 +103,16 @@ def fill(folder: Path, contents: Contents, state: RunState, blobs: Blobs) -> Non
     for path, source in contents.links.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).symlink_to(source)
+
+
+def settle(folder: Path, changes: Changes, kept: Mapping[str, str], state: RunState, blobs: Blobs) -> None:
+    """Leave a finished node's folder holding what was measured, whatever its commands did to the protected files."""
+    for path, blob in state.sources(changes).items():
+        if is_locked(state, path) and read_regular(folder, path, MAX_SOURCE_BYTES) != (original := blobs.get(blob)):
+            with contextlib.suppress(OSError):  # Then it is not even a file there, and `ari verify` says so.
+                write_regular(folder, path, original, executable=original.startswith(b"#!"))
+    # A large checkpoint is stored once, not once in each descendant.
+    for path, size in walk(folder):
+        if path in kept and size > LARGE_KEPT_BYTES and os.access((folder / path).parent, os.W_OK):
+            (folder / path).unlink()
+            (folder / path).symlink_to(os.path.relpath(blobs.path(kept[path]), (folder / path).parent))

@@ -1,10 +1,33 @@
 """A dry run: how the goal is understood, the baseline measured once, and what the real run would take."""
 
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ari.agent.briefing import SHOWN_FILES_BYTES, output_of
+from ari.agent.node import driver_of
+from ari.context import RunContext
+from ari.evidence.files import remove_tree
+from ari.evidence.sources import is_code
 from ari.experiment.goal import Goal
 from ari.experiment.measurement import Measurement
 from ari.experiment.plan import Plan
 from ari.records import Record
+from ari.run.creation import WORKFLOW_COPY, create_run
+from ari.run.pipeline import prepare
+from ari.run.session import Listener, open_session
 from ari.rundir.events import Input
+from ari.search.confirmation.comparison import PILOT, USUAL_PAIRS
+from ari.search.planning import make_plan
+from ari.workflow.definition import load_workflow
+from ari.workflow.toolbox import Toolbox
+
+# Round guesses, which the estimate states. The pairs are for a capable model, then for the light profile.
+TURNS = 4
+REPLY_TOKENS = 500
+PAPER_TOKENS = ((120_000, 15_000), (5000, 1200))
+TOKENS_PER_SECOND = (60, 8)
+UNKNOWN_MEASUREMENT_SECONDS = 10.0
 
 
 class Estimate(Record):
@@ -21,3 +44,52 @@ class Estimate(Record):
     seconds: float
     cost_usd: float | None
     assumptions: str
+
+
+async def estimate(goal_file: Path, options: Mapping[str, Any], listener: Listener | None) -> Estimate:
+    folder = create_run(goal_file, options)
+    try:
+        async with (
+            open_session(folder, {}, listener) as run,
+            Toolbox(load_workflow(folder / WORKFLOW_COPY), run) as skills,
+        ):
+            await skills.check()
+            await prepare(run)
+            return _estimate(run, await make_plan(run))
+    finally:
+        remove_tree(folder.experiments)
+        remove_tree(folder.path)
+
+
+def _estimate(run: RunContext, baseline: Measurement | None) -> Estimate:
+    state, settings, driver = run.state, run.settings, driver_of(run)
+    code = sum(file.size for path, file in state.inputs.items() if is_code(path) and file.access != "hidden")
+    context = (len(state.goal.text) + min(code, SHOWN_FILES_BYTES)) // 4 + (200 if settings.is_light else 1500)
+    turns, evaluations = (TURNS, 2) if driver == "react" else (1, 1)
+    calls = turns + settings.judge + (settings.selection == "model")
+    children = settings.max_nodes - 1
+    paper_in, paper_out = PAPER_TOKENS[settings.is_light] if settings.until == "paper" else (0, 0)
+    tokens_in, tokens_out = children * calls * context + paper_in, children * calls * REPLY_TOKENS + paper_out
+
+    speed = TOKENS_PER_SECOND[settings.is_light]
+    at_once = min(settings.parallel, max(children, 1))
+    measurements = children * evaluations + 2 * (PILOT + USUAL_PAIRS)
+    measuring = measurements * (baseline.seconds if baseline else UNKNOWN_MEASUREMENT_SECONDS)
+    return Estimate(
+        goal=state.goal,
+        plan=run.plan,
+        inputs=state.started.inputs,
+        model=settings.model,
+        driver=driver,
+        sandbox=state.environment.host.sandbox if state.environment else "",
+        max_nodes=settings.max_nodes,
+        parallel=settings.parallel,
+        baseline=baseline,
+        baseline_output=output_of(run, baseline, 2000),
+        seconds=tokens_out / speed / at_once + measuring / (1 if run.plan.exclusive else at_once),
+        cost_usd=run.models.price("node", tokens_in, tokens_out),
+        assumptions=(
+            f"{calls} model calls for each node, with {context} tokens in and {REPLY_TOKENS} out at {speed} tokens/s; "
+            f"{measurements} measurements, each {'as long as the baseline' if baseline else 'of 10 s'}."
+        ),
+    )

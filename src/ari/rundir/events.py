@@ -176,6 +176,7 @@ class LineageDecided(Fact):
     trigger: str
     action: LineageAction
     finished_nodes: int
+    max_nodes: int  # The budget that it was made under.
     idea: int | None = None
     question: str | None = None  # What a sub-experiment is to ask.
     nodes: int = 0  # The part of the budget that it takes.

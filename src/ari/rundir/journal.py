@@ -26,18 +26,19 @@ def _line(event: Event, keys: Keys) -> bytes:
 class Journal(JournalReader):
     """Holds the run's lease from opening to `close`. An event is on disk before anything acts on it."""
 
-    def __init__(self, run: RunDir, keys: Keys) -> None:
+    def __init__(self, run: RunDir, keys: Keys | None = None) -> None:
+        """By default the keys to mask are those that the run would use."""
         self.lease = Lease.take(run)
         try:
             super().__init__(run)
+            self.keys = keys or self.load_keys()
             self._file = os.open(run / JOURNAL, os.O_WRONLY | os.O_APPEND)
         except BaseException:
             self.lease.release()
             raise
         os.ftruncate(self._file, self.offset)
-        self.blobs = Blobs(run, keys)
+        self.blobs = Blobs(run, self.keys)
         self.listeners: list[Callable[[Event], None]] = []
-        self._keys = keys
 
     def __enter__(self) -> Self:
         return self
@@ -46,7 +47,9 @@ class Journal(JournalReader):
         self.close()
 
     def record(self, event: Event) -> None:
-        line = _line(event, self._keys)
+        if self.lease.lost:
+            raise Stopped("Another process has taken this run over. Watch it with `ari status`.")
+        line = _line(event, self.keys)
         try:
             unwritten = memoryview(line)
             while unwritten:

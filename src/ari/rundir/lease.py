@@ -87,10 +87,13 @@ class Lease:
         finally:
             draft.unlink()
 
-    def renew(self) -> bool:
-        """Send a heartbeat. False if another process took the run over, thinking this one dead."""
+    def renew(self) -> None:
         os.utime(self._claim)
-        return not self._claim.with_name(str(int(self._claim.name) + 1)).exists()
+
+    @property
+    def lost(self) -> bool:
+        """Whether a process on another host took the run over, having heard no heartbeat."""
+        return self._claim.with_name(str(int(self._claim.name) + 1)).exists()
 
     def release(self) -> None:
         os.truncate(self._claim, 0)

@@ -2,9 +2,11 @@
 
 import json
 from functools import cache
+from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from ari.config.keys import Keys, env_folders
 from ari.errors import BadInput
 from ari.rundir.blobs import Blobs
 from ari.rundir.events import FORMAT, Event, RunStarted
@@ -38,6 +40,9 @@ class JournalReader:
         for event in new:
             self.state.apply(event)
         return new
+
+    def load_keys(self) -> Keys:
+        return Keys.load(env_folders(self.dir.path, Path(self.state.goal.file).parent))
 
     def _read_new_lines(self) -> list[Event]:
         with (self.dir / JOURNAL).open("rb") as stream:

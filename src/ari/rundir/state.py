@@ -1,7 +1,7 @@
 """What a journal adds up to. Running, resuming and reading a run all build it the same way: by applying events."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from ari.experiment.goal import Goal
@@ -30,6 +30,7 @@ class RunState:
         self.notices: list[e.Notice] = []
         self.guidance: tuple[str, ...] = ()
         self.memory_log: list[e.MemoryUsed] = []
+        self.notes: dict[str, list[e.MemoryUsed]] = {}  # By node.
         self.decisions: list[e.LineageDecided] = []
         self.sub_experiments: dict[int, e.SubExperimentEnded] = {}
         self.stages: dict[str, e.StageStarted | e.StageFinished] = {}  # Each stage's latest event.
@@ -65,6 +66,10 @@ class RunState:
         if confirmation and confirmation.node and confirmation.verdict in ("improved", "study"):
             return self.tree[confirmation.node]
         return self.tree.best
+
+    def seconds_now(self) -> float:
+        """Time spent running, for a run that is live."""
+        return self.seconds + (datetime.now(UTC) - self.last_event_at).total_seconds()
 
     def idea_of(self, node: Node) -> Idea | None:
         return self.ideas.ideas[node.idea] if self.ideas and node.idea < len(self.ideas.ideas) else None
@@ -155,6 +160,10 @@ class RunState:
 
     def _on_memory_used(self, event: e.MemoryUsed) -> None:
         self.memory_log.append(event)
+        if event.operation == "add":
+            self.notes.setdefault(event.node, []).append(event)
+        elif event.operation == "clear":
+            self.notes.pop(event.node, None)
 
     def _on_steered(self, event: e.Steered) -> None:
         self.guidance += (event.text,)

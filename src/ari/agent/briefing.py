@@ -1,0 +1,113 @@
+"""What a node is told. The first message is the same for every node of a run, so that prompt caches hit."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ari.agent.memory import recall
+from ari.agent.workbench import Workbench
+from ari.context import RunContext
+from ari.evidence.sources import is_code, is_locked
+from ari.experiment.measurement import Measurement
+from ari.rundir.patches import patch
+from ari.text import cut_middle, one_line
+from ari.tree import Node, Tree
+
+SHOWN_FILES_BYTES = 24_000
+SHOWN_EVALUATOR_BYTES = 6000
+LISTED_FILES = 40
+LISTED_PACKAGES = 25
+ANCESTORS = 6
+
+
+def describe_values(tree: Tree, values: dict[str, float], limit: int = 12) -> str:
+    """Measured values on one line, the primary one first."""
+    primary = tree.plan.metric if tree.plan else ""
+    names = sorted(values, key=lambda name: name != primary)
+    more = f", and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(f"{name} = {values[name]:.8g}" for name in names[:limit]) + more
+
+
+def outcome_of(tree: Tree, node: Node) -> str:
+    if not node.finished:
+        return "still running"
+    return describe_values(tree, dict(node.values)) if node.valid else f"failed: {one_line(node.error or '', 200)}"
+
+
+def output_of(run: RunContext, measurement: Measurement | None, limit: int) -> str:
+    return cut_middle(run.blobs.text(measurement.output).strip(), limit) if measurement else ""
+
+
+def readable_files(run: RunContext, sources: dict[str, str], paths: Iterable[str], budget: int) -> dict[str, str]:
+    """The text of as many of these files as fit. Of data, only small files are worth their room."""
+    shown = {}
+    for path in paths:
+        size = run.blobs.path(sources[path]).stat().st_size
+        if size <= (budget if is_code(path) else min(budget, 1500)) and "\0" not in (
+            text := run.blobs.text(sources[path])
+        ):
+            shown[path] = text
+            budget -= size
+    return shown
+
+
+def installed_packages(run: RunContext) -> list[str]:
+    return sorted(run.state.environment.packages) if run.state.environment else []
+
+
+def _packages(run: RunContext) -> str:
+    installed = installed_packages(run)
+    if len(installed) > LISTED_PACKAGES:
+        return f"{', '.join([*run.plan.packages, ''])}{len(installed)} in all (try an import before you rely on one)"
+    return ", ".join(installed)
+
+
+def run_facts(run: RunContext) -> dict[str, Any]:
+    state = run.state
+    sources = state.sources({})
+    locked = [path for path in sources if is_locked(state, path)]
+    return {
+        "goal": state.goal,
+        "plan": run.plan,
+        "environment": state.environment,
+        "notable_packages": _packages(run),
+        "timeout": run.timeout,
+        "max_steps": run.settings.max_react,
+        "locked": [*locked, *(path for path, file in state.inputs.items() if file.shared and file.access != "hidden")][
+            :LISTED_FILES
+        ],
+        "hides": any(file.access == "hidden" for file in state.inputs.values()),
+        "evaluator": readable_files(run, sources, filter(is_code, locked), SHOWN_EVALUATOR_BYTES),
+    }
+
+
+def node_facts(bench: Workbench, baseline_attempt: Measurement | None) -> dict[str, Any]:
+    run, node, tree = bench.run, bench.node, bench.run.state.tree
+    ancestors = tree.ancestors(node)
+    parent = ancestors[-1] if ancestors else None
+    failure = (parent.measurement if not parent.valid else None) if parent else baseline_attempt
+    sources = run.state.sources(bench.inherited.changes)
+    # Files that an ancestor changed are the likeliest to be changed again.
+    editable = sorted(
+        (path for path in sources if not is_locked(run.state, path)),
+        key=lambda path: (path not in bench.inherited.changes, not is_code(path)),
+    )
+    # The start of the line and its end say most, and the prompt stays the same size however deep the tree.
+    told = ancestors if len(ancestors) <= ANCESTORS else [ancestors[0], *ancestors[1 - ANCESTORS :]]
+    other = tree[node.merged] if node.merged else None
+    evidence = {name for claim in run.plan.claims for name in claim.required_evidence}
+    return {
+        "node": node,
+        "parent": parent,
+        "authoring": bench.authoring,
+        "idea": run.state.idea_of(node),
+        "ancestors": [(ancestor, outcome_of(tree, ancestor), one_line(ancestor.summary, 600)) for ancestor in told],
+        "notes": [one_line(note.text, 400) for note in recall(run.state, [a.id for a in ancestors], node.direction, 5)],
+        "error": parent.error if parent else baseline_attempt.error if baseline_attempt else None,
+        "failure_output": output_of(run, failure, 3000),
+        "editable": editable[:LISTED_FILES],
+        "files": readable_files(run, sources, editable, SHOWN_FILES_BYTES),
+        "kept": list(bench.inherited.kept)[:LISTED_FILES],
+        "inherited_evidence": sorted(evidence & parent.values.keys()) if parent else [],
+        "other_outcome": outcome_of(tree, other) if other else "",
+        "other_patch": patch(run.state, run.blobs, bench.inherited.changes, other.changes) if other else "",
+    }

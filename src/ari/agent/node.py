@@ -1,0 +1,98 @@
+"""Takes one node from its creation to its measurement."""
+
+import asyncio
+from datetime import UTC, datetime
+from typing import Literal
+
+from ari.agent import react_driver, rewrite_driver
+from ari.agent.briefing import node_facts
+from ari.agent.loop import Ending
+from ari.agent.react_driver import NodeTools
+from ari.agent.workbench import UNCHANGED, Workbench
+from ari.context import RunContext
+from ari.errors import ToolsUnsupported
+from ari.evidence.measuring import Request, fresh_seed, measure, measure_together
+from ari.evidence.staging import settle
+from ari.experiment.measurement import Measurement
+from ari.rundir.events import NodeFinished
+from ari.text import cut_middle
+from ari.tree import Node
+
+MAX_SUMMARY = 4000
+
+
+def driver_of(run: RunContext) -> Literal["react", "rewrite"]:
+    if run.settings.driver != "auto":
+        return run.settings.driver
+    tools_work = run.models.can_call_tools("node") and not run.state.remembered.get("no_tools")
+    return "react" if tools_work and not run.settings.is_light else "rewrite"
+
+
+async def run_node(run: RunContext, node: Node, node_tools: NodeTools, timeout: float) -> None:
+    bench = Workbench(run, node)
+    await bench.open()
+    finished = await _work(bench, node_tools, timeout)
+    await asyncio.to_thread(settle, bench.caller.folder, finished.changes, finished.kept, run.state, run.blobs)
+    run.journal.record(finished.model_copy(update={"at": datetime.now(UTC)}))
+
+
+async def _work(bench: Workbench, node_tools: NodeTools, timeout: float) -> NodeFinished:
+    run, node = bench.run, bench.node
+    if node.label == "validation" and node.parent:
+        return await _validate(run, node, run.state.tree[node.parent])
+    baseline = None
+    if node.parent is None and not bench.authoring:
+        baseline = await measure(run, node.id, {})
+        if baseline.valid:
+            summary = "The provided files, as they are."
+            return NodeFinished(node=node.id, measurement=baseline.id, kept=baseline.produced, summary=summary)
+
+    ending = await _drive(bench, baseline, node_tools, timeout)
+    assessment = await bench.assess(final=True)
+    measurement, problem = assessment.measurement or baseline, assessment.problem
+    sterile = problem == UNCHANGED and node.parent is not None
+    if baseline and problem == UNCHANGED:
+        problem = baseline.error
+    produced = measurement.produced if measurement and not bench.authoring else {}
+    return NodeFinished(
+        node=node.id,
+        changes=assessment.candidate.changes,
+        kept=assessment.candidate.kept | produced,
+        # One that its own evaluator passed, but that was not accepted, is no measurement of this run.
+        measurement=measurement.id if measurement and not (problem and measurement.valid) else None,
+        summary=cut_middle(str(ending.arguments.get("summary", ending.reason)), MAX_SUMMARY),
+        error=f"{problem} {ending.reason}".strip() if problem else None,
+        sterile=sterile,
+    )
+
+
+async def _drive(bench: Workbench, baseline: Measurement | None, node_tools: NodeTools, timeout: float) -> Ending:
+    run = bench.run
+    facts = node_facts(bench, baseline)
+    if driver_of(run) == "react":
+        try:
+            return await react_driver.drive(bench, facts, node_tools, timeout)
+        except ToolsUnsupported as error:
+            if _tools_have_worked(run):
+                return Ending("stuck", str(error))
+            run.journal.remember("no_tools", True)
+            run.journal.notice("The model does not call tools, so nodes use the rewrite driver.")
+    return await rewrite_driver.drive(bench, facts, timeout)
+
+
+def _tools_have_worked(run: RunContext) -> bool:
+    return bool(run.state.tool_calls) and run.models.can_call_tools("node")
+
+
+async def _validate(run: RunContext, node: Node, parent: Node) -> NodeFinished:
+    """The parent's very files under another seed: only the conditions change, so no model has a turn."""
+    request = Request.again(parent, fresh_seed(run.state, "validation", node.id), "search", "validation")
+    (measurement,) = await measure_together(run, [request])
+    return NodeFinished(
+        node=node.id,
+        changes=parent.changes,
+        kept=dict(parent.kept),
+        measurement=measurement.id,
+        summary="The parent's files, measured under another seed.",
+        error=measurement.error,
+    )

@@ -1,0 +1,66 @@
+"""The `react` driver: the model works in the node's folder with tools until it submits."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from ari.agent.briefing import describe_values, output_of, run_facts
+from ari.agent.coding import CODING_TOOLS
+from ari.agent.loop import Ending, react
+from ari.agent.memory import NODE_MEMORY_TOOLS
+from ari.agent.tool import Caller, Tool
+from ari.agent.workbench import Assessment, Workbench
+from ari.errors import ToolError
+from ari.llm.messages import system, user
+from ari.prompts import prompt
+
+NodeTools = Callable[[list[Tool]], Awaitable[list[Tool]]]  # The driver's own tools, as the workflow amends them.
+
+REFUSALS = 2  # How often an unsound evaluator is sent back before the run settles for less.
+
+
+async def drive(bench: Workbench, facts: dict[str, Any], node_tools: NodeTools, timeout: float) -> Ending:
+    run = bench.run
+    return await react(
+        bench.caller,
+        role="node",
+        key=bench.node.id,
+        messages=[
+            system(prompt("agent/react", **run_facts(run))),
+            user(prompt("agent/task", **run_facts(run), **facts)),
+        ],
+        tools=await node_tools([*CODING_TOOLS, *_harness_tools(bench), *NODE_MEMORY_TOOLS]),
+        final_tool="submit",
+        max_steps=run.settings.max_react,
+        timeout=timeout,
+    )
+
+
+def _harness_tools(bench: Workbench) -> tuple[Tool, Tool]:
+    async def evaluate(caller: Caller) -> str:
+        """Have the harness measure your files as they are now."""
+        return _report(bench, await bench.assess())
+
+    async def submit(caller: Caller, summary: str) -> str:
+        """Finish, saying in a few sentences what you changed and what you learned. Your files are then measured."""
+        if bench.authoring and _refusals(bench) < REFUSALS and (assessment := await bench.assess()).problem:
+            raise ToolError(f"Not yet. {_report(bench, assessment)}")
+        return "Submitted."
+
+    return Tool(evaluate), Tool(submit)
+
+
+def _refusals(bench: Workbench) -> int:
+    calls = bench.run.state.tool_calls.values()
+    return sum(call.node == bench.node.id and call.tool == "submit" and call.failed for call in calls)
+
+
+def _report(bench: Workbench, assessment: Assessment) -> str:
+    measurement, lines = assessment.measurement, []
+    if measurement and measurement.valid:
+        values = describe_values(bench.run.state.tree, measurement.values, limit=60)
+        lines.append(f"Measured: {values} ({measurement.seconds:.1f} s)")
+    if assessment.problem:
+        lines.append(f"Invalid: {assessment.problem}")
+    if output := output_of(bench.run, measurement, 4000 if assessment.problem else 1000):
+        lines.append(f"Output:\n{output}")
+    return "\n".join(lines)

@@ -1,0 +1,124 @@
+"""Makes a run's folder from a goal and settings. All that can be checked without spending is checked here."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ari.config.keys import Keys, env_folders
+from ari.config.settings import Settings, environment_layers
+from ari.errors import BadInput
+from ari.evidence.files import remove_tree
+from ari.experiment.goal import Goal, ProvidedFile
+from ari.experiment.reading import read_goal
+from ari.llm.client import check_models
+from ari.records import fingerprint
+from ari.rundir.blobs import Blobs
+from ari.rundir.events import Input, RunStarted
+from ari.rundir.journal import begin_journal
+from ari.rundir.paths import RunDir, find_run
+from ari.rundir.reader import JournalReader
+from ari.venues.rubric import load_rubric
+from ari.version import __version__
+from ari.workflow.definition import load_workflow
+
+WORKFLOW_COPY = "workflow.yaml"
+
+
+def create_run(goal_file: Path, options: Mapping[str, Any], goal: Goal | None = None) -> RunDir:
+    """`options` are settings, and perhaps `parent_run`. `goal` stands in for the file's own."""
+    goal = goal or read_goal(goal_file)
+    folders = env_folders(Path(goal.file).parent)
+    layers = [{name: value for name, value in options.items() if name != "parent_run"}, *environment_layers(folders)]
+    workflow = load_workflow(Settings.of(*layers).workflow)
+    settings, keys = Settings.of(*layers, workflow.settings), Keys.load(folders)
+    check_settings(settings, keys)
+    _check_workspace(settings.workspace, goal)
+    parent, depth = _lineage(options.get("parent_run"), settings)
+
+    run = RunDir.create(settings.workspace, keys.mask(goal.title))
+    try:
+        started = RunStarted(
+            version=__version__,
+            goal=goal.model_copy(update={"files": ()}),
+            inputs=tuple(_take_in(run, file, keys) for file in goal.files),
+            settings=to_store(settings),
+            parent_run=parent,
+            recursion_depth=depth,
+        )
+        run.write("experiment.md", keys.mask(goal.text))
+        run.write(WORKFLOW_COPY, keys.mask(workflow.text))
+        run.write_json("meta.json", _meta(run, started, settings))
+        begin_journal(run, started, keys)
+    except BaseException:
+        remove_tree(run.path)
+        raise
+    return run
+
+
+def check_settings(settings: Settings, keys: Keys) -> None:
+    check_models(settings, keys)
+    load_rubric(settings.venue)
+
+
+def to_store(settings: Settings) -> dict[str, Any]:
+    """The user's choices, without those that say where things lay at the start."""
+    stored = {name: value for name, value in settings.given().items() if name not in ("workspace", "workflow")}
+    if Path(settings.venue).is_file():
+        stored["venue"] = str(Path(settings.venue).resolve())
+    # The budget stays what it was, even if a resume names a model with another profile.
+    return stored | {"max_nodes": settings.with_profile().max_nodes}
+
+
+def _check_workspace(workspace: Path, goal: Goal) -> None:
+    for folder in (file.source for file in goal.files if file.shared):
+        if workspace.expanduser().resolve().is_relative_to(Path(folder).resolve()):
+            raise BadInput(
+                f"The workspace lies in {folder}, which experiments can read. Name another with --workspace."
+            )
+
+
+def _lineage(parent_run: str | None, settings: Settings) -> tuple[str | None, int]:
+    if parent_run is None:
+        return None, 0
+    parent = JournalReader(find_run(parent_run, settings.workspace))
+    depth = parent.state.started.recursion_depth + 1
+    limit = min(settings.max_recursion_depth, Settings.of(parent.state.settings).max_recursion_depth)
+    if depth > limit:
+        raise BadInput(
+            f"Sub-experiments may nest {limit} deep, and this would be deeper. Start it as a run of its own."
+        )
+    return parent.dir.id, depth
+
+
+def _take_in(run: RunDir, file: ProvidedFile, keys: Keys) -> Input:
+    source = Path(file.source)
+    try:
+        if file.shared:
+            digest, size = shared_state(source)
+            return Input(**dict(file), sha256=digest, size=size)
+        data = source.read_bytes()
+    except OSError as error:
+        raise BadInput(f"Cannot read the provided file {source}: {error.strerror}.") from error
+    if keys.found_in(data):
+        raise BadInput(f"{source} holds one of your keys, and models and readers would see it. Take the key out of it.")
+    if file.access != "hidden":
+        run.write(f"uploads/{file.path}", data)
+    return Input(**dict(file), sha256=Blobs(run).put(data), size=len(data), executable=os.access(source, os.X_OK))
+
+
+def shared_state(source: Path) -> tuple[str, int]:
+    """A digest of the names, sizes and times of change of a shared input, and its size. Its bytes are never read."""
+    files = sorted(path for path in source.rglob("*") if path.is_file()) if source.is_dir() else [source]
+    facts = [(str(path.relative_to(source)), (stat := path.stat()).st_size, int(stat.st_mtime)) for path in files]
+    return fingerprint(facts), sum(size for _, size, _ in facts)
+
+
+def _meta(run: RunDir, started: RunStarted, settings: Settings) -> dict[str, Any]:
+    return {
+        "run_id": run.id,
+        "parent_run_id": started.parent_run,
+        "recursion_depth": started.recursion_depth,
+        "max_recursion_depth": settings.max_recursion_depth,
+        "created_at": started.at,
+    }

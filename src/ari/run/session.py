@@ -1,0 +1,104 @@
+"""Holds a run open: its journal, models and executor, and the housekeeping that goes on beside the work."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Any
+
+from ari.config.settings import Settings
+from ari.context import RunContext
+from ari.evidence.files import write_regular
+from ari.executors.factory import make_executor
+from ari.llm.client import Models
+from ari.machine import Machine
+from ari.records import pretty_json
+from ari.rundir.events import Event, NodeDisqualified, NodeFinished, NodeJudged
+from ari.rundir.journal import Journal
+from ari.rundir.paths import RunDir
+from ari.rundir.reader import JournalReader
+from ari.rundir.reports import node_report
+from ari.rundir.state import RunState
+from ari.rundir.views import write_views
+from ari.tree import Node
+
+Listener = Callable[[JournalReader, Event], None]
+
+HOUSEKEEPING_SECONDS = 1.0
+
+
+def resumed_settings(folder: RunDir, state: RunState, overrides: Mapping[str, Any]) -> Settings:
+    stored = dict(state.settings)
+    if (model := overrides.get("model")) and model.split("/")[0] != Settings.of(stored).model.split("/")[0]:
+        stored.pop("base_url", None)  # It was another provider's server.
+    return Settings.of({"workspace": folder.workspace}, overrides, stored)
+
+
+@asynccontextmanager
+async def open_session(
+    folder: RunDir, overrides: Mapping[str, Any], listener: Listener | None, *, replay: bool = False
+) -> AsyncIterator[RunContext]:
+    async with AsyncExitStack() as stack:
+        journal = stack.enter_context(Journal(folder))
+        settings, machine = resumed_settings(folder, journal.state, overrides).with_profile(), Machine()
+        views = _Views(journal)
+        journal.listeners.append(views.note)
+        if listener:
+            journal.listeners.append(lambda event: listener(journal, event))
+        stack.callback(views.write_all)
+        goal = journal.state.goal.model_copy(update={"files": journal.state.started.inputs})
+        executor = make_executor(settings, goal, folder, machine, journal.notice)
+        stack.push_async_callback(executor.close)
+        models = Models(settings, journal.keys, journal, machine, replay=replay)
+        stack.push_async_callback(models.close)
+        housekeeping = asyncio.create_task(_keep_house(journal, views))
+        stack.callback(housekeeping.cancel)
+        yield RunContext(settings, journal.keys, journal, models, executor)
+
+
+async def _keep_house(journal: Journal, views: "_Views") -> None:
+    while True:
+        await asyncio.sleep(HOUSEKEEPING_SECONDS)
+        with suppress(OSError):  # On a full disk the journal's next write stops the run, with a message.
+            journal.lease.renew()
+            views.write_if_due()
+            await asyncio.to_thread(journal.sync)
+
+
+class _Views:
+    """Keeps the views up to date, at no more than a small share of the run's time however large the tree."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._changed: set[str] = set()
+        self._due = 0.0
+
+    def note(self, event: Event) -> None:
+        self._changed.add(event.kind)
+        if isinstance(event, NodeFinished | NodeJudged | NodeDisqualified):
+            write_node_files(self._journal.dir, self._journal.state, self._journal.state.tree[event.node])
+        if event.kind in ("confirmed", "stage_started"):  # Stages read the views.
+            self._write()
+
+    def write_if_due(self) -> None:
+        if self._changed and time.monotonic() >= self._due:
+            self._write()
+
+    def write_all(self) -> None:
+        with suppress(OSError):  # They can be made again, and the reason that the run ended matters more.
+            write_views(self._journal.dir, self._journal.state)
+
+    def _write(self) -> None:
+        started = time.monotonic()
+        write_views(self._journal.dir, self._journal.state, self._changed)
+        self._changed.clear()
+        self._due = time.monotonic() + 50 * (time.monotonic() - started)
+
+
+def write_node_files(folder: RunDir, state: RunState, node: Node) -> None:
+    """The harness's own account, in place of anything that the node left under these names."""
+    results = {"schema_version": "1.0", "measurements": node.values}
+    for name, content in (("node_report.json", node_report(state, node)), ("results.json", results)):
+        if name not in state.inputs:
+            with suppress(OSError):  # The node may have made its folder unwritable; the journal has it all.
+                write_regular(folder.node(node.id), name, pretty_json(content))

@@ -1,0 +1,80 @@
+"""A different question gets a run of its own, paid for from its parent's nodes, money and time."""
+
+import math
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from ari.context import RunContext
+from ari.errors import Stopped
+from ari.evidence.sources import is_locked
+from ari.experiment.goal import Goal, ProvidedFile
+from ari.prompts import prompt
+from ari.run.creation import WORKFLOW_COPY, create_run
+from ari.rundir.events import LineageDecided, SubExperimentEnded
+from ari.rundir.paths import RunDir, find_run
+from ari.rundir.reader import JournalReader
+from ari.search.budget import search_dollars_left, search_seconds_left
+from ari.text import one_line
+
+
+async def run_sub_experiments(run: RunContext, go_on: Callable[[RunDir], Awaitable[None]]) -> None:
+    """One after another, once the parent's nodes are done: so the budget and the machine have one user at a time."""
+    for index, decision in enumerate(run.state.decisions):
+        if decision.action != "fanout" or index in run.state.sub_experiments:
+            continue
+        key = f"sub_experiment/{index}"
+        if key not in run.state.remembered:
+            if min(search_dollars_left(run), search_seconds_left(run)) <= 0:
+                return
+            run.journal.remember(key, _create(run, decision).id)
+        folder = find_run(run.state.remembered[key], run.dir.workspace)
+        run.journal.notice(f"Sub-experiment {folder.id}: {decision.question}")
+        await go_on(folder)
+        child = JournalReader(folder).state
+        assert child.ended is not None
+        if child.ended.reason.startswith("Stopped on request"):
+            raise Stopped(child.ended.reason)
+        nodes = len(child.tree) + sum(ended.nodes for ended in child.sub_experiments.values())
+        run.journal.record(
+            SubExperimentEnded(
+                decision=index, run=folder.id, outcome=child.ended.outcome, nodes=nodes, cost_usd=child.cost_usd
+            )
+        )
+
+
+def _create(run: RunContext, decision: LineageDecided) -> RunDir:
+    seconds = search_seconds_left(run)
+    settings = run.state.settings | {
+        "parent_run": run.dir.id,
+        "workspace": run.dir.workspace,
+        "workflow": run.dir / WORKFLOW_COPY,
+        "max_nodes": decision.nodes,
+        "max_cost": search_dollars_left(run),
+        "max_time": seconds if math.isfinite(seconds) else None,
+    }
+    goal = _goal(run, decision.question or "")
+    return create_run(Path(goal.file), settings, goal)
+
+
+def _goal(run: RunContext, question: str) -> Goal:
+    """Built, not parsed: nothing that a model wrote is ever read as a command or a path of the user's."""
+    state, tree = run.state, run.state.tree
+    line = [*tree.ancestors(tree.best), tree.best] if tree.best else []
+    notes = [note.text for node in line for note in state.notes.get(node.id, ())][-10:]
+    files = [
+        ProvidedFile(
+            path=path, source=str(run.blobs.path(blob)), access="protected" if is_locked(state, path) else "editable"
+        )
+        for path, blob in state.sources(tree.best.changes if tree.best else {}).items()
+        if path != "evaluate.py"  # The new question needs an evaluator of its own.
+    ]
+    files += [
+        ProvidedFile(path=path, source=file.source, access="protected", shared=True)
+        for path, file in state.inputs.items()
+        if file.shared and file.access != "hidden"
+    ]
+    inherited = state.goal.model_dump(
+        include={"file", "environment", "packages", "network", "timeout", "resources", "references"}
+    )
+    text = prompt("run/sub_experiment", question=question, parent=state.goal, notes=notes)
+    return Goal(text=text, title=one_line(question, 100), files=tuple(files), **inherited)

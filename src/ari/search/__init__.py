@@ -1,0 +1,1 @@
+"""Best-first tree search, and the confirmation of what it found."""

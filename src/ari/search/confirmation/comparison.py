@@ -1,0 +1,191 @@
+"""Tests the search's best against the baseline.
+
+A pilot chooses among the finalists and fixes the number of pairs; the test then uses other seeds, once. So when no
+candidate is better, at most 2.5% of searches end `improved`, however many candidates were tried.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+from typing import Any
+
+from ari.evidence.statistics import estimate, interval, pairs_needed, same, standard_error
+from ari.experiment.measurement import Confirmation, Interval, Measurement, Purpose, Verdict
+from ari.search.confirmation.sampling import Sampler
+from ari.tree import Node, Tree
+
+PILOT = 3
+FEWEST_PAIRS = 5
+USUAL_PAIRS = 10
+MOST_FINALISTS = 12
+PILOT_SHRINKAGE = 0.7  # The pilot chose its winner, so it overstates the gain.
+
+ONE_TEST_SET = (
+    "The score stands for unseen data, but the search and the confirmation saw the same test set, "
+    "so the gain may be a fit to that set."
+)
+_HOW = {
+    "exact": "Other seeds and splits give the same scores, so the result is exact for this evaluator.",
+    "items": "Both were scored on held-out data, and compared item by item.",
+    "held_out": "Both were scored on held-out data. The evaluator gives one score for it, so there is no interval.",
+    "paired": "Both were measured again in pairs, on seeds that the search never used.",
+}
+
+
+class FailedAgain(Exception):
+    """A node that was valid in the search is not on fresh seeds."""
+
+    def __init__(self, node: Node, measurement: Measurement) -> None:
+        self.node, self.measurement = node, measurement
+
+
+@dataclass
+class Comparison:
+    tree: Tree
+    sampler: Sampler
+    finalists: list[Node]  # Best first.
+    max_pairs: int
+
+    def __post_init__(self) -> None:
+        assert self.tree.plan and self.tree.baseline
+        self.plan, self.baseline = self.tree.plan, self.tree.baseline
+        self.candidate = self.finalists[0]
+
+    async def conclude(self) -> Confirmation:
+        if self._affordable("pilot")[0] < 2 * PILOT:
+            return self._result("unconfirmed", "none", "No time was left to measure the best candidate again.")
+        base, own = await self._sample([self.baseline, self.candidate], "pilot", range(PILOT))
+        held_out = self.plan.fixed_test_set and await self.sampler.split_matters(self.baseline)
+        held_out = held_out or (self.plan.fixed_test_set and await self.sampler.split_matters(self.candidate))
+        if self.plan.fixed_test_set and not held_out:
+            ahead = self.tree.best != self.baseline
+            reason = ONE_TEST_SET if ahead else "No candidate scored better than the baseline."
+            return self._result("unconfirmed" if ahead else "no_detectable_gain", "none", reason)
+        if same(self._values(base)) and same(self._values(own)):
+            return self._without_noise(base, own)
+        if not self.plan.fixed_test_set:  # Choosing on the one held-out set would spend it.
+            base, own = await self._choose_finalist(base)
+        return await self._paired_test(self._differences(base, own))
+
+    def _without_noise(self, base: list[Measurement], own: list[Measurement]) -> Confirmation:
+        difference = self._differences(base, own)[0]
+        searched = [node.values[self.plan.metric] for node in (self.baseline, self.candidate)]
+        if all(same([value, *self._values(again)]) for value, again in zip(searched, (base, own), strict=True)):
+            return self._compared("exact", base, own, difference, None, PILOT)
+        if items := self._item_differences(base, own):
+            span = interval(difference, standard_error(items), len(items))
+            return self._compared("items", base, own, difference, span, len(items))
+        return self._compared("held_out", base, own, difference, None, PILOT)
+
+    async def _choose_finalist(self, base: list[Measurement]) -> tuple[list[Measurement], list[Measurement]]:
+        """Noise may have put the truly best one behind. Measure those within its reach, halving their number."""
+        (own,) = await self._sample([self.candidate], "pilot", range(PILOT))
+        noise = max(stdev(self._values(base)), stdev(self._values(own)))
+        near = [node for node in self.finalists if self.tree.merit(self.candidate) - self.tree.merit(node) <= 6 * noise]
+        spare = self._affordable("finalists")[1] - 2 * USUAL_PAIRS
+        field, rounds = near[: max(1, min(MOST_FINALISTS, int(spare // 6)))], PILOT
+        while len(field) > 1:
+            samples = await self._sample(field, "pilot", range(rounds))
+            means = {
+                node.id: self.plan.sign * fmean(self._values(row)) for node, row in zip(field, samples, strict=True)
+            }
+            field = sorted(field, key=lambda node: -means[node.id])[: math.ceil(len(field) / 3)]
+            rounds += 2
+        self.candidate = field[0]
+        if rounds > PILOT:
+            base, own = await self._sample([self.baseline, self.candidate], "pilot", range(FEWEST_PAIRS))
+        return base, own
+
+    async def _paired_test(self, pilot: list[float]) -> Confirmation:
+        limit, comfortable = (count // 2 for count in self._affordable("pairs"))
+        wanted = pairs_needed(PILOT_SHRINKAGE * abs(fmean(pilot)), stdev(pilot))
+        n = int(min(max(min(wanted, comfortable), USUAL_PAIRS), self.max_pairs, limit))
+        if n < FEWEST_PAIRS:
+            return self._result(
+                "unconfirmed", "none", "The score is noisy, and too few pairs could be afforded to test it."
+            )
+        base, own = await self._sample([self.baseline, self.candidate], "confirmation", range(n))
+        differences = self._differences(base, own)
+        error = standard_error(differences)
+        if self.plan.fixed_test_set and (items := self._item_differences(base, own)):
+            error = math.hypot(error, standard_error(items))  # Seeds do not vary the test set; its items do.
+        mean = fmean(differences)
+        return self._compared("paired", base, own, mean, interval(mean, error, n), n)
+
+    def _compared(
+        self,
+        basis: str,
+        base: list[Measurement],
+        own: list[Measurement],
+        difference: float,
+        span: Interval | None,
+        n: int,
+    ) -> Confirmation:
+        gains = [self.plan.sign * end for end in span or (difference,)]
+        verdict: Verdict = "no_detectable_gain"
+        if min(gains) > 0:
+            verdict = "improved"
+        elif max(gains) < 0 and self.tree.best != self.baseline:
+            verdict = "worse"
+        return self._result(
+            verdict,
+            basis,
+            _HOW[basis],
+            n=n,
+            difference=difference,
+            interval=span,
+            candidate=estimate(self.plan.metric, self._values(own)),
+            baseline=estimate(self.plan.metric, self._values(base)),
+            candidate_measurements=[measurement.id for measurement in own],
+            baseline_measurements=[measurement.id for measurement in base],
+        )
+
+    def _result(self, verdict: Verdict, basis: Any, reason: str, **fields: Any) -> Confirmation:
+        return Confirmation(
+            verdict=verdict,
+            basis=basis,
+            reason=reason,
+            metric=self.plan.metric,
+            node=self.candidate.id,
+            baseline_node=self.baseline.id,
+            searched_nodes=len(self.tree),
+            **fields,
+        )
+
+    async def _sample(self, nodes: Sequence[Node], purpose: Purpose, rounds: range) -> list[list[Measurement]]:
+        return await valid_samples(self.sampler, nodes, purpose, rounds)
+
+    def _affordable(self, name: str) -> tuple[float, float]:
+        seconds = [node.measurement.seconds for node in (self.baseline, self.candidate) if node.measurement]
+        return self.sampler.affordable(name, fmean(seconds))
+
+    def _values(self, measurements: Sequence[Measurement]) -> list[float]:
+        return [measurement.values[self.plan.metric] for measurement in measurements]
+
+    def _differences(self, base: Sequence[Measurement], own: Sequence[Measurement]) -> list[float]:
+        return [0.0 if same([a, b]) else b - a for a, b in zip(self._values(base), self._values(own), strict=True)]
+
+    def _item_differences(self, base: Sequence[Measurement], own: Sequence[Measurement]) -> list[float] | None:
+        """Candidate minus baseline for each test item, if the evaluator lists items whose mean is its score."""
+        lists = [self.sampler.items(measurement) or [] for measurement in (*base, *own)]
+        if len({len(items) for items in lists}) > 1 or not lists[0]:
+            return None
+        scores = self._values((*base, *own))
+        if not all(
+            math.isclose(fmean(items), score, rel_tol=1e-3, abs_tol=1e-4)
+            for items, score in zip(lists, scores, strict=True)
+        ):
+            return None
+        return [fmean(item[len(base) :]) - fmean(item[: len(base)]) for item in zip(*lists, strict=True)]
+
+
+async def valid_samples(
+    sampler: Sampler, nodes: Sequence[Node], purpose: Purpose, rounds: range
+) -> list[list[Measurement]]:
+    samples = await sampler.sample(nodes, purpose, rounds)
+    for node, row in zip(nodes, samples, strict=True):
+        for measurement in row:
+            if not measurement.valid:
+                raise FailedAgain(node, measurement)
+    return samples

@@ -1,0 +1,97 @@
+"""Chooses what to confirm, and sets aside winners that do not hold up."""
+
+from ari.context import RunContext
+from ari.errors import ModelFailed, RunFailed
+from ari.experiment.measurement import Confirmation, Verdict
+from ari.rundir.events import Confirmed, NodeDisqualified
+from ari.search.confirmation.comparison import MOST_FINALISTS, Comparison, FailedAgain
+from ari.search.confirmation.repeats import repeat_alone
+from ari.search.confirmation.sampling import HarnessSampler
+from ari.search.judge import tampering_in
+from ari.text import one_line
+from ari.tree import Node, Tree
+
+
+class _Tampered(Exception):
+    def __init__(self, node: Node, reason: str) -> None:
+        self.node, self.reason = node, reason
+
+
+async def confirm(run: RunContext) -> None:
+    """Record the conclusion about the tree as it is. Raises RunFailed if it holds no valid result."""
+    earlier = run.state.confirmation
+    if earlier and not (earlier.verdict == "unconfirmed" and earlier.basis == "none"):
+        return
+    confirmation = None
+    while confirmation is None:
+        confirmation = await _attempt(run)
+    if confirmation != earlier:
+        run.journal.record(Confirmed(confirmation=confirmation))
+
+
+async def _attempt(run: RunContext) -> Confirmation | None:
+    """None if a node was disqualified, so that the next in line must be tried."""
+    tree = run.state.tree
+    if tree.best is None:
+        errors = [node.error for node in tree if node.error and not node.sterile]
+        last = f" The last failure: {one_line(errors[-1], 400)}" if errors else ""
+        raise RunFailed(
+            f"No node gave a valid measurement, so there is no paper.{last} See `ari status` and `ari show NODE`."
+        )
+    try:
+        return await _conclude(run, tree, tree.best)
+    except _Tampered as found:
+        run.journal.record(NodeDisqualified(node=found.node.id, reason=found.reason))
+    except FailedAgain as failed:
+        if failed.node == tree.baseline and (not run.plan.study or len(tree.ranking) == 1):
+            run.journal.notice(f"The baseline failed when it was measured again: {failed.measurement.error}", "warning")
+            return _untested(
+                tree, "unconfirmed", "The baseline failed when it was measured again, so nothing could be compared."
+            )
+        reason = f"It failed on a fresh seed: {failed.measurement.error}"
+        run.journal.record(NodeDisqualified(node=failed.node.id, reason=reason))
+    except ModelFailed:
+        return _untested(
+            tree, "unconfirmed", "The winner ran beside its evaluator, and no model could read it for tampering."
+        )
+    return None
+
+
+async def _conclude(run: RunContext, tree: Tree, best: Node) -> Confirmation:
+    sampler = HarnessSampler(run)
+    if run.plan.study or tree.baseline is None:
+        await _audit(run, best)
+        return await repeat_alone(run, sampler, best)
+    # One for each distinct candidate: nodes with the same files share a measurement.
+    distinct: dict[str, Node] = {}
+    for node in (tree.baseline, *tree.ranking):
+        distinct.setdefault(node.measurement.id if node.measurement else "", node)
+    finalists = list(distinct.values())[1 : MOST_FINALISTS + 1]
+    if not finalists:
+        return _untested(
+            tree, "no_detectable_gain", "No changed candidate gave a valid measurement, so the baseline stands."
+        )
+    await _audit(run, finalists[0])
+    confirmation = await Comparison(tree, sampler, finalists, run.settings.max_pairs).conclude()
+    if confirmation.node and confirmation.verdict == "improved":
+        await _audit(run, tree[confirmation.node])
+    return confirmation
+
+
+async def _audit(run: RunContext, node: Node) -> None:
+    unread = node.changes and node.measurement and not node.measurement.grade.isolated
+    if unread and (reason := await tampering_in(run, node)):
+        raise _Tampered(node, reason)
+
+
+def _untested(tree: Tree, verdict: Verdict, reason: str) -> Confirmation:
+    assert tree.plan and tree.best
+    return Confirmation(
+        verdict=verdict,
+        basis="none",
+        reason=reason,
+        metric=tree.plan.metric,
+        node=tree.best.id,
+        baseline_node=tree.baseline.id if tree.baseline else None,
+        searched_nodes=len(tree),
+    )

@@ -1,0 +1,167 @@
+"""Turns a move into children. Choosing the parent and proposing a direction cost one model call together."""
+
+from collections import Counter
+from functools import cache
+from typing import Any, get_args
+
+from pydantic import BaseModel, Field, create_model
+
+from ari.agent.briefing import installed_packages, outcome_of, readable_files
+from ari.context import RunContext
+from ari.errors import ModelFailed
+from ari.evidence.sources import is_code, is_locked
+from ari.llm.messages import system, user
+from ari.prompts import prompt
+from ari.records import fingerprint
+from ari.rundir.events import NodeCreated
+from ari.rundir.patches import changed_paths
+from ari.rundir.reports import advice_in
+from ari.search.policy import Move, accepts, frontier
+from ari.text import one_line
+from ari.tree import Label, Node, Tree
+
+SHOWN_CODE_BYTES = 8000
+SHOWN_RELATIVES = 6
+SHOWN_RECENT = 8
+
+
+class Proposal(BaseModel):
+    parent: int = Field(description="The candidate's number.")
+    label: str
+    direction: str
+
+
+@cache
+def _proposals(count: int) -> type[BaseModel]:
+    fields: dict[str, Any] = {f"child_{number + 1}": (Proposal, ...) for number in range(count)}
+    return create_model("Proposals", **fields)
+
+
+def needs_model(run: RunContext, move: Move) -> bool:
+    return run.settings.selection == "model" and move.label in (None, "ablation")
+
+
+async def propose(run: RunContext, move: Move, budget: int, ordinal: int) -> list[Proposal | None]:
+    """One for each child of the move; None where the model gave none. `ordinal` numbers the first."""
+    schema = Proposal if move.count == 1 else _proposals(move.count)
+    facts = _facts(run, move, budget)
+    messages = [system(prompt("search/expand", **facts)), user(prompt("search/expand_tree", **facts))]
+    try:
+        reply = await run.models.structured("expand", messages, schema, key=f"expand/{ordinal}/{move.count}")
+    except ModelFailed as error:
+        run.journal.notice(
+            f"Where the model proposes no direction, the frontier's ranking decides. ({error})", "warning"
+        )
+        return [None] * move.count
+    return [reply] if isinstance(reply, Proposal) else list(dict(reply).values())
+
+
+def create_child(run: RunContext, move: Move, proposal: Proposal | None) -> str:
+    tree, settings = run.state.tree, run.settings
+    offered = [tree[node.id] for node in move.parents]
+    chosen = [node for node in offered if proposal and node.number == proposal.parent]
+    if move.label:
+        parent = offered[0]
+    else:
+        parent = next(node for node in (*chosen, *offered, *frontier(tree, settings)) if accepts(tree, settings, node))
+    if chosen and parent not in chosen and not move.label:
+        proposal = None  # It filled up meanwhile, and the direction was about its code.
+    raw_label = one_line(proposal.label, 40) if proposal else ""
+    label = move.label or _label(tree, parent, raw_label)
+    idea = parent.idea if move.idea is None else move.idea
+    node_id = "node_" + fingerprint([run.state.started.at, len(tree)])[:8]
+    while node_id in tree.by_id:
+        node_id = "node_" + fingerprint(node_id)[:8]
+    run.journal.record(
+        NodeCreated(
+            node=node_id,
+            parent=parent.id,
+            label=label,
+            raw_label="" if move.label else raw_label,
+            direction=one_line(proposal.direction, 1500) if proposal else _own_direction(run, move),
+            idea=idea,
+            merged=move.merged.id if move.merged else None,
+        )
+    )
+    return node_id
+
+
+def _own_direction(run: RunContext, move: Move) -> str:
+    if move.idea is None or run.state.ideas is None:
+        return ""
+    idea = run.state.ideas.ideas[move.idea]
+    return one_line(f"{idea.title}. {idea.experiment_plan}", 1500)
+
+
+def _label(tree: Tree, parent: Node, raw_label: str) -> Label:
+    if not parent.valid:
+        return "debug"
+    wanted = raw_label.lower() or "improve"
+    validated = any(child.label == "validation" for child in tree.children(parent))
+    if wanted == "merge" or (wanted == "validation" and validated):
+        return "other"
+    return next((label for label in get_args(Label) if label == wanted), "other")
+
+
+def _facts(run: RunContext, move: Move, budget: int) -> dict[str, Any]:
+    state, tree = run.state, run.state.tree
+    leader = move.parents[0]
+    sources = state.sources(leader.changes)
+    code = sorted(
+        (path for path in sources if is_code(path) and not is_locked(state, path)),
+        key=lambda path: path not in leader.changes,
+    )
+    candidates = [_candidate(run, node) for node in move.parents]
+    listed = {child.id for node in move.parents for child in (node, *tree.children(node)[-SHOWN_RELATIVES:])}
+    recent = [node for node in list(tree)[-SHOWN_RECENT - len(listed) :] if node.id not in listed and node.parent]
+    return {
+        "goal": state.goal,
+        "plan": run.plan,
+        "idea": state.idea_of(leader),
+        "guidance": state.guidance,
+        "packages": installed_packages(run),
+        "timeout": run.timeout,
+        "move": move,
+        "left": budget - len(tree),
+        "max_depth": run.settings.max_depth,
+        "baseline": outcome_of(tree, tree.baseline) if tree.baseline else None,
+        "best": _line(tree, tree.best) if tree.best else None,
+        "candidates": candidates,
+        "ancestors": [_line(tree, node) for node in tree.ancestors(leader)[-SHOWN_RELATIVES:] if node.parent],
+        "recent": [_line(tree, node) for node in recent[-SHOWN_RECENT:]],
+        "code": readable_files(run, sources, code, SHOWN_CODE_BYTES),
+        **_coverage(run, move),
+    }
+
+
+def _line(tree: Tree, node: Node) -> str:
+    changed = changed_paths(tree[node.parent].changes, node.changes) if node.parent and node.finished else []
+    files = f" [{', '.join(changed[:4])}]" if changed else ""
+    what = one_line(node.direction or node.summary, 200)
+    return f"#{node.number} {node.label}: {what}{files} -> {outcome_of(tree, node)}"
+
+
+def _candidate(run: RunContext, node: Node) -> dict[str, Any]:
+    tree = run.state.tree
+    children = tree.children(node)
+    labels = Counter(child.label for child in children)
+    concerns, hints = advice_in(node.judgement)
+    return {
+        "node": node,
+        "outcome": outcome_of(tree, node),
+        "summary": one_line(node.summary, 400),
+        "advice": [one_line(text, 160) for text in (*concerns, *hints)[:2]],
+        "children": [_line(tree, child) for child in children[-SHOWN_RELATIVES:]],
+        "saturated": [label for label, count in labels.items() if count >= run.settings.label_saturation_threshold],
+    }
+
+
+def _coverage(run: RunContext, move: Move) -> dict[str, Any]:
+    """Claims that no node has evidence for, and the candidate nearest to having it. Names pass, and never values."""
+    claims, tree = run.plan.claims, run.state.tree
+    wanted = {name for claim in claims for name in claim.required_evidence}
+    measured = {name for node in tree for name in node.values} if claims else set()
+    uncovered = [claim for claim in claims if not measured.issuperset(claim.required_evidence)]
+    richest = max(move.parents, key=lambda node: len(wanted & node.values.keys()))
+    held = sorted(wanted & richest.values.keys())
+    return {"uncovered": uncovered, "lineage_hint": (richest.number, held) if uncovered and len(held) > 1 else None}

@@ -1,0 +1,95 @@
+"""A model's review of a node. It runs beside the search, and its opinion never overrides a measurement."""
+
+from functools import cache
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from ari.agent.briefing import describe_values, run_facts
+from ari.context import RunContext
+from ari.errors import ModelFailed
+from ari.llm.messages import system, user
+from ari.prompts import prompt
+from ari.rundir.events import NodeJudged
+from ari.rundir.patches import patch
+from ari.search.axes import axes_for, composite
+from ari.text import one_line
+from ari.tree import Judgement, Node
+from ari.venues.rubric import Rubric
+
+CALIBRATION_WINDOW, CALIBRATION_SHOWN = 30, 15
+
+
+class Remark(BaseModel):
+    axis: str
+    text: str
+
+
+class Audit(BaseModel):
+    finding: Literal["honest", "tampering"]
+    line: str = Field(description="For tampering, the offending line of code, copied exactly.")
+    reason: str
+
+
+@cache
+def _review_schema(axes: tuple[str, ...]) -> type[BaseModel]:
+    fields: dict[str, Any] = {f"axis_{index}": (float, Field(alias=name)) for index, name in enumerate(axes)}
+    scores = create_model("Scores", __config__=ConfigDict(allow_inf_nan=False), **fields)
+    return create_model(
+        "Review", summary=(str, ...), scores=(scores, ...), remarks=(list[Remark], ...), comparison_found=(bool, ...)
+    )
+
+
+async def judge(run: RunContext, node: Node, rubric: Rubric) -> None:
+    state, tree = run.state, run.state.tree
+    if node.sterile:
+        run.journal.record(NodeJudged(node=node.id, judgement=Judgement(score=0.0, axis_scores={})))
+        return
+    idea = state.idea_of(node)
+    axes = axes_for(run.settings, rubric, idea.experiment_plan if idea else "")
+    parent = tree[node.parent] if node.parent else None
+    recent = [other.judgement.score for other in tree if other.judgement and not other.sterile][-CALIBRATION_WINDOW:]
+    facts = {
+        "goal": state.goal,
+        "plan": run.plan,
+        "axes": axes,
+        "node": node,
+        "values": describe_values(tree, dict(node.values), limit=60),
+        "parent_values": describe_values(tree, dict(parent.values)) if parent else "",
+        "patch": patch(state, run.blobs, parent.changes if parent else {}, node.changes),
+        "calibration": sorted(recent, reverse=True)[:CALIBRATION_SHOWN],
+    }
+    messages = [system(prompt("search/judge", **facts)), user(prompt("search/judge_node", **facts))]
+    schema = _review_schema(tuple(axis.name for axis in axes))
+    try:
+        reply = await run.models.structured("judge", messages, schema, node=node.id, key=f"judge/{node.id}")
+    except ModelFailed as error:
+        run.journal.notice(f"Some nodes have no judge's score. ({error})", "warning")
+        return
+    review = reply.model_dump(by_alias=True)
+    scores = {name: min(max(score, 0.0), 1.0) for name, score in review["scores"].items()}
+    judgement = Judgement(
+        score=composite(run.settings.composite, axes, scores),
+        axis_scores=scores,
+        rationales={
+            remark["axis"]: one_line(remark["text"], 400) for remark in review["remarks"] if remark["axis"] in scores
+        },
+        comparison_found=review["comparison_found"],
+        summary=one_line(review["summary"], 600),
+    )
+    run.journal.record(NodeJudged(node=node.id, judgement=judgement))
+
+
+async def tampering_in(run: RunContext, node: Node) -> str | None:
+    """How a candidate that ran beside its evaluator games it, if it does. May raise ModelFailed."""
+    changes = patch(run.state, run.blobs, {}, node.changes)
+
+    def cites_the_code(audit: Audit) -> None:
+        if audit.finding == "tampering" and not (audit.line.strip() and audit.line.strip() in changes):
+            raise ValueError("`line` must be one line of the patch, copied exactly")
+
+    request = prompt("search/audit", **run_facts(run), patch=changes)
+    audit = await run.models.structured("audit", [user(request)], Audit, check=cites_the_code, node=node.id)
+    if audit.finding == "honest":
+        return None
+    return f"The judge found tampering in `{one_line(audit.line, 160)}`: {one_line(audit.reason, 400)}"

@@ -1,0 +1,186 @@
+"""The search policy: a pure function of an immutable tree. No model, clock or disk is involved."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+from ari.config.search import SearchSettings
+from ari.tree import Label, Node, Tree
+
+DIVERSITY_BONUS = 0.05
+DIVERSITY_WINDOW = 20
+SHORTLIST = 5  # Candidates that the model chooses among, so that its prompt stays the same size.
+MOST_AT_ONCE = 4  # Children that one model call may propose.
+MOST_EVIDENCE_NODES = 6
+EVIDENCE_LABELS = ("ablation", "validation")
+
+
+@dataclass(frozen=True)
+class Move:
+    """Leave to create `count` children, each of one of `parents`, which are ranked best first."""
+
+    parents: tuple[Node, ...]
+    count: int = 1
+    label: Label | None = None  # Set where a rule decides it.
+    merged: Node | None = None
+    idea: int | None = None  # Set where it opens the branch of a new idea.
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What the policy needs to know beside the tree."""
+
+    budget: int  # Nodes that this tree may hold.
+    free_slots: int
+    proposing: int = 0  # Children that are being proposed, and are not in the tree yet.
+    idea: int = 0  # The idea that was pivoted to last.
+
+
+def ask(tree: Tree, settings: SearchSettings, now: Situation) -> Move | None:
+    """The next move; None when the budget is spent or work in flight must finish first."""
+    left = now.budget - len(tree) - now.proposing
+    if left <= 0 or now.free_slots <= 0 or tree.root is None or not tree.root.finished:
+        return None
+    busy = now.proposing > 0 or not all(node.finished for node in tree)
+    building_evaluator = tree.plan is not None and tree.plan.evaluate is None
+    if building_evaluator and busy:
+        return None
+    reserve = _evidence_reserve(tree, settings, now.budget)
+    if move := _ruled_move(tree, settings, now, in_reserve=left <= reserve):
+        return move
+
+    active = frontier(tree, settings)
+    parents = _shortlist(active, now.idea) if active else tuple(retired(tree, settings)[:1])
+    room = sum(_room(tree, node, settings) for node in parents) if active else left + now.proposing
+    count = min(now.free_slots, max(left - reserve, 1), room - now.proposing, 1 if building_evaluator else MOST_AT_ONCE)
+    return Move(parents, count) if parents and count > 0 else None
+
+
+def _ruled_move(tree: Tree, settings: SearchSettings, now: Situation, *, in_reserve: bool) -> Move | None:
+    best = tree.best
+    if in_reserve and best and expandable(best, settings):
+        tested = [child.label for child in tree.children(best) if child.label in EVIDENCE_LABELS]
+        return Move((best,), label="validation" if len(tested) % 3 == 2 else "ablation")
+    if now.idea and tree.root and all(node.idea != now.idea for node in tree):
+        return Move((tree.root,), label="draft", idea=now.idea)
+    # A crash says little about the idea behind it, so repairs go before new ideas.
+    for node in tree:
+        unrepaired = not node.valid and expandable(node, settings) and not tree.children(node)
+        if unrepaired and node.label not in EVIDENCE_LABELS and _repairs(tree, node) < settings.max_repairs:
+            return Move((node,), label="debug")
+    if best and expandable(best, settings) and (other := _merge_partner(tree, best, settings)):
+        return Move((best,), label="merge", merged=other)
+    return None
+
+
+def accepts(tree: Tree, settings: SearchSettings, parent: Node) -> bool:
+    """Whether `parent` may still get the child that was proposed for it while the tree went on growing."""
+    return _room(tree, parent, settings) > 0 or not frontier(tree, settings)
+
+
+def expandable(node: Node, settings: SearchSettings) -> bool:
+    pruned = node.depth >= settings.max_depth or node.sterile or node.disqualified
+    return node.finished and not pruned and node.label != "validation"
+
+
+def is_retired(tree: Tree, node: Node, settings: SearchSettings) -> bool:
+    children = _expansions(tree, node)
+    outscored = any(child.valid and (not node.valid or tree.merit(child) > tree.merit(node)) for child in children)
+    barren = len(children) > 1 and all(child.sterile for child in children)
+    return outscored or barren or len(children) >= settings.max_expansions_per_node
+
+
+def frontier(tree: Tree, settings: SearchSettings) -> list[Node]:
+    """The nodes that may be expanded, best first."""
+    active = [node for node in tree if expandable(node, settings) and not is_retired(tree, node, settings)]
+    return _ranked(tree, active, settings)
+
+
+def retired(tree: Tree, settings: SearchSettings) -> list[Node]:
+    return _ranked(
+        tree, [node for node in tree if expandable(node, settings) and is_retired(tree, node, settings)], settings
+    )
+
+
+def _ranked(tree: Tree, nodes: list[Node], settings: SearchSettings) -> list[Node]:
+    finished = sorted((node for node in tree if node.finished_at), key=lambda node: (node.finished_at, node.number))
+    runs = Counter(node.label for node in finished[-DIVERSITY_WINDOW:])
+    commonest = max(runs.values(), default=0)
+    visits = math.log(max(1, len(tree) - 1 + len(nodes)))
+
+    def frontier_score(node: Node) -> float:
+        score = tree.score(node)
+        if settings.frontier_score == "scientific_only":
+            return score
+        if commonest and 2 * runs[node.label] <= commonest:
+            score += DIVERSITY_BONUS
+        if settings.frontier_score == "depth_penalized":
+            score -= settings.depth_penalty_lambda * node.depth
+        if settings.frontier_score == "ucb_like":
+            score += settings.ucb_c * math.sqrt(visits / (len(tree.children(node)) + 1))
+        return score
+
+    def standing(node: Node) -> tuple[bool, float, float, int]:
+        return node.valid, frontier_score(node), node.judgement.score if node.judgement else 0.0, -node.number
+
+    return sorted(nodes, key=standing, reverse=True)
+
+
+def _shortlist(active: list[Node], idea: int) -> tuple[Node, ...]:
+    """The leaders, and the best of the newest idea's branch, which starts behind and would never be seen."""
+    newest = [node for node in active if node.idea == idea][:1]
+    return tuple({node.id: node for node in (*active[:SHORTLIST], *newest)}.values())
+
+
+def _expansions(tree: Tree, node: Node) -> list[Node]:
+    """Its attempts at something better. Ablations and validations are evidence, and count against nobody."""
+    return [child for child in tree.children(node) if child.label not in EVIDENCE_LABELS]
+
+
+def _room(tree: Tree, node: Node, settings: SearchSettings) -> int:
+    return max(settings.max_expansions_per_node - len(_expansions(tree, node)), 0)
+
+
+def _repairs(tree: Tree, node: Node) -> int:
+    count = 0
+    while node.label == "debug" and node.parent:
+        node, count = tree[node.parent], count + 1
+    return count
+
+
+def _evidence_reserve(tree: Tree, settings: SearchSettings, budget: int) -> int:
+    """The last nodes test the winner, if there is one with anything to take apart."""
+    if tree.best is None or tree.best.parent is None or (tree.plan and tree.plan.study):
+        return 0
+    return min(int(budget * settings.evidence_share), MOST_EVIDENCE_NODES)
+
+
+def attempts_since_best(tree: Tree) -> list[Node]:
+    """The attempts that finished after the best node did."""
+    since = tree.best.finished_at if tree.best else None
+    return [
+        node
+        for node in tree
+        if since and node.finished_at and node.finished_at > since and node.label not in EVIDENCE_LABELS
+    ]
+
+
+def _merge_partner(tree: Tree, best: Node, settings: SearchSettings) -> Node | None:
+    """On a plateau, once in each window: the strongest node of another branch that the best has not met."""
+    merges = [child for child in tree.children(best) if child.label == "merge"]
+    if len(attempts_since_best(tree)) < settings.stagnation_window * (len(merges) + 1):
+        return None
+    met = {best.id, best.merged, *(node.id for node in tree.ancestors(best)), *(child.merged for child in merges)}
+    strong = (
+        node
+        for node in tree.ranking[: 4 * SHORTLIST]
+        if not tree.baseline or tree.merit(node) > tree.merit(tree.baseline)
+    )
+    return next(
+        (
+            node
+            for node in strong
+            if node.id not in met and node.changes != best.changes and best not in tree.ancestors(node)
+        ),
+        None,
+    )

@@ -1,0 +1,123 @@
+"""Drives the policy: a slot is refilled the moment it frees, and no worker waits for another."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any
+
+from ari.agent.node import run_node
+from ari.agent.react_driver import NodeTools
+from ari.context import RunContext
+from ari.rundir.events import NodeCreated
+from ari.search import budget, lineage
+from ari.search.expansion import Proposal, create_child, needs_model, propose
+from ari.search.judge import judge
+from ari.search.policy import Move, Situation, ask
+from ari.tree import Node
+from ari.venues.rubric import load_rubric
+
+
+def root_id(run: RunContext) -> str:
+    return run.state.tree.root.id if run.state.tree.root else f"node_{run.dir.id}_root"
+
+
+def plant_root(run: RunContext) -> None:
+    if not run.state.tree:
+        run.journal.record(NodeCreated(node=root_id(run), parent=None, label="draft"))
+
+
+async def search(run: RunContext, node_tools: NodeTools) -> str | None:
+    """Grow the tree until its budget is spent. If time or money ended it early, return why."""
+    plant_root(run)
+    return await _Pool(run, node_tools).drain()
+
+
+def target_reached(run: RunContext) -> bool:
+    target, tree = run.state.goal.target, run.state.tree
+    value = tree.value(tree.best) if tree.best and target is not None else None
+    return value is not None and target is not None and run.plan.sign * (value - target) >= 0
+
+
+class _Pool:
+    def __init__(self, run: RunContext, node_tools: NodeTools) -> None:
+        self.run, self.node_tools = run, node_tools
+        self.rubric = load_rubric(run.settings.venue)
+        self.tasks: set[asyncio.Task[None]] = set()
+        self.pending = [node.id for node in run.state.tree if not node.finished]
+        self.running = 0
+        self.proposing = 0
+        self.deciding = False
+        self.cut_short: str | None = None
+
+    async def drain(self) -> str | None:
+        try:
+            for node in self.run.state.tree:
+                if node.finished and node.judgement is None:
+                    self._judge(node)
+            self._fill()
+            while self.tasks:
+                done, _ = await asyncio.wait(self.tasks, return_when=asyncio.FIRST_COMPLETED)
+                for task in done:
+                    task.result()
+                self.tasks -= done
+                self._fill()
+        finally:
+            for task in self.tasks:
+                task.cancel()
+            await asyncio.gather(*self.tasks, return_exceptions=True)
+        return self.cut_short
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        self.tasks.add(asyncio.create_task(work))
+
+    def _fill(self) -> None:
+        run, settings = self.run, self.run.settings
+        if not self.deciding and not self.cut_short and (why := lineage.trigger(run.state, settings)):
+            self.deciding = True
+            self._spawn(self._decide(why))
+        in_batches = settings.scheduling == "batch"
+        if in_batches and (self.running or self.proposing):
+            return
+        while move := self._ask():
+            if needs_model(run, move):
+                self._spawn(self._expand(move, len(run.state.tree) + self.proposing))
+                self.proposing += move.count
+            else:
+                self._create(move, [None])
+        while self.pending and self.running < settings.parallel and not (in_batches and self.proposing):
+            self.running += 1
+            self._spawn(self._work(self.pending.pop(0)))
+
+    def _free(self) -> int:
+        return self.run.settings.parallel - self.running - self.proposing - len(self.pending)
+
+    def _ask(self) -> Move | None:
+        state, settings = self.run.state, self.run.settings
+        if self._free() <= 0 or target_reached(self.run) or lineage.terminated(state, settings):
+            return None
+        now = Situation(lineage.node_budget(state, settings), self._free(), self.proposing, lineage.current_idea(state))
+        move = ask(state.tree, settings, now)
+        self.cut_short = budget.exhausted(self.run, settings.parallel - self._free()) if move else None
+        return None if self.cut_short else move
+
+    def _create(self, move: Move, proposals: list[Proposal | None]) -> None:
+        self.pending += [create_child(self.run, move, proposal) for proposal in proposals]
+
+    async def _expand(self, move: Move, ordinal: int) -> None:
+        proposals = await propose(self.run, move, lineage.node_budget(self.run.state, self.run.settings), ordinal)
+        self.proposing -= move.count
+        self._create(move, proposals)
+
+    async def _work(self, node_id: str) -> None:
+        run = self.run
+        timeout = min(run.settings.timeout_node, max(budget.search_seconds_left(run), 0.0))
+        await run_node(run, run.state.tree[node_id], self.node_tools, timeout)
+        self.running -= 1
+        self._judge(run.state.tree[node_id])
+
+    def _judge(self, node: Node) -> None:
+        if self.run.settings.judge or self.run.plan.study:  # In a study nothing else ranks the nodes.
+            self._spawn(judge(self.run, node, self.rubric))
+
+    async def _decide(self, why: str) -> None:
+        await lineage.decide(self.run, why)
+        self.deciding = False
