@@ -26,8 +26,8 @@ _SKETCH_TOKENS = 200
 
 
 class Sketch(BaseModel):
-    description: str = Field(max_length=320)
     title: str = Field(max_length=80)
+    description: str = Field(max_length=320)
 
 
 class Proposal(BaseModel):
@@ -79,9 +79,9 @@ class Debate:
     async def _propose(self, seat: int) -> Idea | None:
         if self._run.settings.is_light:
             sketch = await self._ask(Sketch, prompt("ideas/sketch", seat=seat), _SKETCH_TOKENS)
-            return sketch and self._idea(sketch.title, _whole_sentences(sketch.description), "")
+            return self._idea(sketch.title, _whole_sentences(sketch.description), "") if sketch else None
         proposal = await self._ask(Proposal, prompt("ideas/propose", persona=self._personas[seat], seat=seat))
-        return proposal and self._idea(proposal.title, proposal.description, proposal.experiment_plan)
+        return self._idea(proposal.title, proposal.description, proposal.experiment_plan) if proposal else None
 
     async def _revise(self, ideas: Sequence[Idea], seat: int, round_number: int) -> Idea:
         """Each round passes an idea on to the next persona. One that comes back broken stays as it was."""

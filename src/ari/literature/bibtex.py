@@ -3,7 +3,7 @@
 import logging
 import re
 
-import bibtexparser
+from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import split_multiple_persons_names
 from pylatexenc.latex2text import LatexNodes2Text
 from pylatexenc.latexencode import unicode_to_latex
@@ -16,7 +16,7 @@ _LATEX = LatexNodes2Text()
 
 def read_bibtex(text: str) -> tuple[list[Paper], list[str]]:
     """The entries, and what is wrong with those that cannot be used."""
-    library = bibtexparser.parse_string(text)
+    library = parse_string(text)
     papers = [_paper(entry.key, {f.key.lower(): str(f.value) for f in entry.fields}) for entry in library.entries]
     problems = [
         f"the entry on line {(block.start_line or 0) + 1} is broken or repeated" for block in library.failed_blocks

@@ -9,7 +9,7 @@ from ari.config.keys import Keys
 from ari.config.settings import Settings
 from ari.literature.paper import Paper, merged
 from ari.literature.relevance import most_relevant
-from ari.literature.service import Unavailable
+from ari.literature.service import NotFound, Unavailable
 from ari.literature.sources.alphaxiv import AlphaXiv
 from ari.literature.sources.arxiv import Arxiv
 from ari.literature.sources.crossref import Crossref
@@ -50,7 +50,7 @@ class Library:
         missing = set(identifiers)
 
         async def ask(source: Source, identifier: str) -> list[Paper]:
-            found = await source.look_up(identifier) if identifier in missing else []
+            found = await _if_known(source.look_up(identifier)) if identifier in missing else []
             if any(paper.authors for paper in found):
                 missing.discard(identifier)
             return found
@@ -81,7 +81,7 @@ class Library:
         return known, rounds
 
     async def _linked(self, seeds: Sequence[Paper]) -> list[Paper]:
-        return await self._ask_all(lambda _: seeds, lambda source, seed: source.linked(seed))
+        return await self._ask_all(lambda _: seeds, lambda source, seed: _if_known(source.linked(seed)))
 
     async def _ask_all(
         self,
@@ -103,3 +103,10 @@ class Library:
 
         answers = await asyncio.gather(*map(ask_one, self._sources))
         return await asyncio.to_thread(merged, [paper for found in answers for paper in found if paper.title])
+
+
+async def _if_known(asking: Awaitable[list[Paper]]) -> list[Paper]:
+    try:
+        return await asking
+    except NotFound:
+        return []

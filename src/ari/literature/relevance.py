@@ -1,20 +1,21 @@
 """Which of the papers found bear on the queries."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 from ari.literature.paper import Paper, words
 
-_FILLERS = frozenset(
-    "a an and are as at be by can do does find for from how in into is it its make not of on or so than that the "
-    "their this to use using via what when which with".split()
+_FILLER = re.compile(
+    "a|an|and|are|as|at|be|by|can|do|does|find|for|from|how|in|into|is|it|its|make|not|of|on|or|so|than|that|the"
+    "|their|this|to|use|using|via|what|when|which|with"
 )
 _STEM = 5  # Letters that two forms of a word share.
 _LEAST_MATCH = 1 / 3
 
 
 def keywords(text: str) -> list[str]:
-    return list(dict.fromkeys(word for word in words(text) if word not in _FILLERS))
+    return list(dict.fromkeys(word for word in words(text) if not _FILLER.fullmatch(word)))
 
 
 def most_relevant(papers: Iterable[Paper], queries: Sequence[str]) -> list[Paper]:

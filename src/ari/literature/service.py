@@ -32,6 +32,10 @@ class Unavailable(Exception):
     """A service gave no answer, which is not the same as finding nothing."""
 
 
+class NotFound(Unavailable):
+    """An answer to a question about one work; for a search, a sign of a wrong address."""
+
+
 @dataclass
 class Service:
     url: str
@@ -41,13 +45,11 @@ class Service:
     credentials: Mapping[str, str | None] = field(default_factory=dict)  # Query parameters that name the caller.
     given_up: str = ""
 
-    async def get(self, path: str, query: Mapping[str, Any], read: Callable[[bytes], T]) -> T | None:
-        """What `read` makes of the reply; None if the service does not know the thing asked for."""
+    async def get(self, path: str, query: Mapping[str, Any], read: Callable[[bytes], T]) -> T:
+        """What `read` makes of the reply."""
         cached = self.cache / fingerprint([self.url, path, query])
         fresh = cached.exists() and time.time() - cached.stat().st_mtime < _CACHE_SECONDS
         body = cached.read_bytes() if fresh else await self._fetch(path, query)
-        if body is None:
-            return None
         try:
             result = read(body)
         except (ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError) as error:
@@ -56,10 +58,10 @@ class Service:
             write_atomically(cached, body)
         return result
 
-    async def get_json(self, path: str, query: Mapping[str, Any], read: Callable[[Any], T]) -> T | None:
+    async def get_json(self, path: str, query: Mapping[str, Any], read: Callable[[Any], T]) -> T:
         return await self.get(path, query, lambda body: read(json.loads(body)))
 
-    async def _fetch(self, path: str, query: Mapping[str, Any]) -> bytes | None:
+    async def _fetch(self, path: str, query: Mapping[str, Any]) -> bytes:
         query = {name: value for name, value in {**query, **self.credentials}.items() if value is not None}
         async with self._turn():
             for attempt in range(1, _ATTEMPTS + 1):
@@ -72,10 +74,10 @@ class Service:
                 except httpx2.RequestError:
                     await self._back_off(attempt, "the connection broke", None)
                 else:
-                    if response.is_success or response.status_code == 404:
-                        return body if response.is_success else None
+                    if response.is_success:
+                        return body
                     if response.status_code != 429 and response.status_code < 500:
-                        raise Unavailable(f"HTTP {response.status_code}")
+                        raise (NotFound if response.status_code == 404 else Unavailable)(f"HTTP {response.status_code}")
                     await self._back_off(attempt, f"HTTP {response.status_code}", retry_after(response.headers))
         raise Unavailable(self.given_up)
 

@@ -97,7 +97,7 @@ async def search_web(url: str, query: str, workspace: Path) -> list[dict[str, st
         return hits
 
     try:
-        return await Service(url, _SEARCH_INTERVAL, cache_folder(workspace)).get("/", {"q": query}, read) or []
+        return await Service(url, _SEARCH_INTERVAL, cache_folder(workspace)).get("/", {"q": query}, read)
     except Unavailable as error:
         raise ToolError(f"The web search failed: {error}. Try again later.") from error
 

@@ -104,5 +104,11 @@ def usable(run: RunContext, tool_name: str) -> bool:
 
 
 TOOLS = {
-    "web": list(map(Tool, (web_search, fetch_url, search_arxiv, search_semantic_scholar, collect_references_iterative)))
+    "web": [
+        Tool(web_search),
+        Tool(fetch_url),
+        Tool(search_arxiv),
+        Tool(search_semantic_scholar),
+        Tool(collect_references_iterative),
+    ]
 }

@@ -12,7 +12,7 @@ class AlphaXiv(Source):
 
     async def search(self, query: str, limit: int) -> list[Paper]:
         path, asked = "/search/v2/paper/discover/keyword", {"q": query, "prioritize": "default"}
-        return await self.service.get_json(path, asked, lambda rows: list(map(_paper, rows[:limit]))) or []
+        return await self.service.get_json(path, asked, lambda rows: list(map(_paper, rows[:limit])))
 
 
 def _paper(row: dict[str, Any]) -> Paper:

@@ -23,12 +23,12 @@ class Arxiv(Source):
 
     async def search(self, query: str, limit: int) -> list[Paper]:
         asked = {"search_query": query, "max_results": limit, "sortBy": "relevance"}
-        return await self.service.get("/query", asked, _read_feed) or []
+        return await self.service.get("/query", asked, _read_feed)
 
     async def look_up(self, identifier: str) -> list[Paper]:
         if is_doi(identifier):
             return []
-        return await self.service.get("/query", {"id_list": identifier}, _read_feed) or []
+        return await self.service.get("/query", {"id_list": identifier}, _read_feed)
 
 
 def _read_feed(body: bytes) -> list[Paper]:

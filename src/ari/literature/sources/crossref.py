@@ -20,14 +20,13 @@ class Crossref(Source):
 
     async def search(self, query: str, limit: int) -> list[Paper]:
         asked = {"query.bibliographic": query, "rows": limit, "select": _SELECT}
-        found = await self.service.get_json("/works", asked, lambda reply: list(map(_paper, reply["message"]["items"])))
-        return found or []
+        return await self.service.get_json("/works", asked, lambda reply: list(map(_paper, reply["message"]["items"])))
 
     async def look_up(self, identifier: str) -> list[Paper]:
         if not is_doi(identifier):
             return []
         path = f"/works/{quote(identifier, safe='')}"
-        return await self.service.get_json(path, {}, lambda reply: [_paper(reply["message"])]) or []
+        return await self.service.get_json(path, {}, lambda reply: [_paper(reply["message"])])
 
 
 def _paper(work: dict[str, Any]) -> Paper:

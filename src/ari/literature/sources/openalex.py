@@ -27,7 +27,7 @@ class OpenAlex(Source):
     async def look_up(self, identifier: str) -> list[Paper]:
         doi = identifier if is_doi(identifier) else f"10.48550/arxiv.{identifier}"
         path = f"/works/https://doi.org/{quote(doi, safe='')}"
-        return await self.service.get_json(path, _SELECT, lambda work: [_paper(work)]) or []
+        return await self.service.get_json(path, _SELECT, lambda work: [_paper(work)])
 
     async def linked(self, paper: Paper) -> list[Paper]:
         if not (work := paper.ids.get(self.name)):
@@ -37,10 +37,7 @@ class OpenAlex(Source):
         return cited + await self._works(page | {"filter": f"cites:{work}"})
 
     async def _works(self, query: dict[str, Any]) -> list[Paper]:
-        found = await self.service.get_json(
-            "/works", query | _SELECT, lambda reply: list(map(_paper, reply["results"]))
-        )
-        return found or []
+        return await self.service.get_json("/works", query | _SELECT, lambda reply: list(map(_paper, reply["results"])))
 
 
 def _paper(work: dict[str, Any]) -> Paper:

@@ -26,7 +26,7 @@ class SemanticScholar(Source):
 
     async def look_up(self, identifier: str) -> list[Paper]:
         path = f"/paper/{'DOI' if is_doi(identifier) else 'ARXIV'}:{quote(identifier)}"
-        return await self.service.get_json(path, _FIELDS, lambda row: [_paper(row)]) or []
+        return await self.service.get_json(path, _FIELDS, lambda row: [_paper(row)])
 
     async def linked(self, paper: Paper) -> list[Paper]:
         known_as = (
@@ -44,7 +44,7 @@ class SemanticScholar(Source):
             return [_paper(row.get("citedPaper") or row.get("citingPaper") or row) for row in reply.get("data") or []]
 
         # A row with no id is a line from a bibliography that was matched to no work.
-        return [paper for paper in await self.service.get_json(path, query | _FIELDS, read) or [] if paper.ids]
+        return [paper for paper in await self.service.get_json(path, query | _FIELDS, read) if paper.ids]
 
 
 def _paper(row: dict[str, Any]) -> Paper:
