@@ -25,8 +25,9 @@ Caption: Solve time against tour length for each valid node
 import matplotlib.pyplot as plt
 fig, ax = plt.subplots()
 for c in data["configurations"]:
-    ax.scatter(c["values"]["solve_time"], c["values"]["tour_length"], color="C0")
-    ax.annotate(c["name"], (c["values"]["solve_time"], c["values"]["tour_length"]), xytext=(5, 3), textcoords="offset points")
+    point = c["values"]["solve_time"], c["values"]["tour_length"]
+    ax.scatter(*point, color="C0")
+    ax.annotate(c["name"], point, xytext=(5, 3), textcoords="offset points")
 ax.set(xlabel="solve time (s)", ylabel="tour length")
 plt.savefig("mine.png")
 plt.close()

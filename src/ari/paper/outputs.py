@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shutil
+from dataclasses import replace
 from typing import Any
 
 from ari.context import RunContext
@@ -68,13 +69,17 @@ def manuscript_of(run: RunContext, markdown: str) -> Manuscript:
         folder=run.dir.path,
         layout=layout_of(run.settings),
         author=run.settings.author_name or f"ARI, with {run.models.name('write').rpartition('/')[2]}",
-        availability=read_availability(run.dir),
     )
 
 
-def update_latex(run: RunContext) -> Manuscript:
-    """Bring the .tex and refs.bib up to date. An edited .tex gets the Code Availability block and nothing else."""
+def update_latex(run: RunContext, *, draft: bool = False) -> Manuscript:
+    """Bring the .tex and refs.bib up to date. An edited .tex gets the Code Availability block and nothing else.
+
+    A `draft` lacks that block, so that what the reviewers read does not depend on how far the bundle has come.
+    """
     manuscript = manuscript_of(run, read_source(run, MARKDOWN))
+    if not draft:
+        manuscript = replace(manuscript, availability=read_availability(run.dir))
     source = sha256((run.dir / MARKDOWN).read_bytes())
     if not is_edited(run, BIB):
         write_output(run, BIB, bibtex(manuscript.sources.values()), source)

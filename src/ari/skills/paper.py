@@ -21,7 +21,7 @@ async def list_venues(caller: Caller) -> dict[str, Any]:
 
 async def get_template(caller: Caller, venue: Template) -> dict[str, Any]:
     """An empty LaTeX paper in this layout."""
-    headings = [kind.heading for name, kind in section_kinds().items() if name != "abstract"]
+    headings = [kind.heading for name, kind in section_kinds().items() if name not in ("abstract", "appendix")]
     return {"venue": venue, "latex": skeleton(layouts()[venue], headings)}
 
 

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from ari.context import RunContext
@@ -43,27 +44,45 @@ async def make_figures(run: RunContext, wanted: int, feedback: str = "") -> dict
     data = figure_data(evidence)
     measured = [config for config in data["configurations"] if data["metric"] in config["values"]]
     kinds = [*(["estimates"] if data["means"] else []), *(["progress"] if measured and data["direction"] else [])]
-    figures, failures = await asyncio.to_thread(_standard, kinds, data, evidence), []
-    for _ in range(wanted if evidence.configurations else 0):
-        try:
-            figures.append(await _by_model(run, evidence, data, figures, feedback))
-        except (ModelFailed, ValueError) as error:
-            failures.append(str(error))
-            break
+    captions: Any = templates.get_template("captions.md").make_module({"data": data, "supplied": evidence.supplied})
+
+    def caption(kind: str) -> str:
+        return " ".join(getattr(captions, kind)().split())
+
+    def standard(kinds: list[str]) -> list[Drawn]:
+        return [Drawn(_plotting().draw(kind, json.dumps(data)), caption(kind), kind) for kind in kinds]
+
+    (drawn, failures), figures = await asyncio.gather(
+        _model_figures(run, evidence, data, list(map(caption, kinds)), wanted, feedback),
+        asyncio.to_thread(standard, kinds),
+    )
+    figures += drawn
     if (failures or not figures) and len(measured) > 2 and not evidence.supplied:
-        figures += await asyncio.to_thread(_standard, ["ranking"], data, evidence)
+        figures += await asyncio.to_thread(standard, ["ranking"])
     return _write(run, {f"fig_{number}": figure for number, figure in enumerate(figures, 1)}, failures)
 
 
-def _standard(kinds: list[str], data: dict[str, Any], evidence: Evidence) -> list[Drawn]:
-    from ari.paper.figures.standard import draw
+def _plotting() -> ModuleType:
+    """Takes a second the first time, so it is called in a thread."""
+    from ari.paper.figures import standard
 
-    captions: Any = templates.get_template("captions.md").make_module({"data": data, "supplied": evidence.supplied})
-    return [Drawn(draw(kind, json.dumps(data)), " ".join(getattr(captions, kind)().split()), kind) for kind in kinds]
+    return standard
+
+
+async def _model_figures(
+    run: RunContext, evidence: Evidence, data: dict[str, Any], captions: list[str], wanted: int, feedback: str
+) -> tuple[list[Drawn], list[str]]:
+    figures: list[Drawn] = []
+    for _ in range(wanted if evidence.configurations else 0):
+        try:
+            figures.append(await _by_model(run, evidence, data, [*captions, *(f.caption for f in figures)], feedback))
+        except (ModelFailed, ValueError) as error:
+            return figures, [str(error)]
+    return figures, []
 
 
 async def _by_model(
-    run: RunContext, evidence: Evidence, data: dict[str, Any], others: list[Drawn], feedback: str
+    run: RunContext, evidence: Evidence, data: dict[str, Any], others: list[str], feedback: str
 ) -> Drawn:
     """Raises ValueError, with the last fault, if the repairs run out."""
     keys = list(dict.fromkeys(key for config in data["configurations"] for key in config["values"]))
@@ -72,7 +91,7 @@ async def _by_model(
         goal=evidence.goal,
         data=data,
         keys=keys,
-        others=[figure.caption for figure in others],
+        others=others,
         sources=dict(list(winning_sources(run.journal).items())[:1]),
         feedback=feedback,
     )
@@ -106,8 +125,7 @@ async def _drawn_from(run: RunContext, evidence: Evidence, data: dict[str, Any],
 
 
 async def _run_script(run: RunContext, evidence: Evidence, data: dict[str, Any], script: str) -> dict[str, bytes]:
-    from ari.paper.figures import standard
-
+    standard = await asyncio.to_thread(_plotting)
     files = {
         "plot.py": script.encode(),
         "runner.py": (resources.files(__package__) / "runner.py").read_bytes(),

@@ -118,6 +118,7 @@ def _progress(figure: Figure, data: dict[str, Any]) -> None:
             axes.plot(row["number"], row["mean"], "*", color="C1", markersize=10, label=row["name"])
         elif row["number"] == 0:
             axes.axhline(row["mean"], color="0.3", linewidth=0.8, linestyle="--", label="baseline")
+    axes.margins(y=0.1)
     axes.set(xlabel="node, in order of creation", ylabel=_quantity(data))
     axes.set_yscale("log" if _spans_orders(values) else "linear")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

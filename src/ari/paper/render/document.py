@@ -213,6 +213,9 @@ class Renderer:
         line = self.text(unicodedata.normalize("NFC", " ".join(p + "." * (p[-1] not in "?!") for p in parts if p)))
         return f"{line} {self.address(source.link)}" if source.link else line
 
+    def cited_as(self, keys: Sequence[str]) -> list[int]:
+        return sorted({self.cited.index(key) + 1 for key in keys})
+
     def share(self, percent: str) -> str:
         return self.text(f"{percent}%")
 

@@ -118,8 +118,7 @@ class Html(Renderer):
         return f'<figure id="{table.label}">{caption}<div class="scrolls"><table>{rows}</table></div></figure>\n'
 
     def citation(self, keys: Sequence[str]) -> str:
-        numbers = [self.cited.index(key) + 1 for key in keys]
-        return "[" + ", ".join(f'<a href="#reference-{n}">{n}</a>' for n in numbers) + "]"
+        return "[" + ", ".join(f'<a href="#reference-{n}">{n}</a>' for n in self.cited_as(keys)) + "]"
 
     def pointer(self, label: str, kind: str, number: int) -> str:
         return f'<a href="#{label}">{kind}&nbsp;{number}</a>'

@@ -72,7 +72,7 @@ class Typst(Renderer):
         )
 
     def citation(self, keys: Sequence[str]) -> str:
-        return self.text(f"[{', '.join(str(self.cited.index(key) + 1) for key in keys)}]")
+        return self.text(f"[{', '.join(map(str, self.cited_as(keys)))}]")
 
     def pointer(self, label: str, kind: str, number: int) -> str:
         return f"{kind}~{number}"

@@ -57,3 +57,5 @@ conclusion:
     next.
 statement:
   heading: How This Paper Was Written
+appendix:
+  heading: 'Appendix: The Code'

@@ -10,7 +10,7 @@ from ari.errors import ToolError
 from ari.paper import markup
 from ari.paper.citations import read_literature
 from ari.paper.evidence import Configuration
-from ari.paper.facts import COMMENT, winning_sources
+from ari.paper.facts import COMMENT, text_sources, winning_sources
 from ari.paper.figures.stage import MANIFEST
 from ari.paper.gate.contract import untested_claims
 from ari.paper.numbers import LITERAL
@@ -32,7 +32,9 @@ class Account:
     def __init__(self, run: RunContext) -> None:
         self.state, self._run = run.state, run
         self.manuscript = manuscript_of(run, "")
-        self.evidence, self.checker = self.manuscript.evidence, Checker(self.manuscript)
+        self.code = winning_sources(run.journal)
+        known_code = [*self.code.values(), *text_sources(run.journal, {}).values()]
+        self.evidence, self.checker = self.manuscript.evidence, Checker(self.manuscript, "\n".join(known_code))
         if not self.evidence.winner:
             raise ToolError("No node has a valid measurement, so there is no result to write about.")
         self.literature, self.sources = read_literature(run.dir), list(self.manuscript.sources.values())
@@ -40,6 +42,7 @@ class Account:
         self.repeated = any(fact.kind == "bound" for fact in self.evidence.facts.values())
         self.idea = self.state.idea_of(self.state.winner) if self.state.winner else None
         self.provided = list(self.state.inputs)[:8]
+        self.hidden = [path for path, file in self.state.inputs.items() if file.access == "hidden"]
         self._manifest = read_json(run, MANIFEST)
 
     def name(self, config: str | None) -> str:
@@ -80,9 +83,15 @@ class Account:
     def units(self, facts: Sequence[str]) -> list[str]:
         return list({self.evidence.facts[name].unit for name in facts})
 
-    def spans_zero(self, name: str) -> bool:
-        low, high = (self.evidence.facts.get(f"{name}_{end}") for end in ("low", "high"))
-        return low is not None and high is not None and low.value <= 0 <= high.value
+    def rows(self, facts: Sequence[str]) -> list[str]:
+        return [self.row(name) for name in facts]
+
+    @property
+    def clear(self) -> list[str]:
+        """The contrasts whose intervals exclude zero."""
+        facts = self.evidence.facts
+        bounded = [name for name in self.estimates("contrast") if f"{name}_low" in facts]
+        return [name for name in bounded if facts[f"{name}_low"].value > 0 or facts[f"{name}_high"].value < 0]
 
     @property
     def grade(self) -> str:
@@ -121,8 +130,8 @@ class Account:
             measured, key=lambda name: (name != plan.metric, name not in [m.name for m in plan.other_metrics])
         )
         if self.evidence.supplied:
-            parts = [(r, c) for c in _batches(metrics, TABLE_METRICS) for r in _batches(self.shown, TABLE_ROWS)]
-            return [] if self.repeated and len(metrics) == 1 else parts
+            others = _batches(metrics[1:], TABLE_METRICS)
+            return [(rows, columns) for columns in others for rows in _batches(self.shown, TABLE_ROWS)]
         if result and result.conditions:
             return []  # The nodes of a study are different experiments, and do not compare.
         return [(self.shown, metrics[:3])]
@@ -183,10 +192,6 @@ class Account:
         return [
             name for name in (self.measured.host.system, found.python and f"Python {found.python}", *packages) if name
         ]
-
-    @cached_property
-    def code(self) -> dict[str, str]:
-        return winning_sources(self._run.journal)
 
     @property
     def changes(self) -> str:

@@ -8,7 +8,7 @@ from markdown_it.tree import SyntaxTreeNode as Part
 
 from ari.errors import ToolError
 from ari.paper import markup
-from ari.paper.gate.check import check_paper
+from ari.paper.gate.check import Audit
 from ari.paper.numbers import LITERAL
 from ari.paper.render.document import Manuscript
 from ari.paper.render.latex import Latex
@@ -23,15 +23,15 @@ _DEBRIS = re.compile(
 
 
 class Checker:
-    def __init__(self, manuscript: Manuscript) -> None:
-        self._manuscript, self._evidence = manuscript, manuscript.evidence
+    def __init__(self, manuscript: Manuscript, code: str) -> None:
+        self._manuscript, self._evidence, self._code = manuscript, manuscript.evidence, code
         self.labels: dict[str, tuple[str, int]] = {}  # The tables and figures that text may point to.
 
     def problems(self, text: str, heading: str) -> list[str]:
         """Each is written for the model."""
         root = markup.parse(text)
         found = [problem for part in root.walk() for problem in self._faults(part)]
-        return list(dict.fromkeys(found or self._gate_findings(text, heading)))
+        return list(dict.fromkeys(found or self.gate_findings(text, heading)))
 
     def trimmed(self, text: str, heading: str) -> str:
         """`text` without the sentences, list items and blocks that have problems."""
@@ -49,7 +49,7 @@ class Checker:
         rest = "\n\n".join(b for b, after in zip(blocks, following, strict=True) if b and (after or not _leads_in(b)))
         return "" if self.problems(rest, heading) else rest
 
-    def _gate_findings(self, text: str, heading: str) -> list[str]:
+    def gate_findings(self, text: str, heading: str) -> list[str]:
         renderer = Latex(self._manuscript.of(text))
         renderer.labels |= self.labels
         try:
@@ -57,7 +57,7 @@ class Checker:
         except ToolError as error:
             return [str(error)]
         tex = f"\\title{{{tex.strip()}\n}}" if heading == "Title" else f"\\section{{{heading}}}\n{tex}"
-        findings = check_paper(tex, self._evidence, whole=False)
+        findings = Audit(tex, self._evidence, self._code).findings(whole=False)
         return [str(replace(finding, line=0)) for finding in findings if finding.severity == "error"]
 
     def _faults(self, part: Part) -> Iterator[str]:

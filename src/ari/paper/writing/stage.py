@@ -15,7 +15,7 @@ async def write_paper(run: RunContext) -> dict[str, Any]:
     for name in (MARKDOWN, TEX):
         _clear_if_set_aside(run, name)
     if is_edited(run, MARKDOWN):
-        update_latex(run)
+        update_latex(run, draft=True)
         return {"skipped": f"{MARKDOWN} was edited. Delete it to have the paper written anew."}
     writer = Writer(run)
     return _save(run, writer, await writer.draft())
@@ -51,5 +51,5 @@ def _save(run: RunContext, writer: Writer, draft: Draft) -> dict[str, Any]:
         run.journal.remember(key, draft)
     write_output(run, MARKDOWN, markdown, fingerprint(writer.account.evidence))
     run.dir.write_json(AUTHORSHIP, paper.authorship)
-    update_latex(run)
+    update_latex(run, draft=True)
     return {"words": paper.authorship["words"], "model_share": paper.authorship["model_share"]}

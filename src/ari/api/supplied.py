@@ -1,0 +1,33 @@
+"""A paper about results that the user already has."""
+
+from pathlib import Path
+from typing import Any
+
+from ari.api.launching import Listener, paper
+from ari.api.reading import Place, Run
+from ari.config.keys import Keys, env_folders
+from ari.experiment.goal import ProvidedFile
+from ari.experiment.reading import parse_goal, read_goal
+from ari.paper.supplied.recording import plan_for, record_results
+from ari.paper.supplied.table import read_results
+from ari.run.creation import create_run
+from ari.rundir.journal import Journal
+
+
+def paper_from_results(
+    table: Place, notes: Place | None = None, on_event: Listener | None = None, **settings: Any
+) -> Run:
+    """Write up a CSV or JSON table. `notes` is a text file that says what was done, and is read like a goal."""
+    source = Path(table).resolve()
+    results = read_results(Path(table))
+    stated = read_goal(Path(notes)) if notes else parse_goal("A report on a table of results.", source)
+    file = ProvidedFile(path=source.name, source=str(source), access="protected")
+    goal = stated.model_copy(update={"files": (file,)})
+    plan = plan_for(results, goal)
+    # With its budget used up, the run has nothing to search for if it is ever resumed.
+    folder = create_run(Path(goal.file), settings | {"max_nodes": len(results.values)}, goal)
+    with Journal(folder, Keys.load(env_folders(Path(goal.file).parent))) as journal:
+        if on_event:
+            journal.listeners.append(lambda event: on_event(journal, event))
+        record_results(journal, results, plan)
+    return paper(folder.path, on_event=on_event)
