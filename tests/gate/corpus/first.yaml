@@ -204,7 +204,7 @@ harmless:
     - 'Compared with the baseline (2.412\,s), C3 (1.251\,s) is faster.'
     - 'C3 beat the baseline with 1.251\,s.'
     - 'C3 saves 1.16\,s (95\% CI 1.11 to 1.21).'
-    - 'C3 took $1.251 \pm 0.041$\,s.'
+    - 'C3 took $1.251 \pm 0.046$\,s.'
     - 'The baseline is 93\% slower than C3.'
     - 'The baseline is 1.93 times slower than C3.'
     - 'C3 is nearly twice as fast as the baseline.'

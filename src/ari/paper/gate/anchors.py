@@ -40,9 +40,9 @@ class Anchor:
             return self._published(ledger)
         if "formula" in self.declared:
             return _formula(self.declared["formula"], ledger)
-        if "fact" in self.declared and self.declared["fact"] not in ledger.evidence.facts:
+        if "fact" in self.declared and self.declared["fact"] not in ledger.facts:
             raise ValueError(f"there is no fact named {self.declared['fact']!r}")
-        return ledger.evidence.facts.get(self.declared.get("fact", ""))
+        return ledger.facts.get(self.declared.get("fact", ""))
 
     def _published(self, ledger: Ledger) -> Fact:
         formula = self.declared.get("formula", "identity")
@@ -61,13 +61,13 @@ class Anchor:
         configuration = ledger.evidence.configurations.get(name)
         if configuration is None or metric not in configuration.facts:
             raise ValueError(f"{role}={name} has no measurement of {metric}")
-        return ledger.evidence.facts[configuration.facts[metric]]
+        return ledger.facts[configuration.facts[metric]]
 
 
 def _formula(expression: str, ledger: Ledger) -> Fact:
     """A formula, as a comparison with a direction if it is over two values of one metric."""
     fact = ledger.evidence.formula(expression)
-    operands = [known for name, known in ledger.evidence.facts.items() if name in expressions.names_in(expression)]
+    operands = [ledger.facts[name] for name in sorted(expressions.names_in(expression))]
     values = [operand for operand in operands if operand.kind in ("value", "mean")]
     if len(values) == len(operands) == 2 and (fact.metric or ledger.conditions):
         second, first = sorted(values, key=lambda value: ledger.evidence.baseline not in value.configurations)

@@ -8,10 +8,12 @@ from ari.paper.evidence import Evidence
 from ari.paper.gate.anchors import Anchor, read_anchors
 from ari.paper.gate.contract import check_claims, check_contract, machines_behind
 from ari.paper.gate.findings import Finding
-from ari.paper.gate.ledger import Ledger, squeezed
+from ari.paper.gate.ledger import Ledger, describe
+from ari.paper.gate.names import squeezed
 from ari.paper.gate.reader import read_paper
-from ari.paper.gate.results import Checked, NumberChecker, describe
-from ari.paper.gate.statements import Statement, StatementReader, sentences_of
+from ari.paper.gate.results import Checked, NumberChecker
+from ari.paper.gate.sentences import sentences_of
+from ari.paper.gate.statements import NO_RESULTS, Statement, StatementReader
 from ari.paper.gate.units import PERCENT, RATIO
 from ari.paper.gate.verdicts import check_wording
 
@@ -37,8 +39,8 @@ class Audit:
             sentence
             for passage in self.paper.passages
             if passage.kind != "reference" and (passage.kind != "code" or code is not None)
-            for sentence in sentences_of(passage)
-            if passage.kind != "code" or squeezed(sentence.text) not in known_code
+            for sentence in sentences_of(passage, self.ledger.names)
+            if passage.kind != "code" or squeezed(sentence.source) not in known_code
         ]
         reader = StatementReader(self.ledger)
         statements = [found for sentence in self.sentences for found in reader.read(sentence) if _matters(found)]
@@ -48,40 +50,41 @@ class Audit:
         by_line: dict[int, list[Statement]] = {}
         for statement in statements:
             by_line.setdefault(statement.line, []).append(statement)
-        anchored: dict[int, Checked] = {}
+        anchored: dict[Statement, Checked] = {}
         for anchor in self.anchors:
-            free = [found for found in by_line.get(anchor.line, [])[-20:] if id(found) not in anchored]
-            if checked := self._bind(anchor, free):
-                anchored[id(checked.statement)] = replace(checked, anchor=anchor)
+            # The text may have been wrapped anew, leaving the number a line or two above its anchor.
+            near = [found for line in range(anchor.line - 2, anchor.line + 1) for found in by_line.get(line, [])[-20:]]
+            if checked := self._bind(anchor, [found for found in near if found not in anchored]):
+                anchored[checked.statement] = replace(checked, anchor=anchor)
         refused = 0
         for statement in statements:
-            self.numbers.append(anchored.get(id(statement)) or self._checker.unanchored(statement))
+            self.numbers.append(anchored.get(statement) or self._checker.unanchored(statement))
             refused += self.numbers[-1].status == "refused"
             if refused == MAX_REFUSED_NUMBERS:
                 break
 
     def _bind(self, anchor: Anchor, statements: list[Statement]) -> Checked | None:
-        """The anchor's own number: the one on its line that has its value, else the one in its usual place."""
+        """The anchor's own number: the nearest that has its value, else the one in its usual place."""
         try:
-            fact, source = anchor.fact(self.ledger), anchor.declared.get("quote")
+            fact, source = anchor.fact(self.ledger), anchor.declared.get("quote", "")
         except ValueError as error:
             message = f"The anchor {anchor.claim} cannot be worked out: {error}."
             self._anchor_findings.append(Finding("operand_unresolved", anchor.line, message))
             return None
-        if fact is None and source is None:
+        if not (fact or source):
             return None
-        ordered = sorted(statements if anchor.published else statements[::-1], key=lambda found: found.role == "label")
-        if anchor.published:
-            ordered.sort(key=lambda found: found.role in ("label", "count", "level"))
-        checks = [
-            self._checker.anchored(found, fact) if fact else self._checker.quoted(found, source or "")
-            for found in ordered
-        ]
-        if not checks:
+        unlikely = NO_RESULTS if anchor.published else ("label",)
+        ordered = statements if anchor.published else statements[::-1]
+        usual = None
+        for found in sorted(ordered, key=lambda found: (-found.line, found.role in unlikely)):
+            checked = self._checker.anchored(found, fact) if fact else self._checker.quoted(found, source)
+            if not checked.finding or checked.finding.type not in ("numeric_mismatch", "misquoted"):
+                return checked
+            usual = usual or (checked if found.line == anchor.line else None)
+        if usual is None:
             message = f"The anchor {anchor.claim} has no number on its line."
             self._anchor_findings.append(Finding("unresolved_anchor", anchor.line, message, severity="warning"))
-        valued = (c for c in checks if not c.finding or c.finding.type not in ("numeric_mismatch", "misquoted"))
-        return next(valued, checks[0] if checks else None)
+        return usual
 
     def findings(self, *, whole: bool = True, scope: ComparisonScope = "any") -> list[Finding]:
         found = [
@@ -125,7 +128,7 @@ class Audit:
             if name not in stated and f"{name.rpartition('_')[0]}_margin" not in stated:
                 message = f"The paper leaves out a headline result, {name}. State it."
                 yield Finding("headline_missing", 0, message, measured=describe(self.evidence.facts[name]))
-        if not self.evidence.headline:
+        if not self.evidence.configurations:
             yield Finding("missing_evidence", 0, "The run measured no valid result, so there is nothing to report.")
 
     def _empty_sections(self) -> Iterator[Finding]:
@@ -137,5 +140,6 @@ class Audit:
 
 
 def _matters(statement: Statement) -> bool:
-    """In a listing, only what reads as a result does."""
-    return statement.sentence.passage.kind != "code" or statement.reported or statement.number.unit in (PERCENT, RATIO)
+    """In a listing and in the authors' line, only what reads as a result does."""
+    is_text = statement.sentence.passage.kind not in ("code", "byline")
+    return is_text or statement.reported or statement.number.unit in (PERCENT, RATIO)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from ari.experiment import expressions
 from ari.experiment.measurement import Measurement
@@ -9,7 +10,7 @@ from ari.experiment.plan import Claim
 from ari.paper.evidence import Evidence, Fact
 from ari.paper.gate import wording
 from ari.paper.gate.findings import Finding
-from ari.paper.gate.statements import Sentence
+from ari.paper.gate.sentences import Sentence
 from ari.text import one_line
 
 SAME_CLAIM = 0.75  # The share of a claim's words by which a sentence counts as stating it.
@@ -26,17 +27,23 @@ def check_claims(sentences: list[Sentence], evidence: Evidence, whole: bool) -> 
         stems, disclosed = _stems(claim.claim), False
         lacking = f"no measurement of {', '.join(claim.required_evidence)}"
         for index, sentence in enumerate(sentences):
-            if not stems or len(stems & _stems(sentence.text)) < SAME_CLAIM * len(stems):
+            if not stems or len(stems & _stems(sentence.source)) < SAME_CLAIM * len(stems):
                 continue
             beside = [near for near in sentences[max(index - 1, 0) : index + 2] if near.passage is sentence.passage]
-            if any(wording.UNTESTED.search(near.text) for near in beside):
+            if any(wording.UNTESTED.search(near.source) for near in beside):
                 disclosed = True
-            elif not _qualifiers(sentence.text) - _qualifiers(claim.claim) and not sentence.text.rstrip().endswith("?"):
+            elif not _qualifiers(sentence.source) - _qualifiers(claim.claim) and not sentence.source.rstrip().endswith(
+                "?"
+            ):
                 message = "This asserts a claim whose evidence was never measured."
-                yield Finding("claim_evidence_missing", sentence.line(), message, one_line(sentence.text, 160), lacking)
+                yield Finding(
+                    "claim_evidence_missing", sentence.line(), message, one_line(sentence.source, 160), lacking
+                )
         # A claim of several sentences is found in none of them, but in their paragraph.
-        passages = {id(sentence.passage): sentence.passage.text for sentence in sentences}.values()
-        disclosed = disclosed or any(wording.UNTESTED.search(text) and stems <= _stems(text) for text in passages)
+        paragraphs = (
+            " ".join(part.source for part in parts) for _, parts in groupby(sentences, lambda s: id(s.passage))
+        )
+        disclosed = disclosed or any(wording.UNTESTED.search(text) and stems <= _stems(text) for text in paragraphs)
         if whole and stems and not disclosed:
             message = f'The paper must say that this declared claim is untested: "{claim.claim}".'
             yield Finding("claim_undisclosed", 0, message, measured=lacking)

@@ -4,130 +4,84 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import permutations
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from ari.paper.evidence import Evidence, Fact
 from ari.paper.gate import wording
-from ari.paper.gate.units import NONE, Unit, unit_named, units_in
+from ari.paper.gate.names import NameFinder, Names, squeezed
+from ari.paper.gate.units import RATIO, Unit, unit_named, units_in
 from ari.paper.numbers import literal_value, literals, printed
 
 Sense = Literal["lower", "higher"]
-MAX_COMPARED = 6
-
-
-class Cue(NamedTuple):
-    """A place where a text names configurations, conditions or a metric."""
-
-    start: int
-    end: int
-    names: frozenset[str]
-    is_object: bool = False  # As in "faster than the baseline".
+MAX_COMPARED = 60  # Values that are compared in pairs for one sentence.
 
 
 def sense_of(difference: float) -> Sense | None:
     return None if difference == 0 else "higher" if difference > 0 else "lower"
 
 
-def squeezed(text: str) -> str:
-    """Letters and digits alone, so that neither markup nor spacing tells two texts apart."""
-    return re.sub(r"[\W_]+", "", text).lower()
-
-
-def _spellings(names: Iterable[str]) -> str:
-    parts = (re.findall(r"[^\s_-]+", name) for name in sorted(names, key=len, reverse=True))
-    return "|".join(r"[\s_-]+".join(map(re.escape, words)) for words in parts if words) or "(?!)"
+def describe(fact: Fact) -> str:
+    unit = "" if fact.kind == "formula" else fact.unit if fact.unit in ("", "%", "×") else f" {fact.unit}"
+    way = f": {fact.sense}" if fact.sense and fact.sense not in fact.meaning else ""
+    return f"{fact.text}{unit} ({fact.meaning}{way})"
 
 
 class Ledger:
-    """A *holder* is what a value belongs to: a configuration's id or, in a study that was run, a condition's name."""
-
     def __init__(self, evidence: Evidence) -> None:
-        self.evidence, self.plan = evidence, evidence.plan
+        self.evidence, self.plan, self.facts = evidence, evidence.plan, evidence.facts
         confirmation = evidence.confirmation
         self.verdict = confirmation.verdict if confirmation else "unconfirmed"
         self.conditions = [] if evidence.supplied or not confirmation else [c.name for c in confirmation.conditions]
-        self.by_holder: dict[str, list[Fact]] = {}
-        for fact in evidence.facts.values():
-            for holder in self.holders(fact):
-                self.by_holder.setdefault(holder, []).append(fact)
-        self.metrics = {fact.metric for fact in evidence.facts.values() if fact.metric} - set(self.conditions)
-        self.leaders = frozenset(
-            self.conditions or filter(None, [evidence.candidate, evidence.winner, evidence.baseline])
-        )
+        self.metrics = {fact.metric for fact in self.facts.values() if fact.metric} - set(self.conditions)
+        self.values = [fact for fact in self.facts.values() if fact.kind == "value"]
+        self.setup = [fact for fact in self.facts.values() if fact.kind in ("count", "setup")]
         self.goal = squeezed(evidence.goal)
-        self._names = self._holder_names()
-        self._metrics = {squeezed(metric): metric for metric in self.metrics}
-        self._metric = re.compile(rf"(?<!\w)(?:{_spellings(self.metrics)})(?=s?(?!\w))", re.IGNORECASE)
-        roles = "(?!)" if self.conditions else rf"(?P<baseline>{wording.BASELINE})|(?P<best>{wording.CANDIDATE})"
-        numbered = "(?!)" if self.conditions or evidence.supplied else r"(?:(?-i:C)|cfg|candidate C?)(?P<number>\d+)"
-        self._holder = re.compile(rf"(?<!\w)(?:{numbered}|{_spellings(self._names)}|{roles})(?!\w)", re.IGNORECASE)
-        self._by_name = {squeezed(name): holder for name, holder in self._names.items()}
-
-    def _holder_names(self) -> dict[str, str]:
-        if self.evidence.supplied:
-            named = {config.name: config.id for config in self.evidence.configurations.values()}
-            # A name such as "a" or "0.5" cannot be told from other text.
-            return {name: holder for name, holder in named.items() if re.search(r"[^\W\d]", name) and len(name) > 1}
-        # "dense" names `time_dense`, if no other condition has that word.
-        words = [(word, name) for name in self.conditions for word in re.findall(r"[^\W\d_]{4,}", name)]
-        unique = {word: name for word, name in words if sum(word in other for other in self.conditions) == 1}
-        return unique | {name: name for name in self.conditions}
+        self._by_holder: dict[str, list[Fact]] = {}
+        for fact in self.facts.values():
+            for holder in self.holders(fact):
+                self._by_holder.setdefault(holder, []).append(fact)
+        self.best = self._best()
+        # Those whom a sentence may mean without naming them.
+        self.leaders = frozenset(self.conditions or filter(None, [*self.best, evidence.baseline]))
+        self.names = NameFinder(evidence, self.metrics, self.conditions, self.best)
+        self._about: dict[Names, list[Fact]] = {}
 
     def holders(self, fact: Fact) -> tuple[str, ...]:
+        """Whose value it is. A comparison has two, and is the first against the second."""
         if not self.conditions:
             return fact.configurations
         return fact.conditions or ((fact.metric,) if fact.metric in self.conditions else ())
 
-    def holders_in(self, text: str) -> list[Cue]:
-        cues = []
-        for match in self._holder.finditer(text):
-            if match.lastgroup == "number":
-                names = {f"cfg{match['number']}"}
-            elif match.lastgroup:
-                names = {self.evidence.baseline or "none"} if match.lastgroup == "baseline" else set(self.best)
-            else:
-                names = {self._by_name.get(squeezed(match[0]), "none")}
-            is_object = bool(wording.OBJECT.search(text[max(match.start() - 40, 0) : match.start()]))
-            if cues and re.fullmatch(r"[\s,(]*", text[cues[-1].end : match.start()]) and cues[-1].names >= names:
-                cues[-1] = cues[-1]._replace(end=match.end(), names=frozenset(names))  # "the best candidate, C3"
-            else:
-                cues.append(Cue(*match.span(), frozenset(names), is_object))
-        return cues
-
-    def metrics_in(self, text: str) -> list[Cue]:
-        matches = self._metric.finditer(text)
-        return [Cue(*match.span(), frozenset([self._metrics.get(squeezed(match[0]), "")])) for match in matches]
-
-    @cached_property
-    def best(self) -> frozenset[str]:
+    def _best(self) -> Names:
         """Whom "the best" may mean: the candidate or, if none beat the baseline, that and the nearest to it."""
         if self.evidence.candidate:
             return frozenset(filter(None, [self.evidence.candidate, self.evidence.winner]))
-        values = {name: self.value(name, self.plan.metric, "search") for name in self.evidence.configurations}
-        ranked = sorted((-self.plan.sign * fact.value, name) for name, fact in values.items() if fact)
-        return frozenset(name for _, name in ranked[:2])
+        scored = [fact for fact in self.values if fact.metric == self.plan.metric]
+        ranked = sorted(scored, key=lambda fact: -self.plan.sign * fact.value)
+        return frozenset(fact.configurations[0] for fact in ranked[:2])
 
     def value(self, holder: str, metric: str | None, basis: str) -> Fact | None:
         """A holder's value on that basis, else on any."""
-        values = [
-            fact
-            for fact in self.by_holder.get(holder, ())
-            if fact.kind in ("value", "mean") and (self.conditions or fact.metric == metric)
-        ]
+        values = [fact for fact in self._values_of([holder]) if self.conditions or fact.metric == metric]
         return next((fact for fact in values if fact.basis == basis), values[0] if values else None)
 
-    def about(self, holders: Iterable[str]) -> Iterator[Fact]:
-        """The facts about these holders, and what plain arithmetic makes of them in pairs."""
-        chosen = [holder for holder in dict.fromkeys(holders) if holder in self.by_holder]
-        for holder in chosen:
-            yield from self.by_holder[holder]
-        values = [f for holder in chosen[:MAX_COMPARED] for f in self.by_holder[holder] if f.kind in ("value", "mean")]
-        for first, second in permutations(values[-40:], 2):
-            alike = first.basis == second.basis and (self.conditions or first.metric == second.metric)
-            if alike and self.holders(first) != self.holders(second):
-                yield from self._comparisons(first, second)
+    def _values_of(self, holders: Iterable[str]) -> list[Fact]:
+        return [f for holder in holders for f in self._by_holder.get(holder, ()) if f.kind in ("value", "mean")]
+
+    def about(self, named: Names) -> list[Fact]:
+        """The facts about the named and the leaders, and what plain arithmetic makes of their values in pairs."""
+        if named not in self._about:
+            holders = [*sorted(named), *sorted(self.leaders - named)]
+            stated = {fact.id: fact for holder in holders for fact in self._by_holder.get(holder, ())}
+            values = sorted(self._values_of(holders), key=lambda f: (f.kind != "mean", f.metric != self.plan.metric))
+            pairs = permutations(values[:MAX_COMPARED], 2)
+            self._about[named] = [*stated.values(), *(fact for pair in pairs for fact in self._comparisons(*pair))]
+        return self._about[named]
 
     def _comparisons(self, first: Fact, second: Fact) -> Iterator[Fact]:
+        alike = first.configurations == second.configurations if self.conditions else first.metric == second.metric
+        if not alike or first.basis != second.basis or self.holders(first) == self.holders(second):
+            return
         yield self.compared(first, second, "difference", first.value - second.value)
         if second.value:
             yield self.compared(first, second, "percent", 100 * abs(first.value / second.value - 1))
@@ -150,10 +104,14 @@ class Ledger:
             }
         )
 
-    def sense(self, direction: str, metric: str | None) -> Sense | None:
-        """Which way a word of `wording.DIRECTIONS` says that this metric went, if that can be known."""
-        if direction in ("lower", "higher"):
-            return sense_of(1 if direction == "higher" else -1)
+    def interval(self, estimate: Fact) -> tuple[Fact, Fact] | None:
+        low, high = self.facts.get(f"{estimate.id}_low"), self.facts.get(f"{estimate.id}_high")
+        return (low, high) if low and high and low.kind == "bound" else None
+
+    def sense(self, direction: str | None, metric: str | None) -> Sense | None:
+        """Which way a key of `wording.DIRECTIONS` says that this metric went, if that can be known."""
+        if direction in (None, "lower", "higher"):
+            return sense_of((direction == "higher") - (direction == "lower"))
         good = 1 if direction in ("better", "faster") else -1
         if direction in ("faster", "slower") and self._is_a_time(metric):
             return sense_of(-good)
@@ -163,30 +121,28 @@ class Ledger:
 
     def _is_a_time(self, metric: str | None) -> bool:
         unit = self.plan.unit if metric == self.plan.metric or metric in self.conditions else ""
-        return any(found.dimension == "s" for found in {unit_named(unit)} | units_in(metric or ""))
+        return any(found.dimension == "s" for found in ({unit_named(unit)} if unit else units_in(metric or "")))
 
     def units(self, fact: Fact) -> set[Unit]:
         """Its unit. Where the plan gives none: that in its metric's name, else any that the goal speaks of."""
         if fact.unit or not fact.metric:
             return {unit_named(fact.unit)}
-        return units_in(fact.metric) or self._goal_units or {NONE}
+        if wording.FACTOR.search(fact.metric.replace("_", " ")):
+            return {RATIO}
+        return units_in(fact.metric) or self._goal_units
 
     @cached_property
     def _goal_units(self) -> set[Unit]:
-        return units_in(re.sub(r"(?im)^\W*timeout\b.*", "", self.evidence.goal))
+        return units_in(re.sub(r"(?im)^\W{0,4}timeout\b.*", "", self.evidence.goal)) - {RATIO}
 
     @cached_property
     def fractions(self) -> set[str | None]:
         """The metrics that may be written as percentages: those with no unit whose values all lie from 0 to 1."""
-        values = [fact for fact in self.evidence.facts.values() if fact.kind == "value"]
-        return {fact.metric for fact in values} - {f.metric for f in values if f.unit or not 0 <= f.value <= 1}
-
-    def given(self, source: str) -> set[tuple[float, bool]]:
-        """The numbers written in a source, each with whether it is a percentage there."""
-        return self._given.get(source, set())
+        return {f.metric for f in self.values} - {f.metric for f in self.values if f.unit or not 0 <= f.value <= 1}
 
     @cached_property
-    def _given(self) -> dict[str, set[tuple[float, bool]]]:
+    def quotable(self) -> dict[str, set[tuple[float, bool]]]:
+        """The numbers written in each source, with whether each is a percentage there."""
         names = literals("\n".join(config.name for config in self.evidence.configurations.values()))
-        quotable = self.evidence.quotable | {"setup": self.evidence.quotable.get("setup", ()) + names}
-        return {source: {(literal_value(n), n.endswith("%")) for n in found} for source, found in quotable.items()}
+        written = self.evidence.quotable | {"setup": self.evidence.quotable.get("setup", ()) + names}
+        return {source: {(literal_value(n), n.endswith("%")) for n in found} for source, found in written.items()}

@@ -86,7 +86,7 @@ def _is_theirs(statement: Statement, fact: Fact, holders: tuple[str, ...], ledge
 
 def _points_right(statement: Statement, fact: Fact, holders: tuple[str, ...], ledger: Ledger) -> bool:
     number = statement.number
-    said = ledger.sense(statement.direction, fact.metric) if statement.direction else None
+    said = ledger.sense(statement.direction, fact.metric)
     if len(holders) != 2:
         moved = _movement(statement, fact, holders, ledger)
         return (number.value < 0) == (fact.value < 0 and number.value != 0) and (not said or moved in (None, said))

@@ -9,8 +9,8 @@ from ari.paper.gate.units import NONE, PERCENT, RATIO, Unit, unit_named, unit_pa
 
 # Addresses, dates, identifiers and versions hold digits but no number.
 _NOT_NUMBERS = re.compile(
-    r"(?<![\w.])(?:[a-z]{2,8}://\S+|10\.\d{4,9}/\S+|(?i:arxiv)[: ]{1,2}[\d.v]+|\d+(?:-\d\d+X?){2,3}|\d\d?:\d\d(?::\d\d)?"
-    r"|\d+(?:\.\d+){2,9}|[0-9a-f]{32,64})(?![\w%])"
+    r"(?<![\w.])(?:[a-z]{2,8}://\S+|10\.\d{4,9}/\S+|(?i:arxiv)[: ]{1,2}[\d.v]+|\d\d?:\d\d(?::\d\d)?"
+    r"|\d++(?:-\d\d++X?){2,3}|\d++(?:\.\d++){2,9}|[0-9a-f]{32,64})(?![\w%])"
 )
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _WORD_VALUES = {word: value for value, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())} | {
@@ -24,7 +24,8 @@ _FRACTIONS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
 _NUMBER = rf"""
     (?P<digits>(?:(?<![\w%)\]×.,])(?<!-)(?P<sign>[-+–]))?(?<![^\W_])(?<![_^.])(?<!\^-)
         (?:10\^(?P<power>[-+]?\d{{1,3}})
-        | (?P<whole>\d{{1,3}}(?:[,\u2009]\d{{3}})++(?!\d)|\d++|(?=\.\d))(?:(?:\.|,(?=\d\d?[\s\u2009]?%))(?P<decimals>\d++))?+
+        | (?P<whole>\d{{1,3}}(?:[,\u2009]\d{{3}})++(?!\d)|\d++|(?=\.\d))
+          (?:(?:\.|,(?=\d\d?[\s\u2009]?%))(?P<decimals>\d++))?+
           (?:(?:[eE]|\s?[×x·*]\s?10\^)(?P<exponent>[-+]?\d{{1,3}}))?+)
         (?:\ (?P<scale>thousand|million|billion)\b)?)
     | \b(?i:(?P<orders>an|one|two|three|four|five|several|many)\ orders?\ of\ magnitude
@@ -116,17 +117,17 @@ def _figure_of_speech(match: re.Match[str]) -> Mention | None:
 
 
 def _inside_a_name(mention: Mention, text: str) -> bool:
-    """Such as 2-opt, 3D, 1st, CIFAR-10 or the 1990s."""
-    before, written = text[max(mention.start - 2, 0) : mention.start], text[mention.start : mention.end]
-    if re.fullmatch(r"(?:1\d|20)\d0s", written) or (mention.unit == NONE and re.fullmatch(r"[^\W\d]-", before)):
-        return not written.startswith("0.")
+    """Such as 2-opt, 3D, 1st, CIFAR-10, Llama-3.1-8B or the 1990s."""
+    before, written = text[max(mention.start - 40, 0) : mention.start], text[mention.start : mention.end]
+    if re.fullmatch(r"(?:1\d|20)\d0s", written) or re.search(r"(?<![\w.-])[^\W\d][\w.-]*[\w][-:]$", before):
+        return not written.startswith("0.") and mention.unit not in (PERCENT, RATIO)
     glued = re.match(r"\w|-(?!cores?\b)[^\W\d]", text[mention.end : mention.end + 7])
     return mention.unit == NONE and bool(glued) and "." not in written
 
 
 def _read_hedge(mention: Mention, before: str) -> None:
     mention.relation = ">" if wording.OVER.search(before) else "<" if wording.UNDER.search(before) else "="
-    if mention.whole and mention.value and (mention.relation != "=" or wording.ABOUT.search(before)):
+    if mention.whole and 0 < abs(mention.value) < 1e15 and (mention.relation != "=" or wording.ABOUT.search(before)):
         # "About 50" is rounded to tens; "about 100" is not rounded to hundreds.
         digits = f"{abs(mention.value):.0f}"
         rounding = 0.5 * 10.0 ** (len(digits) - len(digits.rstrip("0")))

@@ -38,7 +38,7 @@ def _metrics(audit: Audit) -> dict[str, int | float]:
     return {
         "numbers_checked": checked,
         "numbers_measured": statuses["measured"],
-        "numbers_quoted": statuses["given"],
+        "numbers_quoted": statuses["quoted"],
         "numeric_assertions_total": total,
         "numeric_reproducible": anchored[False],
         "numeric_claim_reproducible_rate": anchored[False] / total if total else 1.0,
@@ -60,7 +60,7 @@ def claim_links(audit: Audit) -> dict[str, Any]:
                 "anchor": f"CLAIM:{anchor.claim}:{anchor.numeric}",
                 "declared": anchor.declared,
                 "section": number and number.statement.sentence.passage.section,
-                "span_hash": number and sha256(number.statement.sentence.text.encode()),
+                "span_hash": number and sha256(number.statement.sentence.source.encode()),
                 "line_range": [anchor.line, anchor.line],
                 "resolved": bool(number and not number.finding),
             }

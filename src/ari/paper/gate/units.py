@@ -46,7 +46,11 @@ _KNOWN = {
 
 
 def unit_named(name: str) -> Unit:
-    return _KNOWN.get(name) or (len(name) > 3 and _KNOWN.get(name.lower())) or Unit(name)
+    return _KNOWN.get(name) or _KNOWN[name.lower()] if is_known(name) else Unit(name)
+
+
+def is_known(name: str) -> bool:
+    return name in _KNOWN or (len(name) > 3 and name.lower() in _KNOWN)
 
 
 def unit_pattern(own: set[str]) -> str:
@@ -59,4 +63,4 @@ def unit_pattern(own: set[str]) -> str:
 def units_in(text: str) -> set[Unit]:
     """The units that a goal or a metric's name speaks of."""
     words = re.findall(r"%|(?<!')\b[^\W\d]+", re.sub(r"[\d_]", " ", text))
-    return {unit_named(word) for word in words} & set(_KNOWN.values())
+    return {unit_named(word) for word in words if is_known(word)}

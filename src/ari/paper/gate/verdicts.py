@@ -1,219 +1,206 @@
-"""Statements with no number in them that the evidence can still contradict."""
+"""Statements that need no number to be contradicted by the evidence."""
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ari.paper.evidence import Fact
 from ari.paper.gate import wording
 from ari.paper.gate.findings import Finding
-from ari.paper.gate.ledger import Cue, Ledger, sense_of, squeezed
+from ari.paper.gate.ledger import Ledger, describe, sense_of
+from ari.paper.gate.names import Cue, names_of, squeezed
 from ari.paper.gate.reader import CITED
-from ari.paper.gate.results import describe
-from ari.paper.gate.statements import Sentence, directions_in, names_of
+from ari.paper.gate.sentences import Sentence, directions_in
 from ari.text import one_line
 
 _CLAUSES = re.compile(r";|, (?:and|but|while|whereas|so|yet)\b|\b(?:but|whereas|although|because)\b")
-_NOUN = re.compile(r"improvements?|gains?|speed-?ups?|advantage|reductions?", re.IGNORECASE)
-_SHOWN = re.compile(
-    r"\b(?:confirm|show|demonstrat|achiev|yield|deliver|found|find|obtain|observ|giv|gave|real|clear|hold)", re.I
-)
-_IS_BEST = re.compile(r"\s*(?:(?:was|is|performed|performs|did)(?: the)?|[,(])\s*")
+_EQUALS = re.compile(r" (?:was|is|performed|performs|did)(?: the)? ")
+_THAN = re.compile(r"\s*(?:than|on|upon|over)?\s*(?:that of )?(?:the )?")
+_OF_SOMETHING_ELSE = re.compile(r"\b(?:in|on|for|from|other|further|when|between)\b")
 
 
 def check_wording(sentence: Sentence, ledger: Ledger) -> Iterator[Finding]:
     text = sentence.text
-    if sentence.passage.kind in ("code", "cell") or CITED in text or text.rstrip().endswith("?"):
+    if (
+        sentence.passage.kind in ("code", "cell")
+        or text.rstrip().endswith("?")
+        or squeezed(sentence.source) in ledger.goal
+    ):
         return
-    if squeezed(text) in ledger.goal:
-        return
+    if CITED in text and ledger.best.isdisjoint(names_of(ledger.names.holders_in(text))):
+        return  # It is about the work of others.
     starts = [0, *(match.end() for match in _CLAUSES.finditer(text))]
-    for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
-        clause = _Clause(sentence, start, text[start:end], ledger)
-        if finding := clause.gain() or clause.significance() or clause.null() or clause.ranking() or clause.method():
+    for start, end in pairwise([*starts, len(text)]):
+        clause = _Clause(sentence, start, end, ledger)
+        checks = (clause.gain, clause.significance, clause.zero, clause.null, clause.best, clause.order, clause.method)
+        if finding := next(filter(None, (check() for check in (*checks, clause.preference, clause.citation))), None):
             yield finding
 
 
 class _Clause:
-    def __init__(self, sentence: Sentence, start: int, text: str, ledger: Ledger) -> None:
-        self.sentence, self.start, self.text, self.ledger = sentence, start, text, ledger
-        self.evidence = ledger.evidence
-        self.cues = ledger.holders_in(text)
-        self.metrics = names_of(ledger.metrics_in(text))
-        self.directions = directions_in(text)
+    def __init__(self, sentence: Sentence, start: int, end: int, ledger: Ledger) -> None:
+        self.sentence, self.start, self.ledger, self.evidence = sentence, start, ledger, ledger.evidence
+        self.text, self.source = sentence.text[start:end], sentence.source[start:end]
+        self.cues = ledger.names.holders_in(self.text)
+        self.subjects = [cue for cue in self.cues if not cue.is_object]
+        self.metric_cues = ledger.names.metrics_in(self.text)
+        self.directions = directions_in(self.text)
+        self.of_primary = names_of(self.metric_cues) <= {ledger.plan.metric}
+        self.of_headline = self.of_primary and names_of(self.cues) <= ledger.leaders
+        self.ours = bool(self.cues or wording.WE.search(self.text) or sentence.in_summary)
 
-    def finding(self, position: int, message: str, measured: str, kind: str = "verdict_contradicted") -> Finding:
-        return Finding(kind, self.sentence.line(self.start + position), message, one_line(self.text, 160), measured)
+    def _finding(self, position: int, kind: str, message: str, measured: str = "") -> Finding:
+        return Finding(kind, self.sentence.line(self.start + position), message, one_line(self.source, 160), measured)
 
-    @property
-    def verdict(self) -> str:
-        headline = "; ".join(describe(self.evidence.facts[name]) for name in self.evidence.headline[:3])
-        return f"the verdict is {self.ledger.verdict.replace('_', ' ')}; {headline}"
+    def _against_verdict(self, position: int, message: str) -> Finding:
+        facts = self._differences() or [self.ledger.facts[name] for name in self.evidence.headline[:1]]
+        measured = [f"the verdict is {self.ledger.verdict.replace('_', ' ')}"]
+        for fact in facts[:2]:
+            ends = self.ledger.interval(fact)
+            measured.append(describe(fact) + (f", interval {ends[0].text} to {ends[1].text}" if ends else ""))
+        return self._finding(position, "verdict_contradicted", message, "; ".join(measured))
 
-    def asserted(self, position: int) -> bool:
+    def _asserted(self, position: int) -> bool:
         before = self.text[:position]
         return not (wording.NEGATION.search(before) or wording.HEDGE.search(before) or before.endswith("to "))
 
-    @property
-    def about_the_result(self) -> bool:
-        """It names no configuration but the candidate and the baseline, and no metric but the primary one."""
-        return names_of(self.cues) <= self.ledger.leaders | self.ledger.best and self.metrics <= {
-            self.ledger.plan.metric
-        }
-
     def gain(self) -> Finding | None:
         ledger, whole = self.ledger, self.sentence.text
-        if ledger.verdict in ("improved", "study") or not self.about_the_result or self.evidence.supplied:
+        if ledger.verdict in ("improved", "study") or self.evidence.supplied or not self.of_headline:
             return None
-        if wording.IN_SEARCH.search(whole) or re.search(r"unconfirmed|\bbut\b.*\bno|\bnot (?:\w+ )?confirm", whole):
+        if wording.IN_SEARCH.search(whole) or wording.RETRACTED.search(whole) or self._praises_the_baseline():
             return None
-        subjects = [cue for cue in self.cues if not cue.is_object]
-        if (
-            subjects
-            and self.evidence.baseline in subjects[0].names
-            and not self.text[subjects[0].end :].startswith("'s")
-        ):
-            return None
-        ours = self.cues or wording.WE.search(self.text) or self.sentence.in_summary
+        good = ledger.sense("better", ledger.plan.metric)
         for start, end, direction in self.directions:
             word = self.text[start:end]
-            if _NOUN.fullmatch(word):
-                claimed = (_SHOWN.search(self.text) or self.sentence.passage.kind == "title") and self.asserted(
-                    len(self.text)
-                )
+            if wording.GAIN.fullmatch(word):
+                shown = wording.SHOWN.search(self.text) or self.sentence.passage.kind == "title"
+                claimed = shown and self._asserted(len(self.text))
             else:
-                claimed = ours and self.asserted(start) and word.lower() != "improve"
+                claimed = self.ours and self._asserted(start)
             # "0.3% lower" describes the estimate; "reduces the error" claims an effect.
-            effect = self.metrics and not re.search(r"\d", self.text) and not word.endswith("er")
-            good = ledger.sense(direction, ledger.plan.metric) == ledger.sense("better", ledger.plan.metric)
-            if claimed and good and (direction in ("better", "faster") or effect):
-                return self.finding(start, "This claims a gain that was not confirmed.", self.verdict)
+            effect = self.metric_cues and not re.search(r"\d", self.text) and not word.endswith("er")
+            if (
+                claimed
+                and (effect or direction in ("better", "faster"))
+                and ledger.sense(direction, ledger.plan.metric) == good
+            ):
+                return self._against_verdict(start, "This claims a gain that was not confirmed.")
         return None
+
+    def _praises_the_baseline(self) -> bool:
+        first = next(iter(self.subjects), None)
+        return bool(first and self.evidence.baseline in first.names and not self.text[first.end :].startswith("'s"))
+
+    def _differences(self) -> list[Fact]:
+        """The confirmed differences that it may be about."""
+        ledger = self.ledger
+        if not (self.of_primary or ledger.conditions):
+            return []
+        named = names_of(self.cues) if ledger.plan.study or not self.of_headline else frozenset()
+        differences = [fact for name in self.evidence.headline if (fact := ledger.facts[name]).kind == "difference"]
+        return [f for f in differences if named.issubset(ledger.holders(f)) or named.issuperset(ledger.holders(f))]
+
+    def _is_clear(self, difference: Fact) -> bool:
+        ends = self.ledger.interval(difference)
+        return bool(ends and (ends[0].value > 0 or ends[1].value < 0))
 
     def significance(self) -> Finding | None:
         match = wording.SIGNIFICANT.search(self.text)
-        zero = wording.ZERO.search(self.text)
-        differences = self.differences()
-        clear = [f for f in differences if self.excludes_zero(f)]
-        if zero and len(differences) == 1 and not wording.HEDGE.search(self.text):
-            says_clear = bool(zero[1]) != bool(wording.NEGATION.search(self.text[: zero.end()]))
-            if says_clear != bool(clear):
-                return self.finding(zero.start(), "The interval does not lie as this says.", self.verdict)
-        if not match or not self.asserted(match.start()) or clear:
+        if not match or not self._asserted(match.start()) or any(map(self._is_clear, self._differences())):
             return None
-        statistical = re.search("statistical", self.text, re.IGNORECASE)
-        compares = self.directions or wording.COMPARES.search(self.text)
-        ours = self.cues or self.metrics or wording.WE.search(self.text) or self.sentence.in_summary
-        if statistical or (compares and ours and self.ledger.verdict != "improved"):
-            return self.finding(match.start(), "No interval that excludes zero supports this.", self.verdict)
+        # Without "statistically" the word may only mean large, which a confirmed gain can be.
+        compares = (self.directions or wording.COMPARES.search(self.text)) and (self.ours or self.metric_cues)
+        if "statistical" in self.text.lower() or (compares and self.ledger.verdict != "improved"):
+            return self._against_verdict(match.start(), "No interval that excludes zero supports this.")
         return None
 
-    def differences(self) -> list[Fact]:
-        """The confirmed differences that it may be about."""
-        named = names_of(self.cues) if self.ledger.verdict == "study" or not self.about_the_result else frozenset()
-        if not self.ledger.conditions and not self.metrics <= {self.ledger.plan.metric}:
-            return []
-        found = [self.evidence.facts[name] for name in self.evidence.headline]
-        found = [fact for fact in found if fact.kind == "difference"]
-        return [fact for fact in found if named <= set(holders := self.ledger.holders(fact)) or set(holders) <= named]
-
-    def excludes_zero(self, fact: Fact) -> bool:
-        low, high = (self.evidence.facts.get(f"{fact.id}_{end}") for end in ("low", "high"))
-        return bool(low and high and low.value * high.value > 0)
+    def zero(self) -> Finding | None:
+        match = wording.ZERO.search(self.text)
+        if not match or wording.HEDGE.search(self.text) or len(differences := self._differences()) != 1:
+            return None
+        says_clear = bool(match[1]) != bool(wording.NEGATION.search(self.text[: match.end()]))
+        if says_clear == self._is_clear(differences[0]):
+            return None
+        return self._against_verdict(match.start(), "The interval does not lie as this says.")
 
     def null(self) -> Finding | None:
-        match = wording.NULL_RESULT.search(self.text)
-        if (
-            not match
-            or wording.HEDGE.search(self.text[: match.start()])
-            or wording.SEARCHED.search(self.text[: match.start()])
-        ):
+        match, ledger = wording.NULL_RESULT.search(self.text), self.ledger
+        before = self.text[: match.start()] if match else ""
+        if not match or wording.HEDGE.search(before) or wording.SEARCHED.search(before):
             return None
-        if self.ledger.verdict == "study":
-            denied = len(self.cues) == 2 and any(map(self.excludes_zero, self.differences()))
+        if ledger.verdict == "study":
+            denied = len(self.cues) == 2 and any(map(self._is_clear, self._differences()))
         else:
-            named = not self.ledger.best.isdisjoint(names_of([cue for cue in self.cues if not cue.is_object]))
-            bare = self.sentence.in_summary and not re.search(
-                r"\b(?:in|on|for|from|other|further|when)\b", self.text[match.start() :]
-            )
-            denied = (
-                self.ledger.verdict == "improved"
-                and self.about_the_result
-                and bool(named or bare)
-                and match[0] != "unconfirmed"
-            )
-        return (
-            self.finding(match.start(), "This denies a difference that was confirmed.", self.verdict)
-            if denied
-            else None
-        )
+            unnamed = self.sentence.in_summary or re.fullmatch(r"(?i)\W*(?:there \w+|we \w+|the \w+ \w+) ", before)
+            meant = not ledger.best.isdisjoint(names_of(self.subjects)) or unnamed
+            elsewhere = _OF_SOMETHING_ELSE.search(self.text[match.end() :]) and not self.metric_cues
+            denied = ledger.verdict == "improved" and self.of_headline and bool(meant) and not elsewhere
+        return self._against_verdict(match.start(), "This denies a difference that was confirmed.") if denied else None
 
-    def ranking(self) -> Finding | None:
-        """Checks "A is slower than B", "A raised the error" and "A was the best"."""
-        for left, right in zip(self.cues, self.cues[1:], strict=False):
-            sides = [
-                cue.names == self.ledger.best and not re.search(r"\d", self.text[cue.start : cue.end])
-                for cue in (left, right)
-            ]
-            joint = self.text[left.end : right.start]
-            equated = _IS_BEST.fullmatch(joint) and (
-                joint.strip()[0] not in ",(" or (sides[0] and re.match(r"[,)]", self.text[right.end :]))
-            )
-            if (
-                equated
-                and any(sides)
-                and left.names.isdisjoint(right.names)
-                and self.asserted(right.start)
-                and self.metrics <= {self.ledger.plan.metric}
-                and not self.ledger.plan.study
-            ):
+    def best(self) -> Finding | None:
+        """Checks "C1 was the best" and "the best candidate, C1,"."""
+        for left, right in pairwise(self.cues if self.of_primary and not self.ledger.plan.study else ()):
+            joint, rest = self.text[left.end : right.start], self.text[right.end :]
+            apposed = left.is_best and joint in (", ", " (") and rest.startswith((",", ")"))
+            stated = _EQUALS.fullmatch(joint) and not re.match(r" \w", rest)
+            if left.is_best != right.is_best and (apposed or stated) and left.names.isdisjoint(right.names):
                 names = ", ".join(self.evidence.configurations[name].name for name in sorted(self.ledger.best))
-                return self.finding(left.start, "Another configuration is the best.", names, "configuration_mismatch")
-        for start, end, direction in self.directions:
-            if self.asserted(start) and (finding := self.comparison(start, end, direction)):
-                return finding
+                return self._finding(left.start, "configuration_mismatch", "Another configuration is the best.", names)
         return None
 
-    def comparison(self, start: int, end: int, direction: str) -> Finding | None:
+    def order(self) -> Finding | None:
+        """Checks "A is slower than B" and "C3 raised the error"."""
+        for start, end, direction in self.directions:
+            sides = self._sides(start, end, direction) if self._asserted(start) else None
+            said = sides and self.ledger.sense(direction, sides[0].metric)
+            if sides and said and said != sense_of(sides[0].value - sides[1].value):
+                measured = "; ".join(map(describe, sides))
+                return self._finding(start, "direction_mismatch", "The measurements point the other way.", measured)
+        return None
+
+    def _sides(self, start: int, end: int, direction: str) -> tuple[Fact, Fact] | None:
+        """The two values that the word at this place compares, where the clause leaves no doubt."""
         ledger, text = self.ledger, self.text
-        subjects = [cue for cue in self.cues if cue.end <= start and not cue.is_object]
         reach = end + len(re.split(r",| and | with | at ", text[end:])[0])
-        objects = [cue for cue in self.cues if end <= cue.start < reach and cue.is_object]
-        near = [
-            cue
-            for cue in ledger.metrics_in(text)
-            if cue.start < reach and not re.search(r",| and ", text[cue.end : start])
-        ]
-        bare = objects and re.fullmatch(
-            r"\s*(?:than|on|upon|over)?\s*(?:the |that of the |that of )?", text[end : objects[0].start]
-        )
-        general = direction not in ("lower", "higher") or bool(ledger.conditions)
-        if not subjects or len(near) > 1 or not (near or (bare and general)) or _NOUN.fullmatch(text[start:end]):
+        subject = next((cue for cue in reversed(self.subjects) if cue.end <= start), None)
+        other = next((cue for cue in self.cues if cue.is_object and end <= cue.start < reach), None)
+        near = [c for c in self.metric_cues if c.start < reach and not re.search(r",| and ", text[c.end : start])]
+        if not subject or len(near) > 1 or wording.GAIN.fullmatch(text[start:end]):
             return None
-        adjacent = near and re.fullmatch(
-            r"\s*(?:the |its |mean |was |is )*", text[end : near[0].start] + text[near[0].end : start]
-        )
-        implied = Cue(0, 0, frozenset([self.evidence.baseline or ""]))
-        if not objects and not (adjacent and subjects[-1].names == {self.evidence.candidate} and len(self.cues) == 1):
+        if other and not near:
+            general = direction not in ("lower", "higher") or ledger.conditions
+            other = other if general and _THAN.fullmatch(text[end : other.start]) else None
+        elif near and not other and subject.names == {self.evidence.candidate} and len(self.cues) == 1:
+            gap = text[end : near[0].start] + text[near[0].end : start]
+            adjacent = re.fullmatch(r"\s*(?:the |its |mean |was |is )*", gap) and not wording.ANOTHER.search(text)
+            other = Cue(0, 0, frozenset([self.evidence.baseline or ""])) if adjacent else None
+        if not other or len(subject.names | other.names) != 2:
             return None
-        metric = next(iter(near[0].names)) if near else ledger.plan.metric
-        first, second = (
-            ledger.value(
-                min(cue.names), metric, "search" if wording.SEARCHED.search(self.sentence.text) else "confirmed"
-            )
-            for cue in (subjects[-1], (objects or [implied])[0])
-        )
-        if first and second and first.basis != second.basis:
-            first, second = (ledger.value(ledger.holders(fact)[0], metric, "search") for fact in (first, second))
-        if not first or not second or len(subjects[-1].names) > 1 or first is second:
-            return None
-        said = ledger.sense(direction, first.metric)
-        if said is None or said == sense_of(first.value - second.value):
-            return None
-        measured = f"{describe(first)}; {describe(second)}"
-        return self.finding(start, "The measurements point the other way.", measured, "direction_mismatch")
+        metric = min(near[0].names) if near else ledger.plan.metric
+        for basis in ("search",) if wording.SEARCHED.search(self.sentence.text) else ("confirmed", "search"):
+            first, second = (ledger.value(min(cue.names), metric, basis) for cue in (subject, other))
+            if first and second and first.basis == second.basis:
+                return first, second
+        return None
+
+    def preference(self) -> Finding | None:
+        match, plan = wording.PREFERENCE.search(self.text), self.ledger.plan
+        if match and self.metric_cues and self.of_primary and not plan.study and bool(match[1]) != (plan.sign < 0):
+            measured = f"the goal is to {plan.direction} {plan.metric}"
+            return self._finding(match.start(), "direction_mismatch", "The plan has it the other way.", measured)
+        return None
 
     def method(self) -> Finding | None:
         match = wording.TESTS.search(self.text)
-        if match and self.asserted(match.start()) and squeezed(match[0]) not in self.ledger.goal:
-            return self.finding(match.start(), "No such test was run. Remove it.", "", "invented_statistic")
+        if match and self._asserted(match.start()) and squeezed(match[0]) not in self.ledger.goal:
+            return self._finding(match.start(), "invented_statistic", "No such test was run. Remove it.")
         return None
+
+    def citation(self) -> Finding | None:
+        match = wording.TYPED_CITATION.search(self.text)
+        name = (match[1] or match[2] or "").lower() if match else ""
+        retrieved = name and (name in self.ledger.goal or any(name in key.lower() for key in self.evidence.citations))
+        if not match or retrieved or self.sentence.cited:
+            return None
+        return self._finding(match.start(), "citation_unknown", "This cites a work that was not retrieved. Remove it.")

@@ -1,46 +1,64 @@
-"""The English by which a sentence says what a number is. No word here belongs to one field."""
+"""The English by which a sentence says what a number is. The patterns are for text in which names are masked."""
 
 import re
 
+FIRST_METRIC, FIRST_HOLDER, LAST_HOLDER = 0x20000, 0x22000, 0x2A6D0
+METRIC = f"[{chr(FIRST_METRIC)}-{chr(FIRST_HOLDER - 1)}]++"
+HOLDER = f"[{chr(FIRST_HOLDER)}-{chr(LAST_HOLDER)}]++"
+
 
 def _words(alternatives: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{alternatives})(?!\w)", re.IGNORECASE)
+    return re.compile(rf"(?<!\w)(?:{alternatives})(?!\w)", re.IGNORECASE)
 
 
 def _ending(alternatives: str) -> re.Pattern[str]:
     return re.compile(rf"(?:{alternatives})\s*$", re.IGNORECASE)
 
 
-def _start(alternatives: str) -> re.Pattern[str]:
-    return re.compile(rf"\s*(?:{alternatives})", re.IGNORECASE)
+def _pattern(alternatives: str) -> re.Pattern[str]:
+    return re.compile(alternatives, re.IGNORECASE)
 
 
-# Whose number it is.
-_THING = r"method|approach|solver|solution|model|implementation|candidate|algorithm|program|code|version|configuration"
-BASELINE = rf"baseline|(?:original|provided|initial|unmodified|starting|unchanged) (?:{_THING})"
-CANDIDATE = (
-    rf"(?<!second[ -])(?<!next[ -])(?<!at )(?<!\bin the )best(?![- ](?:known|first|practice|case|of))(?: (?:{_THING}))?"
-    rf"|winner|ours|(?:our|proposed|winning|selected|final|optimi[sz]ed|improved|new) (?:{_THING})"
-    r"|the candidate(?! (?:that|which|with|in which|C\d))"
+FUNCTION_WORD = _words(
+    r"and|or|but|to|for|in|on|of|with|by|at|as|is|was|were|are|from|than|that|which|while|when|after|against|versus|vs"
+    r"|compared|over|under|the|an?|instead|rather|respectively|overall|here|using|across|whereas|before|so|if|it|we"
+    r"|units?|points?"
 )
-OBJECT = _ending(
-    r"(?:\b(?:than|over|from|against|versus|vs\.?|beat(?:s|en|ing)?|outperform\w*|surpass\w*|exceed\w*|unlike|like|minus"
-    r"|(?:compared|comparison|relative|respect) (?:with|to)|improv\w+ (?:up)?on|(?:child|ablation|variant) of|below|above"
-    r"|behind|ahead of|as \w+ as|times)|\s[-–]|×)(?: (?:that|those) of| for| with| in| under)?(?: the)?"
-)
-OWNS_NEXT = re.compile(
-    r"(?:'s)?(?: (?:mean|value|score|result|average|@))*(?: of| at| was| is)?\s*[(:=]?\s*", re.IGNORECASE
-)
-OWNED_BY_NEXT = re.compile(r"[\s)\]]*(?:(?:for|of|with|in|by|under|on|from) (?:the )?|(\())?", re.IGNORECASE)
+COMMON = _words(r"time|mean|score|value|error|rate|size|with|without|high|only|none|base|best|both|each|test|first")
 CLAUSE_BREAK = re.compile(r"[;—]|, | - |\b(?:and|but|while|whereas|which|although|though|because|so|before|then)\b")
+
+# Whose number it is. The first three are for text that is not yet masked.
+_THING = r"method|approach|solver|solution|model|implementation|candidate|algorithm|program|code|version|configuration"
+BASELINE = rf"baseline|(?:original|provided|initial|unmodified|starting|unchanged) (?:{_THING})(?!s)"
+CANDIDATE = (
+    rf"(?<!second[ -])(?<!next[ -])(?<!third[ -])(?<!\bat )(?<!previous )(?<!earlier )(?<!then[ -])"
+    rf"best(?![- ](?:known|first|practice|case|of|so far|ablation|other))(?: (?:{_THING}))?"
+    rf"|winner|ours|(?:our|proposed|winning|selected|final|optimi[sz]ed|improved|presented) (?:{_THING})(?!s)"
+    r"|the candidate(?!s| (?:that|which|with|in which|C?\d+\b(?!\.\d)))"
+)
+NUMBERED = r"(?:(?-i:C)|cfg|(?<!the )(?:candidate|node) )\d{1,6}"
+OBJECT = _ending(
+    r"(?:\b(?:than|over|from|against|versus|vs\.?|beat(?:s|en|ing)?|outperform\w*|surpass\w*|exceed\w*|(?:un)?like"
+    r"|minus|(?:compared|comparison|relative|respect) (?:with|to)|(?:improv|buil)\w+ (?:up)?on|below|above|behind"
+    r"|(?:child|ablation|variant|ahead) of|as \w+ as|times)|\s[-–]|×)"
+    r"(?: (?:that|those) of| for| with| in| under)?(?: the)?"
+)
+OWNS_NEXT = _pattern(rf"(?:'s)?(?: (?:mean|value|score|result|average|{METRIC}))*(?: of| at| was| is)?\s*[(:=]?\s*")
+OWNED_BY_NEXT = _pattern(r"[\s)\]]*(?:(?:for|of|with|in|by|under|on|from) (?:the )?|(\())?")
+ANOTHER = _words(r"against|versus|vs|compared|than|parent|child|others?|ablation|variant|without|remov\w+|earlier|next")
 WE = _words(rf"we|our|this (?:work|paper|change|{_THING})|the (?:change|method|approach|results?)")
+WE_ACHIEVE = _words(r"we (?:\w+ )?(?:achiev|reach|obtain|reduc|improv|measur|cut|get)\w*")
 
 # When it was measured.
 CONFIRMED = _words(
-    r"(?<!not )(?<!before )(?<!never )(?<!not been )(?<!not be )"
-    r"(?:confirm(?:ed|s|ation|atory)?|re-?measur\w+|re-?runs?|fresh seeds|held-out|paired|on average|verified|replicat\w+)"
+    r"(?<!not )(?<!before )(?<!never )(?<!not been )(?<!not be )(?<!unlike the )"
+    r"(?:confirm(?:ed|ation|atory)|re-?measur\w+|re-?runs?|fresh \w+|held-out|paired|verified|after the search"
+    r"|measured again)"
 )
-SEARCHED = _words(r"search(?:'s)?|unconfirmed|not (?:been |be )?confirmed|before confirmation|measured once|single \w+")
+SEARCHED = _words(
+    r"(?<!after the )(?<!local )(?<!automated )search(?:'s)?|unconfirmed|not (?:been |be )?confirmed"
+    r"|before confirmation|measured once|single (?:run|measurement|seed)s?"
+)
 IN_SEARCH = _words(r"(?:in|during|within) (?:the )?search|search(?:'s|-time)? (?:value|measure|score|result|gain)\w*")
 SUMMARY_SECTION = re.compile(r"abstract|conclu|summary")
 
@@ -59,75 +77,80 @@ DIRECTIONS = {
     "faster": _words(r"faster|quicker|speed-?ups?|(?:speeds?|sped) up|accelerat\w+|as fast"),
     "slower": _words(r"slower|slow-?downs?|slow(?:s|ed)|as slow"),
 }
+PREFERENCE = _words(r"(?:(lower|smaller|less)|higher|larger|more)(?: \w+){0,3} (?:is|are|being) better")
 NO_DIRECTION = _words(
-    r"(?:lower|higher|smaller|larger|less|more)(?: \w+){0,3} (?:is|are|being) better|(?:lower|upper) (?:bound|end|limit)"
-    r"|(?:see|shown|table|figure|described|listed) (?:below|above)|no longer"
+    rf"{PREFERENCE.pattern}|(?:lower|upper) (?:bound|end|limit|panel)|no longer|falls? (?:within|inside|outside|short)"
+    r"|(?:see|shown|table|figure|described|listed|out) (?:below|above)"
 )
 COMPARES = _words(r"differ\w*|gap|margin|change|delta|Δ|contrast|effect|minus")
 MAGNITUDE = _words(r"differ(?:s|ed)? by|gap|margin|absolute|magnitude|apart|within")
 FACTOR = _words(r"speed-?up|slow-?down|factor|ratio")
 SPREAD = _words(r"rang\w+|var(?:y|ies|ied|ying)|span\w*|spread")
 INTERVAL = _words(r"CIs?|intervals?|bounds?")
-LEVEL = _start(
-    r"(?:(?:paired|joint|two-sided|simultaneous|bootstrap|Student|t)[ -])*(?:CIs?\b|confidence|intervals?\b)"
-)
+LEVEL = _pattern(r"\s*(?:(?:paired|joint|two-sided|simultaneous|bootstrap|Student|t)[ -])*(?:CIs?\b|confid|interval)")
 
 # How exactly it is meant.
 ABOUT = _ending(r"\b(?:about|around|roughly|approximately|approx\.|nearly|almost|some|close to)|≈")
-OVER = _ending(r"\b(?:(?<!no )(?:more|greater) than|over|at least)|>")
+OVER = _ending(r"\b(?:(?<!no )(?:more|greater) than|(?:by|of|is|was|an?|well|just) over|at least)|>")
 UNDER = _ending(r"\b(?:(?<!no )less than|under|below|at most|up to|within|no more than)|<")
 
 # Whether it is offered as a result.
-_FILLER = r"of|was|is|were|to|by|at|an?|the|only|just|about|around|roughly|nearly|over|under|below|above|mean|from|than"
+# The quantities that a paper is apt to claim without having measured them.
+QUANTITIES = _words(r"accuracy|precision|recall|F1|AUC|throughput|memory|energy|bandwidth|perplexity|success rate")
+_LINK = (
+    r"(?:[\s:=(≈<>]+(?:of|was|is|were|to|by|at|an?|the|only|just|about|around|roughly|nearly|over|under|below|above"
+    r"|mean|from|less|than)\b){0,4}[\s:=(≈<>]*"
+)
 REPORTS = _ending(
-    r"(?:@|\b(?:achiev\w+|reach\w*|scor\w+|attain\w*|obtain\w*|measured|yield\w*|took|takes|gave|result\w*|differ\w+"
-    r"|record(?:s|ed)|finish\w* in|r[au]ns? in|(?:§ )(?:was|is|had|has|got|gets|needs|needed|at)))"
-    rf"(?: (?:of|for) (?:the )?§)?(?:[\s:=(≈<>]+(?:{_FILLER})\b){{0,4}}[\s:=(≈<>]*"
+    rf"(?<!\w)(?:{METRIC}|{QUANTITIES.pattern}|achiev\w+|reach\w*|scor\w+|attain\w*|obtain\w*|measured|yield\w*|took"
+    rf"|takes|gave|result\w*|differ\w+|record(?:s|ed)|finish\w* in|r[au]ns? in"
+    rf"|{HOLDER} (?:was|is|had|has|got|gets|needs|needed|at))(?: (?:of|for) (?:the )?{HOLDER})?{_LINK}"
 )
-GOAL_WORDS = _words(r"goal|target|threshold|tolerance|limit\w*|budget|requir\w+|constraint|must|aims?|ask\w*|timeout")
-FUNCTION_WORD = _words(
-    r"and|or|but|to|for|in|on|of|with|by|at|as|is|was|were|are|from|than|that|which|while|when|after|against|versus|vs"
-    r"|compared|over|under|the|a|an|instead|rather|respectively|overall|here|using|across|whereas|before|so|if|it|we"
-)
+NAMES_RESULT = _pattern(rf" (?:{METRIC}|{QUANTITIES.pattern})")
+MULTIPLE_OF = _pattern(r" (?:as (?:fast|slow|good|long|high|low|large|accurate|quick)|\w+er than|faster|slower|better)")
+_MEASURE = rf"(?:{METRIC}|(?:run(?:ning)? ?)?time|speed|performance|score)"
+SHARE_OF = _pattern(rf"(?: of)?(?: the| its)?(?: \w+'s| mean)? (?:\w+er )?{_MEASURE}(?!\w)")
+MEASURE_CHANGED = _ending(rf"(?<!\w){_MEASURE}(?: \w+){{0,2}} (?:by |in |to )?")
+STIPULATED = _words(r"goal|target|threshold|tolerance|limit\w*|budget|requir\w+|constraint|must|aims?|ask\w*|timeout")
 LABEL = _ending(
-    r"§|#|\b(?:(?:sub)?sec(?:tion)?|fig(?:ure)?|tab(?:le)?|eq(?:uation|n)?|appendix|chapter|theorem|lemma|algorithm|step"
-    r"|line|page|pp?|vol|no|version|listing|item|phase|stage|round|depth|seed|status|definition|node|candidate|BY|GPL)s?\.?"
+    r"§|#|\b(?:(?:sub)?sec(?:tion)?|fig(?:ure)?|tab(?:le)?|eq(?:uation|n)?|appendix|chapter|theorem|lemma|algorithm"
+    r"|step|line|page|pp?|vol|no|version|listing|item|phase|stage|round|depth|seed|status|definition|BY|GPL)s?\.?"
     r"(?: \(?[\d.]+\)?(?:,| and| to|-+|–))?(?: \(| )"
 )
-# Quantities that a paper might claim to have measured when it has not.
-QUANTITIES = _words(
-    r"accuracy|precision|recall|F1|AUC|throughput|memory|energy|power|bandwidth|perplexity|success rate"
-)
 STATISTIC = _ending(
-    r"(?:(?<![\w-])(?P<letter>[ptzdrFUW]|R\^?2|χ\^?2|[ρσ])\s*(?:\([\d, ]*\))?\s*[=<>≈]+|\b(?:p[- ]?values?|Cohen's d"
-    r"|effect size|standard (?:deviation|error)|std|s\.?d|s\.?e\.?m?|variance|correlation(?: coefficient)?|median"
-    rf"|[tzF][- ](?:statistic|score))\.?)(?:[\s:=(≈<>]+(?:{_FILLER}|less)\b){{0,4}}[\s:=(≈<>]*"
+    r"(?:(?<![\w-])(?P<letter>[ptzdrFUW]|R\^?2|χ\^?2|[ρσ])\s*(?:\([\d, ]*\))?\s*[=<>≈]+|\b(?P<name>p[- ]?values?"
+    r"|Cohen's d|effect size|standard (?:deviation|error)|std|s\.?d|s\.?e\.?m?|variance|correlation|median"
+    rf"|[tzF][- ](?:statistic|score))(?:\.| coefficient| {METRIC})?){_LINK}"
 )
-TESTS = _words(
-    r"Wilcoxon|Mann\W+Whitney|ANOVA|Kruskal\W+Wallis|McNemar|Kolmogorov\W+Smirnov|(?:chi-squared?|permutation) test"
-)
+DEVIATION = _words(r"standard (?:deviation|error)s?|s\.?d|std")
+TESTS = _words(r"Wilcoxon|Whitney|ANOVA|Kruskal\W+Wallis|McNemar|Smirnov|(?:chi-squared?|permutation) test")
+_WHICH = r"[ -](?:(?:fresh|paired|independent|random|new|different|valid|distinct|further|CPU|processor),? ){0,2}"
 COUNTED = {
-    "candidates": r"candidates|variants|configurations|attempts|nodes|experiments",
-    "repeats": r"pairs|seeds|re-?runs|runs|repeats|repetitions|replicat\w+s|trials|re-?measurements",
-    "cores": r"cores?|CPUs|processors",
+    "failed": _pattern(r"(?: \w+)? (?:failed|crashed)"),
+    "candidates": _pattern(rf"{_WHICH}(?:candidates|variants|configurations|attempts|nodes|experiments)\b"),
+    "repeats": _pattern(rf"{_WHICH}(?:pairs|seeds|re-?runs|runs|repeats|repetitions|replicat\w+s|trials)\b"),
+    "cores": _pattern(rf"{_WHICH}(?:cores?|CPUs|processors)\b"),
 }
-TOTAL = _words(r"tried|explor\w+|evaluat\w+|total|in all|search\w*|generat\w+|out of|tested|examined|considered")
+SAMPLE_SIZE = re.compile(r"\b[nN] ?= ?$")
+TOTAL = _words(r"tried|explor\w+|evaluat\w+|total|in all|generat\w+|out of|tested|examined|considered")
 
-# Whether a sentence asserts what it says.
+# Whether a sentence asserts what it says, and what it says of the verdict.
 NEGATION = _words(r"no|not|never|neither|nor|none|nothing|cannot|\w+n't|without|fail\w*|unable|lack\w*|absence|non")
 HEDGE = _words(
-    r"may|might|could|would|should|can|will|whether|if|unless|aim\w*|goal|hypothes\w+|expect\w*|intend\w*|tr(?:y|ied|ying)"
-    r"|attempt\w*|s(?:eek|ought)\w*|hop\w+|ask\w*|apparent\w*|appear\w*|seem\w*|possib\w+|potential\w*|future|idea|any"
-    r"|unconfirmed|untested|meant|designed|only (?:when|after)|counts? as|claim\w*"
+    r"may|might|could|would|should|can|will|whether|if|unless|aim\w*|goal|hypothes\w+|expect\w*|intend\w*|hop\w+"
+    r"|tr(?:y|ied|ying)|attempt\w*|s(?:eek|ought)\w*|ask\w*|apparent\w*|appear\w*|seem\w*|look\w*|possib\w+|potential\w*"
+    r"|future|idea|any|unconfirmed|untested|meant|designed|only (?:when|after)|counts? as|claim\w*|search(?:ed)? for"
+)
+GAIN = _words(r"improvements?|gains?|speed-?ups?|advantage|reductions?")
+SHOWN = _words(r"(?:confirm|show|demonstrat|achiev|yield|deliver|find|obtain|observ|giv|hold)\w*|found|gave|real|clear")
+RETRACTED = _pattern(
+    r"unconfirmed|\b(?:but|yet|however)\b.*\bno|\bnot (?:\w+ )?(?:confirm|significant)|vanish|disappear"
 )
 SIGNIFICANT = _words(r"(?:statistically )?significan(?:t|tly|ce)(?! (?:digits?|figures?|level|threshold))")
 NULL_RESULT = _words(
     r"no (?:\w+ ){0,2}(?:gain|improvement|difference)|not (?:statistically )?significant|indistinguishable"
-    r"|(?:not|fail\w* to) (?:improve|outperform|beat)|(?:not|no) better|unconfirmed"
+    r"|(?:not|fail\w* to) (?:improve|outperform|beat)|(?:not|no) better"
 )
-ZERO = re.compile(
-    r"\b(?:interval|CI)\b.{0,60}?\b(?:(exclud\w+)|includ\w+|contain\w*|span\w*|cross\w*) (?:zero|0(?![.\d]))"
-)
-UNTESTED = _words(
-    r"untested|unverified|not (?:been |be )?(?:tested|measured|verified|evaluated)|no (?:evidence|measurement)"
-)
+ZERO = _pattern(r"\b(?:interval|CI)\b.{0,60}?\b(?:(exclud)|includ|contain|span|cross)\w* (?:zero|0(?![.\d]))")
+UNTESTED = _words(r"untested|unverified|not (?:been |be )?(?:tested|measured|verified|evaluated)|no evidence")
+TYPED_CITATION = re.compile(r"\b([A-Z][a-z]+) et al\b|\(([A-Z][a-z]+)(?: (?:and|&) \w+)?, (?:19|20)\d\d\)| \[\d{1,3}\]")

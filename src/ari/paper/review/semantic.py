@@ -9,8 +9,8 @@ from ari.errors import ModelFailed
 from ari.llm.messages import user
 from ari.paper.evidence import Evidence
 from ari.paper.gate.contract import untested_claims
-from ari.paper.gate.ledger import squeezed
-from ari.paper.gate.results import describe
+from ari.paper.gate.ledger import describe
+from ari.paper.gate.names import squeezed
 from ari.paper.review.revisions import Revision
 from ari.prompts import prompt
 

@@ -1,0 +1,61 @@
+"""Whole numbers that count something: candidates, repeats, cores, or what the goal counts."""
+
+import re
+
+from ari.paper.evidence import Fact
+from ari.paper.gate import wording
+from ari.paper.gate.findings import Finding
+from ari.paper.gate.ledger import Ledger, describe
+from ari.paper.gate.quotations import OWN_SOURCES, cited_sources, stands_in
+from ari.paper.gate.statements import SMALL, Statement
+
+_FACTS = {
+    "candidates": r"n_(?:nodes|candidates|valid|configurations)",
+    "failed": r"n_failed",
+    "repeats": r"confirmed_n|condition\d+_n",
+    "cores": r"cpus",
+}
+
+
+def counts_stated(statement: Statement, ledger: Ledger) -> list[Fact]:
+    family, value = _family(statement), statement.number.value
+    # Eight pairs are sixteen runs.
+    of_both = family == "repeats" and not re.search(r"pair|seed|each|times", statement.following[:30])
+    return [fact for fact in _counts(family, ledger) if value == fact.value or (of_both and value == 2 * fact.value)]
+
+
+def is_quoted_count(statement: Statement, ledger: Ledger) -> bool:
+    own = ["goal"] if wording.CONFIRMED.search(statement.sentence.text) else OWN_SOURCES
+    return any(stands_in(statement, source, ledger) for source in (*own, *cited_sources(statement)))
+
+
+def miscount(statement: Statement, ledger: Ledger) -> Finding | None:
+    """For a count that is neither recorded nor quoted: why it is wrong, if it must be."""
+    family, value = _family(statement), statement.number.value
+    counts = _counts(family, ledger)
+    if value <= 1 or wording.HEDGE.search(wording.TOTAL.sub("", statement.preceding)):
+        return None
+    clause = wording.CLAUSE_BREAK.split(statement.preceding)[-1] + wording.CLAUSE_BREAK.split(statement.following)[0]
+    of_all = wording.TOTAL.search(clause) and not re.search(r"\b(?:first|last|other|only|top)\b", clause)
+    some_of_them = family == "candidates" and not of_all and any(value < fact.value for fact in counts)
+    if family and not some_of_them:
+        measured = "; ".join(map(describe, counts[:3]))
+        return statement.finding("count_mismatch", "The run's records give another count.", measured)
+    noun = re.match(r"\W*([^\W\d]{3,})", statement.following)
+    stated = noun and re.search(rf"(?<![\d,])\d[\d,]* {re.escape(noun[1])}\b", ledger.evidence.goal)
+    if stated and value > SMALL and not wording.HEDGE.search(statement.sentence.text):
+        return statement.finding("count_mismatch", "The goal gives another number.", f"{stated[0]} (the goal)")
+    return None
+
+
+def _counts(family: str | None, ledger: Ledger) -> list[Fact]:
+    return [fact for fact in ledger.setup if family and re.fullmatch(_FACTS[family], fact.id)]
+
+
+def _family(statement: Statement) -> str | None:
+    text, after = statement.sentence.text, statement.following
+    if wording.SAMPLE_SIZE.search(statement.preceding):
+        return "repeats" if wording.CONFIRMED.search(text) or wording.INTERVAL.search(text) else None
+    if after.startswith(" times") and re.search(r"measur|repeat|re-?r[au]n", text):
+        return "repeats"
+    return next((family for family, nouns in wording.COUNTED.items() if nouns.match(after)), None)
