@@ -164,7 +164,9 @@ async def test_spend_recursion_and_runs_at_once_are_bounded_and_a_run_can_be_sto
         await ask(client, "steer_experiment", run_id=parent, guidance="Try Newton's method.")
         await ask(client, "stop_experiment", run_id=parent)
         assert (await ended(client, parent))["status"] == "stopped"
-        assert "depth" in await refusal(client, "run_experiment", **EXPERIMENT, max_cost=0, parent_run_id=child)
+        assert "may nest 1 deep" in await refusal(
+            client, "run_experiment", **EXPERIMENT, max_cost=0, parent_run_id=child
+        )
         children = await ask(client, "list_children", parent_run_id=parent)
 
     assert [run["run_id"] for run in children["runs"]] == [child]

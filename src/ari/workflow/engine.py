@@ -138,7 +138,7 @@ class _Pass:
             StageFinished(
                 stage=stage.name,
                 status="skipped" if skipped and isinstance(skipped, str) else "done",
-                inputs=inputs.once_written(stage, outputs).digest,
+                inputs=inputs.once_written(outputs).digest,
                 outputs=outputs,
                 result=run.blobs.put_text(json.dumps(result, ensure_ascii=False)),
                 reason=skipped if isinstance(skipped, str) else "",

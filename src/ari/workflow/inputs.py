@@ -24,6 +24,7 @@ class Inputs:
     search: str
     facts: list[Any]
     files: dict[str, str]  # Name to digest.
+    named: Container[str]  # What it names in the run folder, whether or not that exists yet.
     unwatched: Container[str]
 
     @property
@@ -31,9 +32,9 @@ class Inputs:
         files = {name: digest for name, digest in self.files.items() if name not in self.unwatched}
         return f"{self.search}:{fingerprint([self.facts, files])}"
 
-    def once_written(self, stage: Stage, outputs: Mapping[str, str]) -> "Inputs":
+    def once_written(self, outputs: Mapping[str, str]) -> "Inputs":
         """A stage's own change to a file that it reads is no reason to run it again."""
-        own = {name: digest for name, digest in outputs.items() if name in self.files or name in stage.reads}
+        own = {name: digest for name, digest in outputs.items() if name in self.files or name in self.named}
         return replace(self, files=self.files | own)
 
 
@@ -68,6 +69,7 @@ async def gather_inputs(
         history.search,
         map_strings(facts, lambda text: text.replace(str(run.dir.workspace), "")),  # A workspace may be moved.
         await asyncio.to_thread(_digests, run, stage, named, code),
+        named={*stage.reads, *(text.removeprefix(f"{run.dir.path}/") for text in named)},
         # It sees the draft, which `earlier` stands for, and not the paper as it ends up.
         unwatched=history.paper if history.shapes_paper(stage) else (),
     )
