@@ -21,6 +21,7 @@ from ari.context import RunContext
 from ari.errors import BadInput, PaperRefused
 from ari.reproduce.report import REPORT
 from ari.reproduce.rerun import ask_again
+from ari.run.creation import WORKFLOW_COPY
 from ari.workflow.definition import load_workflow
 from ari.workflow.engine import run_workflow
 from ari.workflow.toolbox import Toolbox
@@ -118,11 +119,14 @@ async def _renew_bundle(run: RunContext) -> str:
     """Take up changes to ear/ and publish.yaml. Returns the digest."""
     await _run_stages(run, "transform_data")
     await asyncio.to_thread(build_ear, run)
-    return (await asyncio.to_thread(curate, run.journal, run.keys)).bundle_sha256
+    digest = (await asyncio.to_thread(curate, run.journal, run.keys)).bundle_sha256
+    if (earlier := publishing.read_publication(run.dir)) and earlier.bundle_sha256 != digest:
+        run.journal.notice(f"The bundle now differs from the one at {earlier.ref}, and needs publishing.", "warning")
+    return digest
 
 
 async def _run_stages(run: RunContext, *names: str) -> None:
-    workflow = load_workflow(run.dir / "workflow.yaml")
+    workflow = load_workflow(next(run.dir.path.glob(WORKFLOW_COPY), None))
     async with Toolbox(workflow, run) as skills:
         await run_workflow(run, workflow, skills, only=[name for name in names if name in workflow.stages])
 

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 
 from ari.bundle.archive import MIB, file_mode
@@ -19,6 +20,7 @@ from ari.rundir.paths import RunDir, write_atomically
 
 EAR = "ear"
 EAR_MANIFEST = "ear_manifest.json"
+MAX_SHARED_FILES = 2000
 
 Content = bytes | Path
 
@@ -36,7 +38,7 @@ def build_ear(run: RunContext) -> dict[str, str]:
     winner, policy = run.state.winner, read_policy(run.dir / EAR)
     if winner is None:
         raise BadInput(f"{run.dir.id} has no valid result, so there is nothing to bundle.")
-    recipe = Recipe(run.state, winner, run.timeout)
+    recipe = Recipe(run.state, winner)
     contents, missing = _inputs(run, policy)
     for place, blob in recipe.blobs.items():
         if run.blobs.path(blob).stat().st_size <= policy.max_file_mb * MIB or policy.names(place):
@@ -77,16 +79,17 @@ def _inputs(run: RunContext, policy: Policy) -> tuple[dict[str, Content], list[d
 def _shared(file: Input, policy: Policy, began: datetime) -> dict[str, Path] | str:
     """Its files by their places in the bundle, or why it is left out."""
     source, place = Path(file.source), data_place(file.path)
-    if file.size > policy.max_file_mb * MIB and not policy.names(place):
-        return _too_large(policy)
-    inside = (Path(folder, name) for folder, _, names in os.walk(source) for name in names)
-    parts = {f"{place}/{part.relative_to(source).as_posix()}": part for part in inside} or {place: source}
+    inside = (Path(folder, name) for folder, folders, names in os.walk(source) for name in (*folders, *names))
+    named = policy.names(place)
+    parts = list(islice(inside, None if named else MAX_SHARED_FILES + 1)) if source.is_dir() else [source]
+    if len(parts) > MAX_SHARED_FILES and not named:
+        return f"more than {MAX_SHARED_FILES} files"
     root = source.resolve()
-    files = {
-        place: part
-        for place, part in parts.items()
-        if part.is_file() and (part.resolve().is_relative_to(root) or policy.names(place))
-    }
+    if not named and any(not part.resolve().is_relative_to(root) for part in parts):
+        return "holds a link that leads outside it"
+    files = {Path(place, part.relative_to(source)).as_posix(): part for part in parts if part.is_file()}
+    if not named and sum(part.stat().st_size for part in files.values()) > policy.max_file_mb * MIB:
+        return _too_large(policy)
     # The run keeps no copy of a shared input, so what is there now may not be what was measured.
     if not files or any(part.stat().st_mtime > began.timestamp() for part in files.values()):
         return "changed or removed since the run began"

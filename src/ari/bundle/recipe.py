@@ -14,6 +14,7 @@ from ari.tree import Node
 RECIPE = "scripts/recipe.json"
 LEAST_BUDGET = 60.0  # Seconds that a reader's re-run may take, however quick the search was.
 READER_SHARE = 0.2
+LEAST_TIMEOUT = 600  # For one command. It comes from no setting, so that none can change the digest.
 FIRST_PAIRS = 5  # These are repeated before the other nodes, and the rest after them.
 
 Json = dict[str, Any]
@@ -29,7 +30,7 @@ def measuring_seconds(state: RunState) -> float:
 
 
 class Recipe:
-    def __init__(self, state: RunState, winner: Node, timeout: float) -> None:
+    def __init__(self, state: RunState, winner: Node) -> None:
         assert state.plan is not None
         self._state, self._plan, self._winner = state, state.plan, winner
         self._places: dict[tuple[str, str], str] = {}
@@ -42,14 +43,14 @@ class Recipe:
         # Kept outputs can be of any size, so only the main nodes bring theirs.
         others = (node for node in likeliest_stated_first if node.measurement and not node.measurement.kept)
         self._nodes = _distinct(winner, *self._main, *others)
-        self.content = self._write(timeout)
+        self.content = self._write()
 
     @property
     def blobs(self) -> dict[str, str]:
         """The files that the trials need, each once: place in the bundle to blob."""
         return {place: blob for (_, blob), place in self._places.items()}
 
-    def _write(self, timeout: float) -> Json:
+    def _write(self) -> Json:
         state, plan, presented = self._state, self._plan, self._winner.measurement
         assert presented is not None
         if presented.grade.author == "user_supplied":
@@ -62,7 +63,7 @@ class Recipe:
         timed = RUN_SECONDS in (plan.metric, *(metric.name for metric in plan.other_metrics))
         return {
             "budget": max(LEAST_BUDGET, round(READER_SHARE * measuring_seconds(state))),
-            "timeout": timeout,
+            "timeout": max(LEAST_TIMEOUT, round(10 * max(trial["seconds"] for trial in trials.values()))),
             "hides": bool(self._hidden),
             "run_timer": RUN_SECONDS if timed else None,
             "withheld_from_scoring": stage(state, plan, {}, {}, "").withheld_from_scoring,
