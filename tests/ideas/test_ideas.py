@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from ari import api
 from ari.errors import BadInput, Stopped
 from ari.experiment.plan import Plan
 from ari.ideas.citations import UNVERIFIED, without_unretrieved
@@ -13,6 +14,7 @@ from ari.literature.paper import Paper
 from ari.records import sha256
 from ari.rundir.events import Input, NodeCreated, Planned
 from support.bare_run import bare_run
+from support.goals import researcher, write_goal
 from support.libraries import scholar_page, scholar_row
 from support.model_server import Raw
 
@@ -241,3 +243,13 @@ async def test_an_edit_after_the_search_began_is_ignored_aloud(open_run, chosen)
         assert titles(await choose_ideas(run))[0] == "Method 4 revised"
 
     assert "ari steer" in run.state.notices[-1].text
+
+
+def test_the_idea_picked_after_until_ideas_is_the_one_that_nodes_pursue(model, tmp_path):
+    model.script = researcher(others=team)
+    run = api.run(write_goal(tmp_path / "goal"), workspace=tmp_path, until="ideas", max_nodes=2, **model.settings)
+    (run.dir / "idea.json").write_text('{"ideas": [{"title": "Guess like Heron"}]}')
+
+    api.resume(run.dir.path, until="search")
+
+    assert "Guess like Heron" in model.asked("node")[0].text

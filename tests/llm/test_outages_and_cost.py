@@ -194,6 +194,17 @@ async def test_max_cost_holds_with_calls_in_flight_and_the_run_can_go_on(model, 
     assert len(model.requests) == 20
 
 
+async def test_max_cost_holds_when_the_server_counts_more_than_we_do(model, tmp_path):
+    usage = {"prompt_tokens": 1_000_000, "completion_tokens": 1}
+    model.script = lambda request: Raw(200, completion("Short.", request) | {"usage": usage})
+
+    async with bare_run(tmp_path, max_cost=3.5, prices={"openai/scripted": (1, 1)}, **model.settings) as run:
+        await run.models.chat("idea", ASK)
+        await asyncio.gather(*(run.models.chat("node", ASK, node=node) for node in "abcdef"), return_exceptions=True)
+
+    assert run.state.cost_usd == pytest.approx(3, abs=0.01)
+
+
 async def test_useless_replies_count_as_spend(model, tmp_path):
     model.script = lambda request: ""
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from ari.config.keys import Keys
 from ari.config.settings import Settings
-from ari.errors import BadInput, Stopped, ToolsUnsupported
+from ari.errors import BadInput, ModelFailed, Stopped, ToolsUnsupported
 from ari.llm.client import check_models
 from ari.llm.endpoints import resolve_endpoints
 from ari.llm.messages import Image, ToolSpec, system, tool_result, user
@@ -117,19 +117,30 @@ async def test_a_final_refusal_costs_one_request(server, tmp_path, name, status,
 
 async def test_ollama_is_told_the_window_and_never_to_cut(server, tmp_path):
     message = {"role": "assistant", "tool_calls": [{"function": {"name": "look", "arguments": {"path": "a"}}}]}
-    server.route = lambda visit: Raw(200, {"message": message, "done_reason": "stop", "prompt_eval_count": 9})
+    replies = {"/api/show": {"capabilities": ["vision"]}, "/api/chat": {"message": message, "done_reason": "stop"}}
+    server.route = lambda visit: Raw(200, replies[visit.path])
 
     settings = {"model": "ollama_chat/tiny:3b", "base_url": f"{server.url}/v1", "context_window": 16384}
     async with bare_run(tmp_path, keys=KEYS, **settings) as run:
         await two_turns(run)
 
-    second = server.visits[1]
+    second = server.visits[-1]
     assert (second.path, second.body["model"]) == ("/api/chat", "tiny:3b")
     assert (second.body["options"], second.body["truncate"]) == ({"num_ctx": 16384}, False)
     assert second.body["messages"][2]["tool_calls"] == message["tool_calls"]
     assert second.body["messages"][3]["tool_name"] == "look"
     assert "authorization" not in second.headers
     assert run.state.cost_usd == 0
+
+
+async def test_an_ollama_model_without_vision_is_never_asked_about_an_image(server, tmp_path):
+    server.route = lambda visit: Raw(200, {"capabilities": ["completion"]})
+
+    async with bare_run(tmp_path, model="ollama/tiny", base_url=server.url) as run:
+        with pytest.raises(ModelFailed, match="cannot see"):
+            await run.models.chat("vlm", ASK)
+
+    assert [visit.path for visit in server.visits] == ["/api/show"]
 
 
 async def test_an_ollama_model_without_tools_says_so(server, tmp_path):

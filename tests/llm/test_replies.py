@@ -162,8 +162,9 @@ async def test_half_a_character_in_a_reply_does_no_harm(model, run):
     assert (await run.models.chat("write", ASK)).content == "a\ufffdb"
 
 
-async def test_a_server_that_refuses_tools_is_not_offered_them_again(model, run):
-    model.script = lambda request: refusal("tiny does not support tools")
+@pytest.mark.parametrize("status", [400, 404, 501])
+async def test_a_server_that_refuses_tools_is_not_offered_them_again(model, run, status):
+    model.script = lambda request: refusal("Tools are not supported.", status)
 
     for key in "ab":
         with pytest.raises(ToolsUnsupported):
@@ -224,6 +225,14 @@ async def test_a_goal_that_overflows_is_never_cut_or_sent_twice(model, run):
 
     assert len(model.requests) == 1
     assert run.models.window("idea") == window
+
+
+async def test_an_overflow_by_the_reply_limit_lowers_that_limit(model, run):
+    model.script = lambda r: refusal("input and limit exceed context limit") if r.body["max_tokens"] > 4000 else None
+
+    await run.models.chat("idea", ASK, max_tokens=16_000)
+
+    assert [request.body["max_tokens"] for request in model.requests] == [16_000, 8000, 4000]
 
 
 async def test_old_turns_are_dropped_as_whole_groups(model, tmp_path):

@@ -25,7 +25,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.2, 10.0
 _QUIET_WAIT = 3.0  # Seconds of waiting that the user is not told about.
 _FAILURES_AMONG_SUCCESSES = 5  # Then the trouble is this request's, and no outage.
 _REFUSALS_IN_A_ROW = 3  # Then the trouble is no longer one request's.
-_MORE_ROOM = 16_384
+_MORE_ROOM, _LEAST_ROOM = 16_384, 1024  # Tokens for a reply.
 
 
 @dataclass
@@ -131,15 +131,19 @@ class Call:
                 await self._wait(fault)
 
     def _shrink(self, fault: Fault, sent: Request) -> None:
+        """The next request has a shorter prompt or, failing that, less room for its reply."""
         size, stated = prompt_size(sent), fault.stated_window
         if stated and stated < self._window:
             self._window = self._model.window = stated
-            if (sent.max_tokens or 0) > stated - size:
+            if size + _LEAST_ROOM < stated < size + (sent.max_tokens or 0):
                 return
-        if prompt_size(self._model.prepare(self._wanted, self._window)) >= size:
-            self._window = min(self._window, size) * 3 // 4
-        if prompt_size(self._model.prepare(self._wanted, self._window)) >= size:
+        for window in (self._window, min(self._window, size) * 3 // 4):
+            if prompt_size(self._model.prepare(self._wanted, window)) < size:
+                self._window = window
+                return
+        if not sent.max_tokens or sent.max_tokens <= _LEAST_ROOM:
             raise ModelFailed(f"{self._describe(fault)} The goal and the instructions alone overflow its window.")
+        self._wanted = replace(self._wanted, max_tokens=sent.max_tokens // 2)
 
     async def _wait(self, fault: Fault) -> None:
         self._lone_failures += fault.kind == "down" and self._model.answers > self._answers_seen

@@ -32,7 +32,8 @@ _STATED_WINDOW = re.compile(
     r"(?:context (?:length|window|size)(?: is| of)?|tokens allowed|tokens >|\d >|greater than) \(?(\d{4,8})\b",
     re.IGNORECASE,
 )
-_NO_FEATURE = re.compile(r"(not support|unsupported|no endpoints found).*(tool|image)|requires --jinja", re.IGNORECASE)
+_LACKS = re.compile(r"not (support|implement)|unsupported|no endpoints found|requires --jinja", re.IGNORECASE)
+_FEATURE = re.compile(r"tool|image|response.?format|schema", re.IGNORECASE)
 _RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
 
 
@@ -65,7 +66,7 @@ def _kind(status: int, body: str) -> Kind:
         return "key"
     if status == 413 or _OVERFLOW.search(body):
         return "overflow"
-    if _NO_FEATURE.search(body):
+    if _LACKS.search(body) and _FEATURE.search(body):  # Said with a 404 or a 500 too.
         return "refused"
     if status in (404, 405) or status < 400 or _NO_MODEL.search(body):
         return "model"

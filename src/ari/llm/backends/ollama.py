@@ -6,6 +6,7 @@ from ari.llm.backends.chat_completions import arguments_of, function_tool, read_
 from ari.llm.backends.json_server import JsonServer
 from ari.llm.backends.protocol import Completion, Request, Usage
 from ari.llm.endpoints import Endpoint
+from ari.llm.faults import Fault
 from ari.llm.messages import Message, user
 from ari.prompts import prompt
 
@@ -17,6 +18,8 @@ class Ollama:
 
     async def complete(self, request: Request) -> Completion:
         messages = list(request.messages)
+        if any(message.images for message in messages) and not await self._sees():
+            raise Fault("refused", "it has no vision")
         if request.schema:  # `format` constrains the sampling; the model is not shown it.
             messages.append(user(prompt("llm/schema", schema=request.schema)))
         tool_names = {call.id: call.name for message in messages for call in message.tool_calls}
@@ -31,6 +34,12 @@ class Ollama:
             "options": {name: value for name, value in options.items() if value is not None},
         } | ({"format": request.schema} if request.schema else {})
         return await self._server.post("/api/chat", body, request.headers, _read_completion)
+
+    async def _sees(self) -> bool:
+        """Ollama drops the images for a model that cannot see, which would then describe them all the same."""
+        return await self._server.post(
+            "/api/show", {"model": self._name}, {}, lambda shown: "vision" in shown.get("capabilities", ())
+        )
 
     async def close(self) -> None:
         await self._server.close()
