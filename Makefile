@@ -2,7 +2,6 @@
 PYTHON ?= python3
 GOAL ?= examples/quickstart/goal.md
 BIN := $(CURDIR)/.venv/bin
-export PATH := $(BIN):$(PATH)
 PIP := "$(BIN)/python" -m pip --disable-pip-version-check
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 

@@ -37,7 +37,8 @@ def git_url_of(source):
 @pytest.mark.parametrize("package_of", [wheel_of, git_url_of])
 def test_an_installed_copy_has_every_file_and_runs(package_of, model, tmp_path):
     source, environment = tmp_path / "source", tmp_path / "environment"
-    shutil.copytree(REPOSITORY / "src", source / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("src", "examples"):
+        shutil.copytree(REPOSITORY / name, source / name, ignore=shutil.ignore_patterns("__pycache__", "workspace"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(REPOSITORY / name, source)
     venv.create(environment, symlinks=True)
@@ -47,7 +48,7 @@ def test_an_installed_copy_has_every_file_and_runs(package_of, model, tmp_path):
 
     sh(environment / "bin/python", "-m", "pip", "install", "--quiet", *alone, package_of(source))
 
-    assert files_in(site / "ari") == files_in(source / "src/ari")
+    assert files_in(site / "ari") >= files_in(source / "src/ari")
     assert sh(environment / "bin/python", "-c", "import ari; print(ari.__file__)").startswith(str(site))
     model.script = researcher(1.4)
     flags = [*model.flags, "--max-nodes", "2", "--until", "search", "--json"]

@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -81,10 +82,10 @@ def test_a_whole_run_ends_with_the_verdict_the_paper_and_the_re_run(ari, model, 
     result = ari("run", write_goal(tmp_path), *model.flags, "--max-nodes", "2")
 
     assert result.code == 0, result.err
-    assert re.search(r"Verdict +improved: error -0.4, exact", result.out)
+    assert re.search(r"Verdict +improved: error differs by -0.4, exact", result.out)
     assert re.search(r"Evidence +the user's evaluator, isolated", result.out)
     assert Path(re.search(r"Paper +(.*)", result.out)[1]).read_bytes().startswith(b"%PDF")
-    assert re.search(r"Re-run +reproduced", result.out)
+    assert re.search(r"Re-run +Reproduced", result.out)
     assert "--replicate" in result.out
 
     asked = len(model.requests)
@@ -144,6 +145,26 @@ def test_ctrl_c_exits_130_with_a_summary_and_the_run_can_be_resumed(ari, spawn, 
     assert "ari resume" in err
     assert "Traceback" not in err
     assert ari("resume", "--json").json["nodes"] == 3
+
+
+def test_ctrl_c_does_not_wait_for_a_thread_that_cannot_be_cancelled(model, tmp_path):
+    script = """
+import asyncio, signal, threading
+from ari import cli
+from ari.run import pipeline
+
+async def stuck(run):
+    asyncio.get_running_loop().call_later(0.1, signal.raise_signal, signal.SIGINT)
+    await asyncio.to_thread(threading.Event().wait)
+
+pipeline.prepare = stuck
+cli.main()
+"""
+    command = [sys.executable, "-c", script, "run", write_goal(tmp_path), *model.flags, "--json"]
+
+    result = subprocess.run(command, capture_output=True, timeout=60)
+
+    assert (result.returncode, json.loads(result.stdout)["status"]) == (130, "interrupted")
 
 
 def test_a_closed_pipe_does_not_end_a_run(spawn, model, tmp_path):

@@ -54,4 +54,4 @@ def test_a_verdict_carries_its_interval_and_basis():
         verdict="no_detectable_gain", basis="paired", difference=-0.5, interval=(-2, 1), **facts
     )
 
-    assert verdict(confirmation) == "no detectable gain: cost -0.5 (95% interval -2 to +1), 8 fresh pairs"
+    assert verdict(confirmation) == "no detectable gain: cost differs by -0.5 (95% interval -2 to +1), 8 fresh pairs"

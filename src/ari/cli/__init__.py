@@ -53,7 +53,9 @@ def execute(arguments: Sequence[str]) -> int:
         code = command.main(arguments or ["--help"], prog_name="ari", standalone_mode=False)
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
-        print_failure(f"{error.format_message()} See `{context.command_path if context else 'ari'} --help`.", arguments)
+        print_failure(
+            f"{error.format_message()}\nSee `{context.command_path if context else 'ari'} --help`.", arguments
+        )
         return BadInput.exit_code
     except AriError as error:
         print_failure(str(error), arguments)

@@ -54,19 +54,20 @@ class _Watch:
         self._shown, self._as_json = shown, as_json
         self._folder: RunDir | None = None
         self._reporting = threading.Lock()
-        self._reported = False
+        self._reported = self._limited = False
 
     def __call__(self, run: JournalReader, event: Event) -> None:
-        if self._folder is None:
-            self._folder = run.dir
+        self._folder = run.dir
+        if not self._limited:
             self._limit_interrupts()
         self._shown(run, event)
 
     def _limit_interrupts(self) -> None:
         # The loop's own handler, which cancels the run in good order, is in place only once the loop runs.
         orderly = signal.getsignal(signal.SIGINT)
-        if not callable(orderly):
+        if not callable(orderly) or orderly is signal.default_int_handler:
             return
+        self._limited = True
 
         def interrupt(number: int, frame: FrameType | None) -> None:
             timer = threading.Timer(GRACE_SECONDS, self._give_up)

@@ -1,7 +1,6 @@
 """The live view. It is drawn from the run's own loop, a few times a second at most, so it never sees half an event."""
 
 import asyncio
-from datetime import UTC, datetime
 from typing import TextIO
 
 from rich.console import Console
@@ -44,8 +43,7 @@ class LiveView:
     def _draw(self, state: RunState) -> None:
         if self._drawn[0] is not state.tree:
             self._drawn = state.tree, nodes.tree_lines(state.tree, min(MAX_ROWS, max(self._console.height - 8, 3)))
-        seconds = state.seconds + (datetime.now(UTC) - state.last_event_at).total_seconds()
-        lines = ["", *self._drawn[1], "", conclusion.best_so_far(state), conclusion.activity(state, seconds)]
+        lines = ["", *self._drawn[1], "", conclusion.best_so_far(state), conclusion.activity(state)]
         text = Text(harmless("\n".join(lines)), no_wrap=True, overflow="ellipsis")
         for pattern, style in (
             (r"(?m)^★.*", "bold green"),

@@ -1,5 +1,6 @@
 """All that commands print. Text from a model or an experiment stays text, and a closed pipe stops nothing."""
 
+import errno
 import json
 import os
 import re
@@ -41,7 +42,9 @@ def write(text: str, stream: TextIO) -> None:
     try:
         stream.write(text)
         stream.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EIO):  # A closed pipe, a closed terminal.
+            raise
         # `ari run | head` must not end a run that has hours to go.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 

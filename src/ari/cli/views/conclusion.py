@@ -35,11 +35,13 @@ def stage(state: RunState) -> str:
     return "search" if searching or not all(node.finished for node in state.tree) else "confirmation"
 
 
-def activity(state: RunState, seconds: float) -> str:
+def activity(state: RunState) -> str:
     budget = Settings.of(state.settings).with_profile().max_nodes
     finished = sum(node.finished for node in state.tree)
     done = f" · {len(state.finished_stages)} stages done" if state.finished_stages else ""
-    return f"{finished}/{budget} nodes · {_spend(state)} · {format_duration(seconds)}{done} · {stage(state)}"
+    return (
+        f"{finished}/{budget} nodes · {_spend(state)} · {format_duration(state.seconds_now())}{done} · {stage(state)}"
+    )
 
 
 def _spend(state: RunState) -> str:
@@ -64,7 +66,9 @@ def best_so_far(state: RunState) -> str:
 def verdict(confirmation: Confirmation) -> str:
     parts = [_BASES[confirmation.basis].format(n=confirmation.n)]
     if confirmation.difference is not None:
-        parts.insert(0, f"{confirmation.metric} {with_interval(confirmation.difference, confirmation.interval, '+')}")
+        parts.insert(
+            0, f"{confirmation.metric} differs by {with_interval(confirmation.difference, confirmation.interval, '+')}"
+        )
     detail = ", ".join(filter(None, parts))
     return confirmation.verdict.replace("_", " ") + (f": {detail}" if detail else "")
 
@@ -107,9 +111,9 @@ def _reproducibility(run: Run) -> list[tuple[str, str]]:
         return []
     report = json.loads(file.read_bytes())
     rerun, replication = report.get("rerun"), report.get("replication")
-    offer = f"not tried; `{command_for(run, 'reproduce')} --replicate` has a model rebuild it from the paper alone"
+    offer = f"not tried. To have a model rebuild it from the paper alone:\n{command_for(run, 'reproduce')} --replicate"
     return [
-        ("Re-run", f"{rerun['verdict'].replace('_', ' ')}. {rerun['summary']}" if rerun else ""),
+        ("Re-run", rerun["summary"] if rerun else ""),
         ("Replication", replication["summary"] if replication else offer),
     ]
 
