@@ -26,10 +26,8 @@ def verify(run: RunArgument = None, workspace: Workspace = None, paper: _Paper =
         print_json(report)
     else:
         say(report.paper, *(f"  {error}" for error in report.errors), *(f"  warning: {w}" for w in report.warnings))
-        if report.errors:
-            say(
-                f"Refused: {len(report.errors)} finding{'s' * (len(report.errors) > 1)}. Correct the paper and check again."
-            )
+        if count := len(report.errors):
+            say(f"Refused: {count} finding{'s' * (count > 1)}. Correct the paper and check again.")
         else:
             measured, quoted = report.metrics["numbers_measured"], report.metrics["numbers_quoted"]
             say(f"Verified: {measured} numbers agree with the evidence, and {quoted} with the sources that they quote.")

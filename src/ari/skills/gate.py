@@ -20,7 +20,7 @@ async def link_paper_claims(caller: Caller, phase: Phase = "draft") -> dict[str,
 
 
 async def claim_evidence_hard_gate(caller: Caller, phase: Phase = "draft") -> dict[str, Any]:
-    """Check full_paper.tex against the evidence. In the final phase, and in strict mode, a finding refuses the paper."""
+    """Check full_paper.tex against the evidence. In strict mode, a finding in the final phase refuses the paper."""
     run, settings = caller.run, caller.run.settings
     name, mode = f"evaluation/claim_evidence_hard_gate_{phase}.json", settings.claim_gate_mode
     head = {

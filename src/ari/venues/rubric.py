@@ -144,11 +144,14 @@ def _read(file: Path) -> Rubric:
         if file.stat().st_size > MAX_BYTES:
             raise BadInput(f"The rubric {file} is larger than {MAX_BYTES:,} bytes. Shorten it.")
         data = file.read_bytes()
-        fields = yaml.load(data, _LOADER)
+        # The quick loader is in C, where deep nesting would overflow the stack.
+        fields = yaml.load(data, _LOADER) if file.parent == _BUNDLED else yaml.safe_load(data)
     except OSError as error:
         raise BadInput(f"Cannot read the rubric {file}: {error.strerror}. Check the path.") from error
     except yaml.YAMLError as error:
         raise BadInput(f"The rubric {file} is not YAML. Correct it: {error}") from error
+    except RecursionError as error:
+        raise BadInput(f"The rubric {file} nests too deeply. See docs/review.md for its shape.") from error
     if not isinstance(fields, dict):
         raise BadInput(f"The rubric {file} must hold `id`, `venue` and `score_dimensions`. See docs/review.md.")
     inherited = _inherited(file, fields.get("extends"))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ari.paper.evidence import Fact
 from ari.paper.gate import wording
-from ari.paper.gate.ledger import Ledger
+from ari.paper.gate.ledger import SHARE, Ledger
 from ari.paper.gate.matching import is_reversed
 from ari.paper.gate.names import names_of
 from ari.paper.gate.statements import INTERVAL_PARTS, Statement
@@ -18,17 +18,22 @@ def candidates(statement: Statement, ledger: Ledger, estimates: Sequence[Fact]) 
     if statement.role in INTERVAL_PARTS:
         owners = {ledger.holders(fact) for fact in estimates}
         if not any(map(ledger.interval, estimates)):
+            of_a_difference = not owners and wording.COMPARES.search(statement.before)
             estimates = [fact for fact in pool if not owners or ledger.holders(fact) in owners]
+            estimates = [fact for fact in estimates if fact.kind == "difference" or not of_a_difference]
         yield from (part for estimate in estimates for part in _interval_part(statement, estimate, ledger))
         return
     is_a_change = bool(statement.direction) and statement.before.endswith("by ")
     may_be_a_bound = wording.INTERVAL.search(statement.sentence.text) or number.relation != "="
     compares = not statement.role and _compares(statement)
+    is_a_share = statement.after.startswith(" of ") and not statement.direction  # "52% of the time", not "52% less".
     for fact in pool:
         if fact.kind == "bound":
             possible = bool(may_be_a_bound)
         elif fact.kind in ("value", "mean"):
             possible = not is_a_change
+        elif fact.kind == "percent" and is_a_share != fact.id.startswith(SHARE) and not number.figure_of_speech:
+            possible = False
         else:
             possible = compares and (fact.id in ledger.facts or _runs_as_said(statement, fact, ledger))
         if possible:
@@ -43,7 +48,7 @@ def candidates(statement: Statement, ledger: Ledger, estimates: Sequence[Fact]) 
 def _compares(statement: Statement) -> bool:
     number, words = statement.number, statement.before + statement.after
     worded = statement.direction or wording.COMPARES.search(words) or wording.FACTOR.search(words)
-    return bool(worded or number.signed or number.unit in (PERCENT, RATIO))
+    return bool(worded or statement.before.endswith("by ") or number.signed or number.unit in (PERCENT, RATIO))
 
 
 def _runs_as_said(statement: Statement, comparison: Fact, ledger: Ledger) -> bool:

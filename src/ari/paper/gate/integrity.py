@@ -15,6 +15,7 @@ from ari.records import sha256
 from ari.rundir.events import Confirmed
 from ari.rundir.reader import JournalReader
 
+MAX_VIEW_BYTES = 2**30
 _DERIVED = (EVIDENCE, "science_data.json", "verified_context.json", "related_refs.json")
 _REBUILD = "`ari replay` rebuilds it from the journal."
 
@@ -48,17 +49,18 @@ def _stage_outputs(run: JournalReader) -> Iterator[Finding]:
                 yield _changed(name, "Delete it and run `ari paper`.")
 
 
-def _json(file: Path) -> Any:
+def _json(folder: Path, name: str) -> Any:
     """None if there is no such file, and an empty object if it is not JSON."""
+    data = read_regular(folder, name, MAX_VIEW_BYTES)
     try:
-        return json.loads(file.read_bytes()) if file.exists() else None
-    except ValueError:
+        return None if data is None else json.loads(data)
+    except (ValueError, RecursionError):
         return {}
 
 
 def _evidence_file(run: JournalReader, evidence: Evidence) -> Iterator[Finding]:
     """The file and the journal are each a check on the other."""
-    stored = _json(run.dir / EVIDENCE)
+    stored = _json(run.dir.path, EVIDENCE)
     try:
         values = stored is None or {name: fact["value"] for name, fact in stored["facts"].items()}
     except (KeyError, TypeError, AttributeError):
@@ -70,7 +72,7 @@ def _evidence_file(run: JournalReader, evidence: Evidence) -> Iterator[Finding]:
 def _tree_views(run: JournalReader) -> Iterator[Finding]:
     measured = {node.id: node.measurement.values for node in run.state.tree if node.measurement}
     for name in ("tree.json", "nodes_tree.json", "results.json"):
-        if (view := _json(run.dir / name)) is None:
+        if (view := _json(run.dir.path, name)) is None:
             continue
         try:
             nodes = view["nodes"].items() if name == "results.json" else ((node["id"], node) for node in view["nodes"])
@@ -86,7 +88,7 @@ def _tree_views(run: JournalReader) -> Iterator[Finding]:
 
 
 def _confirmation(run: JournalReader) -> Iterator[Finding]:
-    stored = _json(run.dir / "confirmation.json")
+    stored = _json(run.dir.path, "confirmation.json")
     recorded = [event.confirmation.model_dump(mode="json") for event in run.events if isinstance(event, Confirmed)]
     if stored is not None and not any(isinstance(stored, dict) and stored | one == stored for one in recorded):
         yield _changed("confirmation.json", _REBUILD)
@@ -106,6 +108,9 @@ def _node_files(run: JournalReader, nodes: list[str]) -> Iterator[Finding]:
     """A node's folder is a working copy, and may be deleted. What is there must be what was measured."""
     editable = {path for path, file in run.state.inputs.items() if file.access == "editable"}
     for node in map(run.state.tree.__getitem__, nodes):
+        results = None if "results.json" in run.state.inputs else _json(run.dir.node(node.id), "results.json")
+        if isinstance(results, dict) and "schema_version" in results and results.get("measurements") != node.values:
+            yield _changed(run.dir.node(node.id) / "results.json", "Delete it.", measured=dict(node.values))
         for path, digest in run.state.sources(node.changes).items():
             if path in editable or path in node.changes:
                 data = read_regular(run.dir.node(node.id), path, MAX_SOURCE_BYTES)

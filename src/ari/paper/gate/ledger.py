@@ -13,6 +13,7 @@ from ari.paper.gate.units import RATIO, Unit, unit_named, units_in
 from ari.paper.numbers import literal_value, literals, printed
 
 Sense = Literal["lower", "higher"]
+SHARE = "share:"  # Begins the id of one value as a percentage of another.
 MAX_COMPARED = 60  # Values that are compared in pairs for one sentence.
 
 
@@ -85,6 +86,8 @@ class Ledger:
         yield self.compared(first, second, "difference", first.value - second.value)
         if second.value:
             yield self.compared(first, second, "percent", 100 * abs(first.value / second.value - 1))
+            share = self.compared(first, second, "percent", 100 * abs(first.value / second.value))
+            yield share.model_copy(update={"id": f"{SHARE} {share.id}"})
         if (smaller := min(first.value, second.value)) > 0:
             yield self.compared(first, second, "ratio", max(first.value, second.value) / smaller)
 

@@ -57,10 +57,12 @@ class NumberScanner:
 
     def scan(self, text: str) -> Iterator[Mention]:
         text = _NOT_NUMBERS.sub(lambda match: "_" * len(match[0]), text)
-        for match in self._number.finditer(text):
+        end = 0
+        while match := self._number.search(text, end):
             mention = _figure_of_speech(match) or _numeral(match)
             if not mention.figure_of_speech:
                 self._read_unit(mention, text)
+            end = max(mention.end, match.start() + 1)
             if not _inside_a_name(mention, text):
                 _read_hedge(mention, text[max(mention.start - 20, 0) : mention.start])
                 yield mention

@@ -1,16 +1,14 @@
 """Reads a LaTeX paper as its reader will see it: passages of plain text, each character with its source line."""
 
 import re
-import unicodedata
 from dataclasses import dataclass, field
 
 from ari.paper.gate import commands
 from ari.paper.gate.findings import Finding
-from ari.paper.gate.tokens import MAX_CHARACTERS, Stream, Token, Unreadable, text_of, tokenize
+from ari.paper.gate.tokens import MAX_CHARACTERS, Stream, Token, Unreadable, normalized, text_of, tokenize
 
 CITED = "¶"  # Stands in the text for a citation, as "§" does for a cross-reference.
-_SIGNS = {"{": "", "}": "", "$": "", "~": " ", "−": "-", "‑": "-", "≤": "<", "≥": ">", "μ": "µ", "’": "'"}
-_SUPERSCRIPTS = re.compile("[⁻⁺⁰¹²³⁴-⁹]+")
+_SILENT = {"{": "", "}": "", "$": "", "~": " "}
 
 
 @dataclass
@@ -93,7 +91,7 @@ class _Reader:
             elif token.is_sign("^^"):
                 self.refuse("The gate cannot read character codes", "^^")
             else:
-                self.write(" " if token.kind == "space" else _SIGNS.get(token.text, token.text), token.line)
+                self.write(" " if token.kind == "space" else _SILENT.get(token.text, token.text), token.line)
 
     def finish(self) -> Paper:
         for passage in self.paper.passages:
@@ -112,10 +110,7 @@ class _Reader:
     def write(self, text: str, line: int) -> None:
         if not text or not self.printing:
             return
-        if not text.isascii():
-            text = unicodedata.normalize("NFKC", _SUPERSCRIPTS.sub(r"^\g<0>", text)) if text != "\u2009" else text
-            text = "".join(_SIGNS.get(c, c) for c in text if unicodedata.category(c) != "Cf")
-        passage = self.open[-1]
+        text, passage = normalized(text), self.open[-1]
         if text == " " and passage.characters[-1:] in ([], [" "]):
             return
         passage.characters += text

@@ -205,9 +205,10 @@ def _pair(left: Statement, right: Statement) -> None:
     if left.role or right.role not in ("", "count"):
         return
     between = left.sentence.text[left.number.end : right.number.start]
-    opening = f"{left.sentence.passage.column[-30:]} {left.preceding[-45:]}"
+    opening = f"{left.sentence.passage.column[-30:]} {left.preceding[-60:]}"
     joined = _RANGE.fullmatch(between)
     bracketed = re.search(r"[\[(]\s*$", opening) and re.match(r"\s*[\])]", right.following) and "→" not in between
+    bracketed = bracketed and not all(end.number.whole and abs(end.number.value) <= SMALL for end in (left, right))
     if joined and (bracketed or wording.INTERVAL.search(re.split(r"[)\]](?!\s*$)", opening)[-1])):
         left.role, right.role = "low", "high"
     elif wording.SPREAD.search(left.preceding):
@@ -238,5 +239,6 @@ def _read_stage(statement: Statement) -> None:
         max((match.start() for match in words.finditer(text)), default=-1)
         for words in (wording.CONFIRMED, wording.SEARCHED)
     )
-    statement.confirmed = confirmed > searched and not wording.IN_SEARCH.search(statement.before + statement.after)
+    claimed = confirmed > searched or wording.AS_CONFIRMED.search(statement.following)
+    statement.confirmed = bool(claimed and not wording.IN_SEARCH.search(statement.before + statement.after))
     statement.searched = bool(wording.SEARCHED.search(statement.sentence.text))

@@ -1,6 +1,7 @@
 """LaTeX as a stream of tokens, with the paper's own macros expanded."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,9 +18,11 @@ _TOKEN = re.compile(
     | (?P<paragraph>\n(?:[ \t]*\n)+)
     | (?P<space>[ \t\n])
     | (?P<parameter>\#[1-9])
-    | (?P<text>[^\W_]+|\^\^|.)""",
+    | (?P<text>⁻[⁰¹²³⁴-⁹]+|[^\W_]+|\^\^|.)""",
     re.VERBOSE | re.DOTALL,
 )
+_SUPERSCRIPTS = re.compile("[⁻⁺⁰¹²³⁴-⁹]+")
+_LOOKALIKES = str.maketrans("−‑‐≤≥μ’", "---<>µ'")
 
 
 class Unreadable(Exception):
@@ -59,6 +62,14 @@ def tokenize(source: str) -> tuple[list[Token], dict[int, str]]:
         joined = kind == "comment" or (joined and kind == "space")
         line += text.count("\n")
     return tokens, comments
+
+
+def normalized(text: str) -> str:
+    """One spelling for characters that look alike, and none for those that cannot be seen."""
+    if text.isascii() or text == "\u2009":  # A thin space may group digits.
+        return text
+    text = unicodedata.normalize("NFKC", _SUPERSCRIPTS.sub(r"^\g<0>", text)).translate(_LOOKALIKES)
+    return "".join(character for character in text if unicodedata.category(character) != "Cf")
 
 
 def text_of(tokens: list[Token]) -> str:

@@ -3,13 +3,15 @@
 import re
 from typing import NamedTuple
 
+from ari.paper.gate.tokens import normalized
+
 
 class Unit(NamedTuple):
     dimension: str
     scale: float = 1.0
 
 
-NONE, PERCENT, POINTS, RATIO = Unit(""), Unit("%"), Unit("points"), Unit("×")
+NONE, PERCENT, POINTS, RATIO = Unit(""), Unit("%"), Unit("percentage points"), Unit("×")
 
 _PREFIXES = {"": 1, "n": 1e-9, "µ": 1e-6, "u": 1e-6, "m": 1e-3, "c": 1e-2, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
 _LONG_PREFIXES = {
@@ -46,6 +48,7 @@ _KNOWN = {
 
 
 def unit_named(name: str) -> Unit:
+    name = normalized(name)
     return _KNOWN.get(name) or _KNOWN[name.lower()] if is_known(name) else Unit(name)
 
 
@@ -55,7 +58,7 @@ def is_known(name: str) -> bool:
 
 def unit_pattern(own: set[str]) -> str:
     """Matches the name of a known unit, or of one of the evidence's own."""
-    names = sorted((_KNOWN.keys() | own) - {""}, key=len, reverse=True)
+    names = sorted((_KNOWN.keys() | set(map(normalized, own))) - {""}, key=len, reverse=True)
     spellings = (f"(?i:{re.escape(name)})" if len(name) > 3 else re.escape(name) for name in names)
     return rf"(?:{'|'.join(spellings)})(?:(?<=[%×])|(?![^\W_]))"
 

@@ -62,7 +62,9 @@ class _Clause:
 
     def _asserted(self, position: int) -> bool:
         before = self.text[:position]
-        return not (wording.NEGATION.search(before) or wording.HEDGE.search(before) or before.endswith("to "))
+        # In "With no loss, C3 wins" the negation ends at the comma.
+        governing = re.split(rf", (?=(?:the )?{wording.HOLDER}|we |our )", before)[-1]
+        return not (wording.NEGATION.search(governing) or wording.HEDGE.search(before) or before.endswith("to "))
 
     def gain(self) -> Finding | None:
         ledger, whole = self.ledger, self.sentence.text
@@ -75,16 +77,12 @@ class _Clause:
             word = self.text[start:end]
             if wording.GAIN.fullmatch(word):
                 shown = wording.SHOWN.search(self.text) or self.sentence.passage.kind == "title"
-                claimed = shown and self._asserted(len(self.text))
+                claimed = shown and self._asserted(len(self.text)) and not wording.IN_GENERAL.search(self.text)
             else:
                 claimed = self.ours and self._asserted(start)
             # "0.3% lower" describes the estimate; "reduces the error" claims an effect.
-            effect = self.metric_cues and not re.search(r"\d", self.text) and not word.endswith("er")
-            if (
-                claimed
-                and (effect or direction in ("better", "faster"))
-                and ledger.sense(direction, ledger.plan.metric) == good
-            ):
+            points = direction in ("better", "faster") or (self.metric_cues and not wording.DESCRIBES.search(self.text))
+            if claimed and points and ledger.sense(direction, ledger.plan.metric) == good:
                 return self._against_verdict(start, "This claims a gain that was not confirmed.")
         return None
 
@@ -107,7 +105,10 @@ class _Clause:
 
     def significance(self) -> Finding | None:
         match = wording.SIGNIFICANT.search(self.text)
-        if not match or not self._asserted(match.start()) or any(map(self._is_clear, self._differences())):
+        if not match or not self._asserted(match.start()):
+            return None
+        clear = [self._is_clear(difference) for difference in self._differences()]
+        if any(clear) and (all(clear) or not wording.EVERY.search(self.text)):
             return None
         # Without "statistically" the word may only mean large, which a confirmed gain can be.
         compares = (self.directions or wording.COMPARES.search(self.text)) and (self.ours or self.metric_cues)

@@ -55,6 +55,7 @@ CONFIRMED = _words(
     r"(?:confirm(?:ed|ation|atory)|re-?measur\w+|re-?runs?|fresh \w+|held-out|paired|verified|after the search"
     r"|measured again)"
 )
+AS_CONFIRMED = _pattern(r"^\D*, (?:as|which) [\w -]{0,30}confirm")
 SEARCHED = _words(
     r"(?<!after the )(?<!local )(?<!automated )search(?:'s)?|unconfirmed|not (?:been |be )?confirmed"
     r"|before confirmation|measured once|single (?:run|measurement|seed)s?"
@@ -86,7 +87,7 @@ COMPARES = _words(r"differ\w*|gap|margin|change|delta|Δ|contrast|effect|minus")
 MAGNITUDE = _words(r"differ(?:s|ed)? by|gap|margin|absolute|magnitude|apart|within")
 FACTOR = _words(r"speed-?up|slow-?down|factor|ratio")
 SPREAD = _words(r"rang\w+|var(?:y|ies|ied|ying)|span\w*|spread")
-INTERVAL = _words(r"CIs?|intervals?|bounds?")
+INTERVAL = _words(r"CIs?|intervals?|bounds?|confidence")
 LEVEL = _pattern(r"\s*(?:(?:paired|joint|two-sided|simultaneous|bootstrap|Student|t)[ -])*(?:CIs?\b|confid|interval)")
 
 # How exactly it is meant.
@@ -146,6 +147,9 @@ SHOWN = _words(r"(?:confirm|show|demonstrat|achiev|yield|deliver|find|obtain|obs
 RETRACTED = _pattern(
     r"unconfirmed|\b(?:but|yet|however)\b.*\bno|\bnot (?:\w+ )?(?:confirm|significant)|vanish|disappear"
 )
+IN_GENERAL = _words(r"must|why|how|open|needs?|requires?")
+DESCRIBES = _pattern(r"(?<!\w)(?:\d|mean|estimate|slight|nominal|marginal|numerical)")
+EVERY = _words(r"all|every|each|both")
 SIGNIFICANT = _words(r"(?:statistically )?significan(?:t|tly|ce)(?! (?:digits?|figures?|level|threshold))")
 NULL_RESULT = _words(
     r"no (?:\w+ ){0,2}(?:gain|improvement|difference)|not (?:statistically )?significant|indistinguishable"

@@ -47,7 +47,8 @@ async def _ask(run: RunContext, question: str, *images: Image) -> Review:
     try:
         answer = await run.models.structured(ROLE, [user(question, *images)], VisualReview)
     except ModelFailed as error:
-        return no_review("not_done", str(error))
+        # A server may say only now that its model takes no images.
+        return no_review("skipped" if images and blindness(run) else "not_done", str(error))
     return {"status": "done"} | answer.model_dump()
 
 

@@ -1,0 +1,93 @@
+# A second round by the gate's author, in the longer sentences that models and people write.
+errors:
+  in running prose:
+    - 'Although the baseline is simple, it needs only 1.251\,s, whereas our method needs 2.412\,s.'
+    - 'With neighbour lists the solver produces tours of length 9120.'
+    - 'The improvement of 84.1\% is consistent across seeds.'
+    - 'Relative to the baseline, C3 increases the mean solve time by 1.161\,s.'
+    - 'C3 is 48.1\% slower.'
+    - 'This amounts to a 48.1\% increase in solve time.'
+    - 'This corresponds to a 1.93$\times$ slowdown.'
+    - 'The mean solve time of the baseline was 1.251\,s.'
+    - 'The baseline, measured on fresh seeds, averaged 2.418\,s.'
+    - 'C3 solved 97 of 100 instances to optimality.'
+    - 'C3 won 8 out of 9 comparisons, or 89 per cent.'
+    - 'The search found a solver that is 2.0 times faster, as the re-runs confirm.'
+    - 'The confirmed speed-up is 2.00$\times$.'
+    - 'Peak memory dropped to 15\,MB.'
+    - 'The 95\% confidence interval is $[-1.207, -1.015]$.'
+    - 'The 95\% confidence interval of the difference is $[1.205, 1.296]$.'
+    - 'Error bars span 0.02\,s.'
+    - 'The effect is large ($d = 2.1$, $p = .003$).'
+    - 'The solve time of C4 is 1.934\,s.'
+    - 'The ablation C4 is 39\% faster than C3.'
+    - 'C3 needs a third of the time of the baseline.'
+    - 'Solve time is 1,251 s for C3.'
+    - 'Solve time: 0.9s.'
+    - 'Solve time improves by 5--10\%.'
+    - 'The run took ０.９ s.'
+    - 'We ran 12 independent repetitions.'
+    - 'Three candidates failed.'
+    - 'As Smith et al. (2019) showed, this is optimal.'
+    - 'This is known to be optimal [17].'
+    - {add: 'C3 significantly reduces solve time.', paper: 'null'}
+    - {add: 'The results confirm that the proposed method is superior.', to: Conclusion, paper: 'null'}
+    - {add: 'Overall, neighbour lists make the solver faster.', to: Conclusion, paper: 'null'}
+    - {add: 'With no loss in quality, C3 outperforms the baseline.', paper: 'null'}
+    - {add: 'The gain is confirmed.', to: abstract, paper: 'null'}
+    - {add: 'C3 has a lower solve time than the baseline, so it should be adopted.', to: Conclusion, paper: 'null'}
+    - {add: 'All differences are statistically significant.', paper: study}
+    - 'There was no detectable gain over the baseline.'
+    - 'C3 proved worse than the baseline.'
+harmless:
+  in running prose:
+    - 'The baseline evaluates every pair of edges, which takes quadratic time, whereas C3 considers only the 15 nearest neighbours of each of the 200 cities.'
+    - 'Relative to the baseline, C3 reduces the mean solve time by 1.161\,s, or 48.1\%.'
+    - 'This amounts to a 48.1\% reduction in solve time, from 2.412\,s to 1.251\,s.'
+    - 'This corresponds to a 1.93$\times$ speed-up, and the interval lies entirely below zero.'
+    - 'The speed-up over the baseline is 1.9.'
+    - 'The search value of C3 (1.207\,s) was slightly lower than its confirmed mean (1.251\,s), as one expects after selection.'
+    - 'The confirmed mean of 1.251\,s is a little higher than the 1.207\,s seen in the search.'
+    - 'C1, which only caches distances, took 1.934\,s; adding neighbour lists in C3 lowered this to 1.207\,s.'
+    - 'Removing the cache from C3 raised the solve time from 1.207\,s to 1.673\,s in the search.'
+    - 'C4, an ablation of C3, took 1.673\,s.'
+    - 'The ablation of C3 took 1.673\,s, still less than the baseline.'
+    - "The gain comes at a small cost in tour length, which rose from 10763 to 10803."
+    - 'Tours were slightly longer with C3 (10803 versus 10763).'
+    - "C3's tour length of 10803 exceeds the baseline's 10763 by 39."
+    - 'In the search, solve times ranged from 1.207\,s to 2.418\,s.'
+    - 'The 95\% confidence interval is $[-1.207, -1.115]$.'
+    - 'With 95\% confidence, the saving lies between 1.11 and 1.21 seconds.'
+    - 'Even the least favourable end of the interval is a saving of 1.115\,s.'
+    - 'The baseline needs almost twice the time.'
+    - 'C3 needs about half the time of the baseline.'
+    - 'C3 needs only 52\% of the time of the baseline.'
+    - 'Of the five candidates, three gave a valid measurement and one failed.'
+    - 'The two candidates that kept the cache were the fastest.'
+    - 'We tried two ideas: caching, and neighbour lists.'
+    - 'A 2-opt move removes 2 edges and reconnects the tour in the only other way.'
+    - 'Let $k = 15$ and $n = 200$; the lists take $O(nk)$ memory, and a move is accepted if $\Delta < 0$.'
+    - 'The distance is $\sqrt{(x_1 - x_2)^2 + (y_1 - y_2)^2}$ on the square $[0, 1]^2$.'
+    - 'Coordinates are stored as 64-bit floats, and indices as 32-bit integers.'
+    - 'Exact solvers have improved greatly over the last 60 years.'
+    - 'The machine has a \texttt{Xeon 2.20GHz} processor and runs Linux 6.1.'
+    - 'In 1965, Lin extended the method to three edges \citep{lin1965}.'
+    - 'Croes et al. first described the move.'
+    - 'The second half of the paper discusses the time needed.'
+    - 'Figure 1 shows all 8 pairs; Table 2 lists the 4 valid configurations.'
+    - 'The best result so far was reached at depth 2, in step 3 of the search.'
+    - 'The results are discussed in Section~5.1, and the limits in \S6.'
+    - 'The baseline is faster to implement than C3.'
+    - 'Lists of 5 or 10 neighbours might be enough, and more than 20 seeds would narrow the interval.'
+    - {add: 'The point estimate favours C3 by 0.011\,s, but the interval includes zero.', paper: 'null'}
+    - {add: 'The solve time of C3 was 0.5\% lower, which is within the noise.', paper: 'null'}
+    - {add: 'C3 beat the baseline in the search, yet this advantage vanished on fresh seeds.', paper: 'null'}
+    - {add: 'Neighbour lists are a standard way of making local search faster.', to: Method, paper: 'null'}
+    - {add: 'We hypothesised that neighbour lists would speed up the solver.', to: abstract, paper: 'null'}
+    - {add: 'The data do not show that C3 is faster than the baseline.', to: Conclusion, paper: 'null'}
+    - {add: 'Finding a real improvement remains open.', to: Conclusion, paper: 'null'}
+    - {add: 'This shows why an improvement found by a search must be measured again.', to: Conclusion, paper: 'null'}
+    - {add: 'Dense and clustered layouts took 2.434\,s and 2.427\,s, respectively.', paper: study}
+    - {add: 'There is no detectable difference between clustered and dense layouts.', paper: study}
+    - {add: 'Going from dense to sparse layouts cuts the time from 2.43\,s to 1.31\,s.', paper: study}
+    - {add: 'Dense layouts take 1.85 times as long as sparse ones.', paper: study}

@@ -1,0 +1,83 @@
+"""The gate's reader on hostile input: it gives findings, never an exception, with work linear in the size."""
+
+import random
+import sys
+
+import pytest
+
+from ari.paper.facts import gather_evidence
+from ari.paper.gate.check import check_paper
+from ari.paper.gate.reader import read_paper
+from ari.paper.gate.tokens import MAX_CHARACTERS
+from support.gate_papers import run_with_paper
+
+COMMANDS = r"""
+\\ \begin{tabular}{ll} \end{tabular} \begin{table} \end{table} \section{ \footnote{ \caption \title \cite
+\def\a{\a\a} \a \newcommand\b[2][x]{#2#1#3} \b \let\c=\b \c \newenvironment{e}{}{} \begin{e} \verb|
+\multicolumn{99} \iffalse \fi \frac \bibitem{k} \begin{Verbatim} \end{document} \begin{abstract} \item
+"""
+ANCHORS = [
+    "formula=cfg0_solve_time/(cpus-cpus)",
+    "quote=@x",
+    "formula=((",
+    "fact=cpus",
+    "formula=" + "-" * 450 + "cpus",
+]
+PIECES = [
+    *"{}[]()$&%#^_~.,;-–±×<>=\n\r\t\0 ٣３²𠀀𢀁İßſ",
+    *COMMANDS.split(),
+    *["1e999", "9" * 400, "0", "-0.0", "10^{-999}", "1,000", "about ", "more than ", " to ", "from ", r"95\% CI "],
+    *["twice", "a third", "hundred ", "one point ", "orders of magnitude", " times faster than ", "respectively"],
+    *["C3", "C99", "the baseline", "best", "solve time", "dense", "significant", "p < ", "n = ", "8 pairs"],
+    *[f"% CLAIM:C1:NC1 {keys}\n" for keys in (*ANCHORS, "formula=relative_gain baseline=cfg0:x proposed=cfg1")],
+]
+
+
+@pytest.fixture(scope="module")
+def papers(tmp_path_factory):
+    runs = [run_with_paper(tmp_path_factory.mktemp(kind), kind) for kind in ("gain", "null", "study")]
+    return [((run.dir / "full_paper.tex").read_text(), gather_evidence(run)) for run in runs]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_scrambled_papers_give_findings_on_real_lines(papers, seed):
+    chance, (original, evidence) = random.Random(seed), papers[seed]
+    for _ in range(60):
+        tex = original if chance.random() < 0.3 else ""
+        for _ in range(chance.randrange(1, 40)):
+            place = chance.randint(0, len(tex))
+            tex = tex[:place] + chance.choice(PIECES) + tex[place + chance.choice([0, 0, 0, 9]) :]
+        lines = 1 + tex.count("\n") + tex.count("\r")
+        assert all(0 <= finding.line <= lines for finding in check_paper(tex, evidence)), tex
+
+
+def calls_to_check(tex, evidence):
+    count = 0
+
+    def counted(*_):
+        nonlocal count
+        count += 1
+
+    sys.setprofile(counted)
+    try:
+        check_paper(tex, evidence)
+    finally:
+        sys.setprofile(None)
+    return count
+
+
+@pytest.mark.parametrize(
+    "piece",
+    ["{", r"\footnote{", r"\def\a{\a\a}\a", "8 ", "C3 beat the baseline ", r"\begin{table}x\end{table}", "8 & "],
+)
+def test_work_grows_with_the_size_and_no_faster(papers, piece):
+    def work(times):
+        closing = "}" * times if piece.endswith("{") else ""
+        return calls_to_check(r"\begin{tabular}{l}" * ("&" in piece) + piece * times + closing, papers[0][1])
+
+    assert work(800) < 5 * work(200)
+
+
+def test_a_paper_past_the_size_limit_is_refused_unread():
+    [finding] = read_paper("x" * (MAX_CHARACTERS + 1)).unreadable
+    assert "1,000,000 characters" in finding.message
