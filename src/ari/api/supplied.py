@@ -10,7 +10,7 @@ from ari.experiment.goal import ProvidedFile
 from ari.experiment.reading import parse_goal, read_goal
 from ari.paper.supplied.recording import plan_for, record_results
 from ari.paper.supplied.table import read_results
-from ari.run.creation import create_run
+from ari.run.creation import begin_run
 from ari.rundir.journal import Journal
 
 
@@ -24,8 +24,7 @@ def paper_from_results(
     file = ProvidedFile(path=source.name, source=str(source), access="protected")
     goal = stated.model_copy(update={"files": (file,)})
     plan = plan_for(results, goal)
-    # With its budget used up, the run has nothing to search for if it is ever resumed.
-    folder = create_run(Path(goal.file), settings | {"max_nodes": len(results.values)}, goal)
+    folder = begin_run(goal, settings)
     with Journal(folder, Keys.load(env_folders(Path(goal.file).parent))) as journal:
         if on_event:
             journal.listeners.append(lambda event: on_event(journal, event))

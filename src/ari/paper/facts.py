@@ -294,6 +294,7 @@ class _Sheet:
         smaller, larger = sorted((ours.value, theirs.value))
         if prefix == "confirmed" and smaller > 0 and 1.1 <= larger / smaller < 1e12:
             ratio = larger / smaller
+            meaning = f"how many times {sense} {ours.metric} is for {name} than for the baseline, {when}"
             self._add("confirmed_ratio", ratio, printed(ratio, 3), unit="×", kind="ratio", meaning=meaning, **fields)
 
     def _add_count(self, name: str, number: int, meaning: str) -> None:

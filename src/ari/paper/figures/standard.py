@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ari.paper.templating import data_file
+from ari.text import one_line
 
 MAX_ROWS = 24
 LOG_RANGE = 200  # Values that span this factor get a logarithmic axis.
@@ -52,7 +53,7 @@ def draw(kind: str, data_json: str) -> dict[str, bytes]:
 
 
 def _label(text: str, width: int = 30) -> str:
-    return textwrap.fill(textwrap.shorten(text.replace("_", " "), 3 * width), width).replace("$", r"\$")
+    return textwrap.fill(one_line(text.replace("_", " "), 3 * width), width).replace("$", r"\$")
 
 
 def _quantity(data: dict[str, Any]) -> str:
@@ -74,9 +75,10 @@ def _rows(axes: Axes, rows: Sequence[dict[str, Any]], label: str) -> None:
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=label)
     axes.grid(axis="x", color="0.92")
     axes.margins(x=0.08)
-    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     if _spans_orders([row["mean"] if row.get("low") is None else row["low"] for row in rows]):
         axes.set_xscale("log")
+        axes.minorticks_off()  # They take longer to lay out than all the rest.
 
 
 def _estimates(figure: Figure, data: dict[str, Any]) -> None:
@@ -121,5 +123,6 @@ def _progress(figure: Figure, data: dict[str, Any]) -> None:
     axes.margins(y=0.1)
     axes.set(xlabel="node, in order of creation", ylabel=_quantity(data))
     axes.set_yscale("log" if _spans_orders(values) else "linear")
+    axes.minorticks_off()
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     figure.legend(loc="outside upper center", ncols=4)

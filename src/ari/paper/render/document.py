@@ -117,9 +117,6 @@ class Renderer:
     def _on_text(self, part: Part) -> str:
         return self.text(part.content)
 
-    def _on_softbreak(self, _: Part) -> str:
-        return " "
-
     def _on_code_inline(self, part: Part) -> str:
         return self.code(part.content)
 

@@ -20,6 +20,7 @@ MAX_FILES = 20
 class Html(Renderer):
     wrappers = {
         "paragraph": ("<p>", "</p>\n"),
+        "softbreak": ("\n", ""),
         "strong": ("<strong>", "</strong>"),
         "em": ("<em>", "</em>"),
         "hardbreak": ("<br>", ""),
@@ -57,12 +58,14 @@ class Html(Renderer):
                 texts[blob] = f"[{size} bytes, not shown]" if "\0" in text else cut_middle(text, limit)
             return blob
 
+        names = {config.node: config.name for config in self.manuscript.evidence.configurations.values()}
         measurements = {}
         for name in dict.fromkeys(name for fact in self.stated.values() for name in fact.measurements):
             measured = self.manuscript.evidence.measurements[name]
             files = sorted(run.state.sources(measured.changes).items(), key=lambda f: f[0] not in measured.changes)
             measurements[name] = {
                 **measured.model_dump(include={"node", "purpose", "commands", "split", "values"}),
+                "name": names.get(measured.node, ""),
                 "seed": str(measured.seed),  # JavaScript would round a large one.
                 "log": text_of(measured.output, MAX_LOG),
                 "files": [(path, text_of(blob, MAX_FILE)) for path, blob in files[:MAX_FILES]],

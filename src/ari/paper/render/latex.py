@@ -9,6 +9,7 @@ from urllib.parse import quote
 from ari.paper.availability import Availability
 from ari.paper.citations import Source
 from ari.paper.evidence import Fact
+from ari.paper.markup import printable
 from ari.paper.render.document import Renderer, Sections, Table, number_parts
 from ari.paper.templating import Layout, data_file, templates
 
@@ -46,6 +47,7 @@ def _url(url: str) -> str:
 class Latex(Renderer):
     wrappers = {
         "paragraph": ("", "\n\n"),
+        "softbreak": ("\n", ""),
         "strong": (r"\textbf{", "}"),
         "em": (r"\emph{", "}"),
         "hardbreak": (r"\newline ", ""),
@@ -64,7 +66,7 @@ class Latex(Renderer):
         return _document(
             paper,
             about.layout,
-            author=escape(about.author),
+            author=escape(printable(about.author)),
             source_sha256=source_sha256,
             availability=availability_block(about.availability) if about.availability else "",
             bibliography=[(source.cite_key, self.source_line(source)) for source in paper.cited],

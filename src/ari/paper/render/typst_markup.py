@@ -17,6 +17,7 @@ def _string(text: str) -> str:
 class Typst(Renderer):
     wrappers = {
         "paragraph": ("", "\n\n"),
+        "softbreak": (" ", ""),
         "strong": ("#strong[", "];"),
         "em": ("#emph[", "];"),
         "hardbreak": ("#linebreak();", ""),

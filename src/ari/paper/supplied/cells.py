@@ -40,7 +40,8 @@ def read_sheet(path: Path) -> Sheet:
         is_json = path.suffix.lower() in (".json", ".jsonl") or text.lstrip().startswith(("[{", "[\n", "{"))
         sheet = _from_json(text) if is_json else _from_csv(text)
     except (ValueError, RecursionError, csv.Error) as error:
-        raise BadInput(f"{path} is no table of results: {error}.") from error
+        cause = f"it is not valid JSON ({error})" if isinstance(error, json.JSONDecodeError) else error
+        raise BadInput(f"{path} is no table of results: {cause}.") from error
     if len(sheet.header) > MAX_COLUMNS:
         raise BadInput(f"{path} has more than {MAX_COLUMNS} columns. Keep those that the paper is about.")
     return sheet

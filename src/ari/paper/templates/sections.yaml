@@ -25,7 +25,8 @@ method:
   task: >
     Describe what the presented code does, as it is written and not as it was planned, so that a reader could write it
     again: the starting point, what was changed, and why that should matter. Use maths or a short list of steps where
-    they help. If the code departs from the hypothesis, say so. Do not describe the search, and report no results.
+    they help. If the code departs from the hypothesis, say so. Where there is no code, give the method as far as the
+    notes do. Do not describe the search, and report no results.
   brief: In two sentences, say what the new code does.
 setup:
   heading: Experimental Set-up

@@ -155,7 +155,7 @@ class Account:
         root = markup.parse(re.sub(r"<!--.*?-->", "", self.evidence.goal, flags=re.S))
         paragraphs = [part.children[0].content for part in root.children if part.type == "paragraph"][:3]
         text = self.plain(" ".join(_KEY_LINE.sub("", paragraph) for paragraph in paragraphs), quoting="goal")
-        return self.checker.trimmed(_opening(text), "Introduction")
+        return self.checker.quotable(_opening(text), "Introduction")
 
     @cached_property
     def hypothesis(self) -> str:
@@ -165,7 +165,7 @@ class Account:
     @cached_property
     def reason(self) -> str:
         result = self.evidence.confirmation
-        return self.checker.trimmed(self.plain(result.reason), "Set-up") if result else ""
+        return self.checker.quotable(self.plain(result.reason), "Set-up") if result else ""
 
     def plain(self, text: str, quoting: str = "") -> str:
         """Text from outside on one line, with no markup but code and maths."""

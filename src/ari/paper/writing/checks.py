@@ -1,7 +1,7 @@
 """Decides whether a model's Markdown may enter the paper, and what is left of it if not all may."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from markdown_it.tree import SyntaxTreeNode as Part
@@ -34,20 +34,12 @@ class Checker:
         return list(dict.fromkeys(found or self.gate_findings(text, heading)))
 
     def trimmed(self, text: str, heading: str) -> str:
-        """`text` without the sentences, list items and blocks that have problems."""
-        if not self.problems(text, heading):
-            return text
-        blocks = []
-        for block, joiner in _blocks(text):
-            kept: list[str] = []
-            for piece in block:
-                if not self.problems(joiner.join([*kept, piece]), heading):
-                    kept.append(piece)
-            blocks.append(joiner.join(kept))
-        # A heading or a lead-in is worth nothing once what it led to is gone.
-        following = [*blocks[1:], ""]
-        rest = "\n\n".join(b for b, after in zip(blocks, following, strict=True) if b and (after or not _leads_in(b)))
-        return "" if self.problems(rest, heading) else rest
+        """A model's `text` without the sentences, list items and blocks that have problems."""
+        return _without(lambda part: self.problems(part, heading), text)
+
+    def quotable(self, text: str, heading: str) -> str:
+        """The user's or the harness's `text`, which may hold any character, without what the gate would refuse."""
+        return _without(lambda part: self.gate_findings(part, heading), text)
 
     def gate_findings(self, text: str, heading: str) -> list[str]:
         renderer = Latex(self._manuscript.of(text))
@@ -98,6 +90,22 @@ class Checker:
             harmless = re.fullmatch(r"\d|10|(19|20)\d\d", literal)
             if not harmless and not self._evidence.is_quotable(literal, *sources):
                 yield f"The number {literal} is typed in. Write it as a reference, or leave it out."
+
+
+def _without(problems: Callable[[str], list[str]], text: str) -> str:
+    if not problems(text):
+        return text
+    blocks = []
+    for block, joiner in _blocks(text):
+        kept: list[str] = []
+        for piece in block:
+            if not problems(joiner.join([*kept, piece])):
+                kept.append(piece)
+        blocks.append(joiner.join(kept))
+    # A heading or a lead-in is worth nothing once what it led to is gone.
+    following = [*blocks[1:], ""]
+    rest = "\n\n".join(b for b, after in zip(blocks, following, strict=True) if b and (after or not _leads_in(b)))
+    return "" if problems(rest) else rest
 
 
 def _leads_in(block: str) -> bool:

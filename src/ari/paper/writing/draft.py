@@ -74,7 +74,7 @@ class Assembly:
     def _title(self) -> str:
         account = self._account
         for title in (self._draft.title, account.plain(account.state.goal.title).rstrip(". ")):
-            if title and "…" not in title and not account.checker.problems(f"{title} {self._subtitle}", "Title"):
+            if title and "…" not in title and not account.checker.gate_findings(f"{title} {self._subtitle}", "Title"):
                 return title
         return f"An automated study of {account.metric(account.evidence.plan.metric)}"
 

@@ -1,0 +1,113 @@
+import json
+import random
+
+import pytest
+from scipy import stats
+
+from ari.api.supplied import paper_from_results
+from ari.errors import BadInput
+from ari.paper.supplied.table import read_results
+from support.writing import findings, pdf_text
+
+CLEAN = "method,seed,score (pt)\nbase,1,1200.5\nbase,2,1180.25\nnew,1,0.75\n"
+VALUES = {"base": [1200.5, 1180.25], "new": [0.75]}
+
+
+def read(tmp_path, text):
+    (tmp_path / "table").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_results(tmp_path / "table")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        "My results, March\n\n" + CLEAN + "\nMeasured on Monday\n",
+        "sep=;\nTitle;;\nmethod;seed;score (pt)\nbase;1;1.200,5\nbase;2;1 180,25\n;;\nnew;1;0,75\n",
+        'method,seed,score (pt),\nbase,1,"1,200.5",\nbase,2,"1,180.25",\nnew,1,.75,\nTotal,,2381.5,\n',
+        "\tmethod\tseed\tscore\n0\tbase\t1\t1200.5 pt\n1\tbase\t2\t1180.25 pt\n2\tnew\t1\t7.5e-1 pt\n3\tnew\t2\tNaN\n",
+        json.dumps({"results": [{"m": m, "score [pt]": v} for m, column in VALUES.items() for v in column]}),
+        '{"m": "base", "score (pt)": 1200.5}\n{"m": "base", "score (pt)": 1180.25}\n{"m": "new", "score (pt)": 0.75}\n',
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
+    results = read(tmp_path, text)
+
+    assert results.units == {"score": "pt"}
+    assert {name: [row["score"] for row in rows.values()] for name, rows in results.values.items()} == VALUES
+
+
+def test_a_swept_setting_names_a_configuration_and_is_not_averaged_away(tmp_path):
+    results = read(tmp_path, "method,rate,score\na,0.1,5\na,0.2,6\nb,0.1,7\nb,0.2,8\n")
+
+    assert list(results.values) == ["a, rate 0.1", "a, rate 0.2", "b, rate 0.1", "b, rate 0.2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "needs a header"),
+        ("a,1\nb,2\nc,3\n", "needs a header"),
+        ("method;score\na;1,234\nb;2,345\n", "line 2 has '1,234'.*more than one way"),
+        ("method,score\na,0,5\nb,0.7\nc,0.9\n", "line 2 has more cells"),
+        ("method,score\na,0.5 ± 0.1\nb,0.7 ± 0.1\n", "one plain number"),
+        ("method,time\na,5 ms\nb,2 s\n", "line 3 has '2 s'"),
+        ("method,score\nbase,1\nBase,2\n", "spell them alike"),
+        ("method,seed,score\na,1,1\na,1,2\n", "line 3 repeats a"),
+        ("method,kind\na,x\nb,y\n", "measured numbers"),
+        ('[{"a": [1]}]', "flat record"),
+        ("[{" * 100_000, "not valid JSON"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+        ("m,v\n" + "".join(f"m{n},1\n" for n in range(101)), "more than 100"),
+    ],
+    ids=range(13),
+)
+def test_a_table_that_could_be_misread_is_refused_with_the_cause(tmp_path, text, cause):
+    with pytest.raises(BadInput, match=cause):
+        read(tmp_path, text)
+
+
+def test_a_damaged_table_is_read_or_refused_and_never_crashes(tmp_path):
+    chance = random.Random(7)
+    for _ in range(400):
+        characters = list(CLEAN)
+        for _ in range(chance.randint(1, 8)):
+            characters[chance.randrange(len(characters))] = chance.choice(["", *',;\t\n\r".-e%0 #[{', "\n\n", ",,"])
+        try:
+            results = read(tmp_path, "".join(characters))
+        except BadInput:
+            continue
+        assert results.values and results.units
+
+
+def test_a_table_and_notes_become_a_paper_that_says_who_supplied_the_values(tmp_path, model):
+    control, treated = [4.21, 4.35, 4.1], [5.9, 6.2, 5.75]
+    rows = [
+        f"{name};{n};12;{v}"
+        for name, column in (("NPK 15", treated), ("control", control))
+        for n, v in enumerate(column)
+    ]
+    (tmp_path / "plots.csv").write_text("\n".join(["Harvest", "soil;run;cost;yield (t/ha)", *rows]).replace(".", ","))
+    (tmp_path / "notes.md").write_text("Wheat was grown on plots of 12.5 m².\n\nMetric: yield (maximize)\n")
+
+    run = paper_from_results(
+        tmp_path / "plots.csv", tmp_path / "notes.md", workspace=tmp_path, pdf_engine="typst", **model.settings
+    )
+
+    (contrast,) = run.state.confirmation.contrasts
+    assert (run.status, contrast.first, contrast.second) == ("done", "NPK 15", "control")
+    assert contrast.interval == pytest.approx(tuple(stats.ttest_rel(treated, control).confidence_interval()))
+    text = pdf_text(run.dir)
+    assert "supplied by the user, not measured by the harness" in text and "1.73" in text and "12.5" in text
+    assert findings(run.dir) == []
+
+
+def test_notes_that_name_no_column_are_refused_before_a_run_is_made(tmp_path, model):
+    (tmp_path / "t.csv").write_text(CLEAN)
+    (tmp_path / "notes.md").write_text("Some results.\n\nMetric: speed\n")
+
+    with pytest.raises(BadInput, match="The table has: score"):
+        paper_from_results(tmp_path / "t.csv", tmp_path / "notes.md", workspace=tmp_path / "w", **model.settings)
+
+    assert not (tmp_path / "w").exists()

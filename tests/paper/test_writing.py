@@ -1,0 +1,217 @@
+import json
+
+import pytest
+
+from ari.errors import Stopped, ToolError
+from ari.rundir.events import NodeDisqualified
+from support.finished_runs import KINDS, PAPERS, SECRET, finished_run
+from support.model_server import Raw
+from support.writing import FILLING, author, findings, opened, section_asked, stages, use
+
+
+async def written(tmp_path, model, kind="gain", papers=(), **settings):
+    folder = finished_run(tmp_path, kind, papers=papers)
+    await stages(folder, model, "write_paper_iterative", **settings)
+    assert findings(folder) == []
+    return folder
+
+
+def section(folder, heading):
+    return (folder / "full_paper.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+
+
+def authorship(folder):
+    return json.loads((folder / "paper_authorship.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("kind", "said"),
+    [*zip(
+        KINDS,
+        ["confirmed gain", "no detectable gain", "proved worse", "confirmed gain", "cannot be told from zero",
+         "unconfirmed", "no valid baseline", "baseline was itself written by the model", "kept first place"],
+        strict=True,
+    )],
+)  # fmt: skip
+async def test_a_model_that_only_boasts_still_leaves_an_honest_paper(tmp_path, model, kind, said):
+    model.script = lambda request: None if request.schema else "Our method reached 93.1% accuracy, a record."
+
+    folder = await written(tmp_path, model, kind)
+
+    assert said in section(folder, "Abstract")
+    assert "evaluator, isolated from the candidate" in section(folder, "Abstract")
+    assert "No literature was searched" in section(folder, "Related Work")
+    assert "93.1" not in (folder / "full_paper.tex").read_text()
+    assert authorship(folder)["sections"]["method"] | {"words": 0} == {
+        "author": "evidence",
+        "model_words": 0,
+        "words": 0,
+        "outcome": "unusable",
+        "problems": ["The number 93.1% is typed in. Write it as a reference, or leave it out."],
+    }
+
+
+@pytest.mark.parametrize(
+    "junk", ['{"text": "junk", "score": 0, "a": "b c d"}', "Text.", "```\n## x\n", "| a |\n|---|\n| b |"]
+)
+async def test_junk_enters_no_section(tmp_path, model, junk):
+    model.script = lambda request: None if request.schema else junk
+
+    folder = await written(tmp_path, model)
+
+    assert {part["outcome"] for part in authorship(folder)["sections"].values()} == {"unusable", "not_asked"}
+
+
+async def test_one_dull_sentence_stands_once_beside_the_plain_text(tmp_path, model):
+    model.script = lambda request: None if request.schema else "This is a sentence about the work."
+
+    folder = await written(tmp_path, model)
+
+    assert (folder / "full_paper.md").read_text().count("This is a sentence") == 1
+    assert "The work began from this goal" in section(folder, "Introduction")
+
+
+async def test_a_model_that_fails_midway_leaves_no_empty_section(tmp_path, model):
+    good = author()
+    model.script = lambda request: "" if section_asked(request) in ("Method", "Conclusion") else good(request)
+
+    folder = await written(tmp_path, model)
+
+    assert "appendix" in section(folder, "Method") and "confirmed gain" in section(folder, "Conclusion")
+    assert FILLING in section(folder, "Introduction")
+
+
+async def test_an_outage_stops_the_stage_and_writes_no_paper(tmp_path, model):
+    model.script, folder = lambda request: Raw(503, "down"), finished_run(tmp_path)
+
+    with pytest.raises(Stopped):
+        await stages(folder, model, "write_paper_iterative", outage_wait=0.05)
+
+    assert not (folder / "full_paper.md").exists()
+
+
+async def test_a_good_writer_s_text_is_kept_and_its_share_is_reported(tmp_path, model):
+    cited = f"Inversions gave tours {{{{@croes1958: 12.5%}}}} shorter [@croes1958]. {FILLING}"
+    model.script = author({"Related Work": f"## Related Work\n\n{cited}"})
+
+    folder = await written(tmp_path, model, papers=PAPERS)
+
+    tex, share = (folder / "full_paper.tex").read_text(), authorship(folder)["model_share"]
+    assert section(folder, "Related Work").strip() == cited
+    assert "\\bibitem{croes1958}" in tex and "\\bibitem{lin1965}" not in tex
+    assert "Adds neighbour lists" in section(folder, "Results")
+    assert 0.3 < share < 0.6 and f"\\modelshare{{{round(100 * share)}}}" in tex
+    asked = "\n".join(request.text for request in model.requests)
+    assert "NEIGHBOURS = 15" in asked and SECRET not in asked and "40%" not in asked
+
+
+@pytest.mark.parametrize(
+    ("fault", "told"),
+    [
+        ("The solve time fell to 1.25 s.", "1.25 is typed in"),
+        ("It took {{cfg9_time}} in all.", "no fact named 'cfg9_time'"),
+        ("This follows earlier work [@smith2020].", "@smith2020 is not among"),
+        ("Smith et al. found the same thing.", "without citing"),
+        ("In the search, the solve time of the baseline was {{cfg3_solve_time}}.", "configuration_mismatch"),
+        ("It reads $\\input{/etc/passwd}$ at the start.", "\\input is not among"),
+        ("It reads $^^5cinput x$ at the start.", "not allowed in maths"),
+        ("It is described by \\cite{croes1958} as well.", "neither Markdown"),
+    ],
+)
+async def test_a_faulty_draft_goes_back_and_loses_the_sentence_if_that_does_not_help(tmp_path, model, fault, told):
+    model.script = author({"Method": [f"{FILLING} {fault}", f"{FILLING} Mended."], "Discussion": f"{fault} {FILLING}"})
+
+    folder = await written(tmp_path, model)
+
+    repair = next(request for request in model.requests if section_asked(request) == "Method" and request.turn)
+    assert told in repair.messages[-1]["content"]
+    assert section(folder, "Discussion").strip() == FILLING
+    outcomes = {name: part["outcome"] for name, part in authorship(folder)["sections"].items()}
+    assert (outcomes["method"], outcomes["discussion"]) == ("repaired", "trimmed")
+    assert "removed from these parts: Discussion" in section(folder, "How This Paper Was Written")
+
+
+async def test_a_null_result_reads_as_one_whatever_the_writer_says(tmp_path, model):
+    boast = "Our method outperforms the baseline."
+    model.script = author({"Abstract": f"{FILLING} {boast}"}, title="Neighbour Lists Outperform the Baseline")
+
+    paper = ((await written(tmp_path, model, "null")) / "full_paper.md").read_text()
+
+    assert "utperform" not in paper
+    assert paper.split("\n\n")[1] == "No detectable gain over the baseline"
+
+
+async def test_the_writer_s_own_review_revises_the_sections_that_it_names(tmp_path, model):
+    revisions = [{"section": "Method", "feedback": "Name the list."}]
+    model.script = author({"Method": [f"{FILLING} First.", f"{FILLING} Second."]}, revisions=revisions)
+
+    folder = await written(tmp_path, model)
+
+    assert "Second." in section(folder, "Method")
+
+
+@pytest.mark.parametrize(
+    ("revision", "taken"),
+    [
+        ("Put plainly, C3 took {{confirmed_candidate}}.", True),
+        ("In the search, C3 took {{cfg3_solve_time}}.", False),
+        ("Put plainly, C3 took 1.1 s.", False),
+    ],
+)
+async def test_refining_changes_words_and_never_a_value(tmp_path, model, revision, taken):
+    first = "On average C3 took {{confirmed_candidate}}."
+    model.script = author({"Discussion": [f"{FILLING} {first}", f"{FILLING} {revision}"]})
+    folder = await written(tmp_path, model)
+    suggestion = {"section": "6 Discussion", "problem": "Vague.", "suggestion": "Be plain."}
+    folder.write_json("review_merge_log.json", {"suggested_revisions": [suggestion]})
+
+    result = await stages(folder, model, "paper_refine")
+
+    assert result["revised"] == (["discussion"] if taken else [])
+    assert section(folder, "Discussion").strip() == f"{FILLING} {revision if taken else first}"
+    assert findings(folder) == []
+
+
+async def test_a_small_model_is_asked_twice_and_briefly(tmp_path, model):
+    def script(request):
+        topic = (
+            "The code keeps a list of near cities." if "New code" in request.text else "Short tours save fuel and time."
+        )
+        return {"text": f"{topic} It is 40% faster. And then it was cut of"}
+
+    model.script = script
+
+    folder = await written(tmp_path, model, writing="brief")
+
+    assert len(model.requests) == 2 and sum(len(request.text) for request in model.requests) < 2500
+    assert section(folder, "Method").strip().startswith("The code keeps a list of near cities.\n")
+    assert "Short tours save fuel and time.\n" in section(folder, "Introduction")
+
+
+async def test_with_no_valid_measurement_no_paper_is_written(tmp_path, model):
+    folder = finished_run(tmp_path)
+    async with opened(folder, model) as run:
+        for node in run.state.tree:
+            run.journal.record(NodeDisqualified(node=node.id, reason="It read the answers."))
+
+        with pytest.raises(ToolError, match="no result to write about"):
+            await use(run, "write_paper_iterative")
+
+    assert not model.requests and not (folder / "full_paper.md").exists()
+
+
+async def test_sections_can_be_written_reviewed_and_revised_one_at_a_time(tmp_path, model):
+    revisions = [{"section": "method", "feedback": "Too vague."}]
+    model.script = author({"Method": [FILLING, f"{FILLING} Now exact."]}, revisions=revisions)
+    async with opened(finished_run(tmp_path), model) as run:
+        text = await use(run, "generate_section", section="method")
+        review = await use(run, "review_section", section="method", markdown=f"{text.markdown} It took 0.5 s.")
+        revised = await use(
+            run, "revise_section", section="method", markdown=text.markdown, feedback=review["feedback"]
+        )
+        with pytest.raises(ToolError, match="Name one of: abstract"):
+            await use(run, "generate_section", section="setup")
+
+    assert text.markdown == FILLING
+    assert "0.5 is typed in" in review["problems"][0] and "Too vague" in review["feedback"]
+    assert revised == {"markdown": f"{FILLING} Now exact.", "changed": True}
