@@ -8,7 +8,6 @@ import pytest
 from ari import api
 from ari.api.publishing import reproduce
 from ari.cli import execute
-from ari.errors import RunFailed
 from ari.records import fingerprint
 from support.bundles import searched
 from support.model_server import Raw, call
@@ -67,10 +66,11 @@ def run(_written, tmp_path):
 
 @pytest.fixture
 def replicate(run, model):
-    def replicate(leaves=3, **roles):
+    def replicate(leaves=3, by=api.paper, **roles):
         answers = {"rubric": RUBRIC, "replicate": WORK, "grade": fair_judge} | roles
         model.script = lambda request: a(request) if callable(a := answers.get(request.role)) else a
-        return reproduce(run.dir.path, replicate=True, rubric_leaves=leaves, **model.settings)
+        by(run.dir.path, replicate=True, rubric_leaves=leaves, **model.settings)
+        return stored(run, "reproducibility_report.json")
 
     return replicate
 
@@ -80,7 +80,9 @@ def stored(run, name):
 
 
 def test_a_replication_is_graded_beside_the_re_run_with_both_controls(run, replicate, model, tmp_path, capsys):
-    report = replicate(audit={"findings": [{"id": "2.1", "flag": "vague_qualifier"}, {"id": "9", "flag": "duplicate"}]})
+    report = replicate(
+        by=reproduce, audit={"findings": [{"id": "2.1", "flag": "vague_qualifier"}, {"id": "9", "flag": "duplicate"}]}
+    )
     replication, rubric = report["replication"], stored(run, "ors_rubric.json")
 
     assert (report["rerun"]["verdict"], replication["status"]) == ("reproduced", "graded")
@@ -105,7 +107,13 @@ def test_a_replication_is_graded_beside_the_re_run_with_both_controls(run, repli
     assert capsys.readouterr().out == "0.7500\n"
 
     [told] = model.asked("replicate")
-    for withheld in (report["rerun"]["bundle_sha256"], "CLAIM", "The guess is computed", "guess = float(open("):
+    for withheld in (
+        report["rerun"]["bundle_sha256"],
+        "CLAIM",
+        "The guess is computed",
+        "guess = float(open(",
+        "answer.txt",
+    ):
         assert withheld not in told.text
 
 
@@ -119,9 +127,8 @@ def test_a_failed_ruling_is_an_error_and_only_it_is_asked_for_again(run, replica
         refused = "Criterion: The error" in request.text
         return Raw(400, {"error": {"message": "Blocked by a filter."}}) if refused else fair_judge(request)
 
-    with pytest.raises(RunFailed, match="no score"):
-        replicate(grade=failing)
-    replication = stored(run, "reproducibility_report.json")["replication"]
+    replication = replicate(grade=failing)["replication"]
+    assert api.open_run(run.dir.path).exit_code == 1
     assert (replication["status"], replication["score"]) == ("incomplete", None)
 
     model.requests.clear()

@@ -153,6 +153,14 @@ def test_timings_are_judged_by_their_ratios(kind, tmp_path):
     assert run.verdict(lambda trial, name, old: 2.4 if "time" in name else old) == "not_reproduced"
 
 
+@pytest.mark.parametrize(("kind", "verdict"), [("gain", "reproduced"), ("null", "not_reproduced")])
+def test_a_larger_speed_up_bears_out_a_gain_but_not_a_null_result(kind, verdict, tmp_path):
+    def faster(trial, name, old):
+        return old / 4 if (trial["configuration"], name) == ("C3", "solve_time") else old
+
+    assert Recorded(tmp_path, kind).verdict(faster) == verdict
+
+
 def test_a_slow_evaluator_is_repeated_only_for_the_main_results(tmp_path):
     recipe = Recorded(tmp_path, "gain").recipe
     assert [(t["configuration"], t["confirms"]) for t in choose(recipe, 2)] == [

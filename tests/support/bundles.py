@@ -35,6 +35,7 @@ def searched(folder, goal=GOAL, plays=(1.2, 1.4), settings=None, **files):
     """A real run of the square-root goal, by default stopped after its confirmation."""
     with ModelServer(researcher(*plays)) as model:
         given = {"workspace": folder / "workspace", "max_nodes": len(plays) + 1, "parallel": 1, "until": "search"}
+        given |= {"max_pairs": 5, "pdf_engine": "typst"}  # For speed.
         run = api.run(write_goal(folder / "goal", goal, **files), **model.settings | given | (settings or {}))
     assert run.status == "done", run.reason
     return run

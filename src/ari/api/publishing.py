@@ -69,8 +69,8 @@ def reproduce(reference: Place | None = None, *, on_event: Listener | None = Non
         async with session(stored.dir.path, on_event=on_event, **current) as run:
             await _renew_bundle(run)
             ask_again(run)
-            paper = _RENEW_PAPER if replicate or stored.paper else ()
-            await _run_stages(run, "ors_run_reproduce", *paper, *(_REPLICATE if replicate else ()))
+            after = (*_CHECK_PAPER, *_REPLICATE) if replicate else _RENEW_PAPER if stored.paper else ()
+            await _run_stages(run, "ors_run_reproduce", *after)
 
     blocking(work())
     return dict(json.loads((stored.dir / REPORT).read_bytes()))

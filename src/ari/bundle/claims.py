@@ -127,6 +127,7 @@ class _Sheet:
             "rule": rule,
             "second": {"name": second[0], "trials": [measurement.id for measurement in theirs]},
             "significant": bool(bounds and bounds[0] * bounds[1] > 0),
+            "null": bool(bounds and bounds[0] * bounds[1] <= 0),
             # A difference of nearly equal values has fewer sound digits than either of them.
             "rounding": 0.0 if rule == "ratio" else 1e-9 * max(abs(value) for pair in values for value in pair),
         }

@@ -83,10 +83,11 @@ class Recipe:
             sides = (result.node, result.candidate_measurements), (result.baseline_node, result.baseline_measurements)
             series = [[(state.measurements[used], state.tree[node]) for used in ids] for node, ids in sides if node]
             pairs = [[side for side in pair if side] for pair in zip_longest(*series)]
-        first = [] if result and result.basis == "exact" else pairs[:1]
-        for measurement, node in chain((searched[node.id] for node in self._main), *first):
+        exact = result is not None and result.basis == "exact"
+        early = 1 if exact else FIRST_PAIRS
+        for measurement, node in chain((searched[node.id] for node in self._main), *([] if exact else pairs[:1])):
             yield measurement, node, True
-        for measurement, node in chain(*pairs[:FIRST_PAIRS], searched.values(), *pairs[FIRST_PAIRS:]):
+        for measurement, node in chain(*pairs[:early], searched.values(), *pairs[early:]):
             yield measurement, node, False
 
     def _trial(self, measurement: Measurement, node: Node, usual: Json, essential: bool) -> Json:

@@ -14,7 +14,8 @@ Each number is compared over the same seeds as were recorded. A value that is eq
 - noisy: the mean of m new measurements is within t * s * sqrt(2 / m) of the recorded mean, where s is the standard
   deviation of the recorded repeats, and Student's t leaves a 1% chance of a false alarm over all deciding numbers.
 - ratio: two timings are compared by their ratio, since machines differ. The median log ratio is within the largest of
-  the noisy bound, half the recorded log ratio, and log 1.25.
+  the noisy bound, half the recorded log ratio, and log 1.25. Unless the run found no difference, one that is larger
+  in the same direction agrees too.
 - timing: one timing alone is within a factor of two. It decides nothing where a ratio does.
 - unrepeated: its noise is unknown, and it is within 5%.
 
@@ -82,6 +83,8 @@ def _agrees(claim: Json, old: list[float], new: list[float], *, whole: bool) -> 
     tolerance = 0.05 * abs(before) if rule == "unrepeated" else claim["spread"] * math.sqrt(2 / len(new))
     if rule == "ratio":
         tolerance = max(tolerance, abs(before) / 2, math.log(1.25))
+        if not claim["null"] and before * (after - before) > 0:
+            return True
     return abs(after - before) <= tolerance
 
 
