@@ -1,6 +1,8 @@
 """A real `ari viz`, a real Chromium, and a run that grows by recorded events while they watch."""
 
+import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -19,8 +21,10 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 class Dashboard:
-    def __init__(self, workspace, **options):
+    def __init__(self, workspace, home, **variables):
         self.workspace = workspace
+        inherited = {name: value for name, value in os.environ.items() if not re.match("ARI_|.*_API_KEY$", name)}
+        options = {"cwd": home, "env": inherited | {"HOME": str(home), "ARI_OFFLINE": "1"} | variables}
         command = [sys.executable, "-m", "ari", "viz", "--workspace", str(workspace), "--port", "0"]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
         self.url = self.process.stdout.readline().strip()

@@ -1,5 +1,6 @@
 """The workspace as the dashboard sees it: runs kept open between requests, and no way out by a link."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +23,7 @@ class Missing(BadInput):
 
 def is_direct(path: Path, root: Path) -> bool:
     """Whether `path` lies in `root` with no link and no `..` on the way."""
-    return "\0" not in str(path) and path.is_relative_to(root) and path.resolve() == path
+    return "\0" not in str(path) and path.is_relative_to(root) and os.path.realpath(path) == str(path)
 
 
 class _OwnBlobs(Blobs):

@@ -15,18 +15,18 @@ from ari import api
 from ari.errors import BadInput
 from ari.web.guard import Guard
 from ari.web.library import Library
-from ari.web.routes import files, nodes, runs, settings, steering, wizard
+from ari.web.routes import files, nodes, paper, runs, settings, steering, wizard
 
 STATIC = Path(__file__).parent / "static"
+CALLS = [route for subject in (runs, nodes, files, paper, steering, wizard, settings) for route in subject.ROUTES]
 
 
 def make_app(workspace: Path, token: str) -> Guard:
-    calls = [route for subject in (runs, nodes, files, steering, wizard, settings) for route in subject.ROUTES]
     app = Starlette(
         routes=[
             Route("/", lambda _: FileResponse(STATIC / "index.html")),
             Mount("/static", StaticFiles(directory=STATIC)),
-            Mount("/api", routes=calls),
+            Mount("/api", routes=CALLS),
         ]
     )
     app.state.library = Library(workspace)

@@ -34,7 +34,7 @@ def is_private(path: str) -> bool:
 def _names(run: Run, node: str | None) -> list[str]:
     if node is None:
         tops = (top for top in sorted(run.dir.path.iterdir()) if _is_output(top.name) and not top.is_symlink())
-        found = (name for top in tops for name in (_files_in(top, f"{top.name}/") if top.is_dir() else [top.name]))
+        found = (name for top in tops for name in ([top.name] if top.is_file() else _files_in(top, f"{top.name}/")))
         return sorted(islice((name for name in found if not is_private(name)), MAX_LISTED))
     chosen = run.node(node)
     folder = run.dir.node(chosen.id)

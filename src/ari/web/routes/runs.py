@@ -68,6 +68,7 @@ def news(call: Call) -> dict[str, Any]:
         touched = {event.node for event in new if isinstance(event, _NODE_NEWS)}
         spent = _spent_at_finish(run.events) if touched else {}
         tree = state.tree
+        del heading["nodes"]  # The page has the nodes themselves under that name.
         return {
             **heading,
             **pulse,

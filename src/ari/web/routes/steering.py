@@ -1,10 +1,9 @@
 """Stopping, guiding, resuming and extending a run."""
 
-from pathlib import Path
 from typing import Any
 
 from ari import api
-from ari.config.keys import Keys, env_folders
+from ari.config.keys import Keys
 from ari.records import Record
 from ari.web.calls import Call, advice, route
 from ari.web.routes.settings import Choice, consequences
@@ -27,7 +26,7 @@ def steer(call: Call) -> None:
 def _stored(call: Call) -> tuple[Keys, dict[str, Any]]:
     """The keys and the settings that the run would go on with."""
     with call.run() as run:
-        return Keys.load(env_folders(run.dir.path, Path(run.state.goal.file).parent)), run.state.settings
+        return run.load_keys(), run.state.settings
 
 
 def check(call: Call) -> dict[str, Any]:

@@ -2,14 +2,13 @@
 
 import re
 import secrets
-import shutil
 from pathlib import Path
 from typing import Any
 
 from ari import api
 from ari.errors import BadInput
 from ari.evidence.files import walk
-from ari.experiment.reading import parse_goal
+from ari.experiment.reading import parse_goal, read_goal
 from ari.records import Record
 from ari.rundir.paths import write_atomically
 from ari.web.calls import Call, advice, chunks, route
@@ -70,9 +69,10 @@ def take_example(call: Call) -> dict[str, str]:
     folder, goal = _open_draft(call), _examples().get(call["name"])
     if goal is None:
         raise Missing("There is no such example.")
-    unwanted = shutil.ignore_patterns(".*", "__pycache__", "workspace", "README.md", GOAL)
-    shutil.copytree(goal.parent, folder, ignore=unwanted, dirs_exist_ok=True)
-    return {"text": goal.read_text(encoding="utf-8")}
+    example = read_goal(goal)
+    for file in example.files:
+        write_atomically(folder / file.path, Path(file.source).read_bytes())
+    return {"text": example.text}
 
 
 async def upload(call: Call) -> None:

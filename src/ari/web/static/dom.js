@@ -11,6 +11,11 @@ export function s(spec, ...rest) {
   return build((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag), spec, rest);
 }
 
+/** The same for MathML. */
+export function m(spec, ...rest) {
+  return build((tag) => document.createElementNS("http://www.w3.org/1998/Math/MathML", tag), spec, rest);
+}
+
 function build(create, spec, rest) {
   const [tag, ...classes] = spec.split(".");
   const element = create(tag || "div");

@@ -20,7 +20,7 @@ export const clock = (at) => new Date(at).toLocaleTimeString([], { timeStyle: "m
 export const date = (at) => new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short", hour12: false });
 
 export function duration(seconds) {
-  if (seconds < 59.5) return `${Number(seconds.toFixed(seconds < 10 ? 1 : 0))}s`;
+  if (seconds < 59.5) return `${Number(seconds.toFixed(seconds < 1 ? 2 : seconds < 10 ? 1 : 0))}s`;
   const whole = Math.round(seconds);
   const [large, small] = whole < 3600 ? ["m", "s"] : ["h", "m"];
   const parts = whole < 3600 ? whole : Math.floor(whole / 60);

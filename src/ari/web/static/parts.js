@@ -4,10 +4,10 @@ import { fill, h } from "./dom.js";
 import { sentence } from "./format.js";
 
 const TONES = {
-  good: ["done", "success", "improved", "passed", "accept", "reproduced"],
+  good: ["done", "success", "improved", "passed", "accept", "reproduced", "identical", "agrees"],
   busy: ["running", "study"],
-  warn: ["stopped", "interrupted", "unconfirmed", "blocked", "warn", "warning", "hidden"],
-  bad: ["failed", "refused", "worse", "unreadable", "error", "reject", "not_reproduced"],
+  warn: ["stopped", "interrupted", "unconfirmed", "blocked", "warn", "warning", "hidden", "partly_reproduced", "needs_withheld_files"],
+  bad: ["failed", "refused", "worse", "unreadable", "error", "reject", "not_reproduced", "differs"],
 };
 
 export const toneOf = (status) => Object.keys(TONES).find((tone) => TONES[tone].includes(status)) ?? "plain";

@@ -21,7 +21,7 @@ function forest(rows, width, { zero = false, tone = "plain" } = {}) {
       row.values.map((value) => s("circle.sample", { cx: x(value), cy: y, r: 3.5 })),
       row.interval && s("path.whisker", { d: `M${x(row.interval[0])} ${y - 5}v10m0 -5H${x(row.interval[1])}m0 -5v10` }),
       s("circle.mean", { cx: x(row.mean), cy: y, r: 4.5 }),
-      s("text.label", { x: x(row.mean), y: y - 10, "text-anchor": "middle" }, (zero ? signedNumber : number)(row.mean, 5)),
+      s("text.label", { x: x(row.mean), y: y - 10, "text-anchor": "middle" }, zero ? signedNumber(row.mean, 3) : number(row.mean, 5)),
     );
   });
   const nothing = zero && s("line.reference", { x1: x(0), x2: x(0), y1: 0, y2: bottom });

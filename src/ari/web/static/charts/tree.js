@@ -37,7 +37,7 @@ function drawTree(run, width, zoom, chosen) {
   const whole = Math.max(width, Math.floor(apart * columns + MARGIN));
   const radius = Math.min(Math.max(apart * 0.36, 2.5), 11, down * 0.3);
   const x = (node) => Math.round(((whole - apart * columns) / 2 + column.get(node.id) * apart) * 10) / 10;
-  const y = (node) => Math.round(MARGIN + node.depth * down);
+  const y = (node) => Math.round(Math.max(MARGIN, (HEIGHT - 12 - depth * down) / 2) + node.depth * down);
   const edges = (ends, key) =>
     ends.filter((node) => node[key]).map((node) => {
       const from = run.nodes.get(node[key]);

@@ -21,10 +21,10 @@ function tiles(run) {
   const busy = run.status === "running" && having("running") ? `${having("running")} running, ` : "";
   return [
     tile(run.plan?.study ? "Best node, by the judge" : `Best ${run.metric ?? "result"} in the search`, best ?? UNKNOWN, [
-      run.baseline == null ? "no baseline yet" : `baseline ${number(run.baseline)}, ${run.direction === "minimize" ? "lower" : "higher"} is better`,
+      run.baseline == null ? !run.plan?.study && "no baseline" : `baseline ${number(run.baseline)}, ${run.direction === "minimize" ? "lower" : "higher"} is better`,
       run.grade && h("div", sentence(run.grade)),
     ]),
-    tile("Verdict", confirmation ? h(`span.${toneOf(confirmation.verdict)}`, sentence(confirmation.verdict)) : UNKNOWN, effect || (confirmation ? "" : "comes from fresh re-runs after the search")),
+    tile("Verdict", confirmation ? h(`span.${toneOf(confirmation.verdict)}`, sentence(confirmation.verdict)) : UNKNOWN, effect || (confirmation ? confirmation.reason : "comes from fresh re-runs after the search")),
     tile("Nodes", [String(nodes.length), muted(` / ${settings.max_nodes}`)], `${busy}${having("success")} valid, ${having("failed")} failed`),
     tile("Spend", run.cost_usd == null ? "Unknown" : [dollars(run.cost_usd), muted(` / $${settings.max_cost}`)], count(run.model_calls, "model call") + (run.cost_usd == null ? ", no known price" : "")),
     tile("Time", duration(run.runningSeconds), settings.max_time ? `of ${duration(settings.max_time)}` : "no limit"),
