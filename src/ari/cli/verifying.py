@@ -1,5 +1,6 @@
 """`ari verify`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -19,9 +20,14 @@ def register(app: typer.Typer) -> None:
 
 def verify(run: RunArgument = None, workspace: Workspace = None, paper: _Paper = None, as_json: Json = False) -> None:
     """Check the paper, as it is on disk, against the evidence. Exits 4 on a finding."""
-    from ari.api import verifying
+    gc.disable()  # Nothing that a check builds is garbage, and looking for some takes a fifth of the time.
+    try:
+        from ari.api import verifying
 
-    report = verifying.verify(run, workspace, paper)
+        report = verifying.verify(run, workspace, paper)
+    finally:
+        gc.freeze()
+        gc.enable()
     if as_json:
         print_json(report)
     else:

@@ -89,7 +89,7 @@ class Rubric(_Part):
     domain: str = "Any"
     score_dimensions: tuple[Dimension, ...] = Field(min_length=1)
     text_sections: tuple[TextSection, ...] = Field(
-        ("summary", "strengths", "weaknesses", "questions", "limitations"),  # type: ignore[assignment]
+        ("summary", "strengths", "weaknesses", "questions", "limitations"),
         validate_default=True,
     )
     decision: Decision = Field(default_factory=Decision)

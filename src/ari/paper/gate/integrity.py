@@ -1,10 +1,11 @@
 """Whether the files around a paper are still what the journal recorded."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import from_json
 
 from ari.bundle.manifest import hash_file
 from ari.evidence.files import read_regular
@@ -53,8 +54,8 @@ def _json(folder: Path, name: str) -> Any:
     """None if there is no such file, and an empty object if it is not JSON."""
     data = read_regular(folder, name, MAX_VIEW_BYTES)
     try:
-        return None if data is None else json.loads(data)
-    except (ValueError, RecursionError):
+        return None if data is None else from_json(data)
+    except ValueError:
         return {}
 
 

@@ -113,7 +113,7 @@ def _movement(statement: Statement, fact: Fact, holders: tuple[str, ...], ledger
         )
     if statement.before.endswith(" to ") and holders == (ledger.evidence.candidate,) and fact.kind != "bound":
         baseline = ledger.value(ledger.evidence.baseline or "", fact.metric, fact.basis)
-        return baseline and sense_of(fact.value - baseline.value)
+        return sense_of(fact.value - baseline.value) if baseline else None
     return None
 
 

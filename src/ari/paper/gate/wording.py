@@ -84,7 +84,7 @@ NO_DIRECTION = _words(
     r"|(?:see|shown|table|figure|described|listed|out) (?:below|above)"
 )
 COMPARES = _words(r"differ\w*|gap|margin|change|delta|Δ|contrast|effect|minus")
-MAGNITUDE = _words(r"differ(?:s|ed)? by|gap|margin|absolute|magnitude|apart|within")
+MAGNITUDE = _words(r"by(?= $)|gap|margin|absolute|magnitude|apart|within")
 FACTOR = _words(r"speed-?up|slow-?down|factor|ratio")
 SPREAD = _words(r"rang\w+|var(?:y|ies|ied|ying)|span\w*|spread")
 INTERVAL = _words(r"CIs?|intervals?|bounds?|confidence")

@@ -124,10 +124,11 @@ def _form(rubric: Rubric) -> type[BaseModel]:
         f"text_{index}": (str, Field(alias=section.name, min_length=1 if section.required else None))
         for index, section in enumerate(rubric.text_sections)
     }
+    decisions: Any = Literal[rubric.decision.options]
     return create_model(
         "Review",
         **texts,
         suggested_revisions=(list[Revision], ...),
         scores=(create_model("Scores", **scores), ...),
-        decision=(Literal[rubric.decision.options], ...),
+        decision=(decisions, ...),
     )
