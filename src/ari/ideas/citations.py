@@ -8,7 +8,7 @@ from ari.literature.references import IDENTIFIER
 
 UNVERIFIED = "[unverified reference removed]"
 
-_NAME = r"(?:[A-ZÀ-ÞŁŠŽČ][^\W\dA-Z_][\w'’-]*)"
+_NAME = r"(?:[A-ZÀ-ÞŁŠŽČ][^\W\dA-Z_][\w'’-]{0,40}+)"
 _YEAR = r"(?:1[89]|20)\d\d[a-z]?\b"
 _AUTHORS = rf"{_NAME}(?: et al\.?| (?:and|&) {_NAME})?"
 _FORMS = (

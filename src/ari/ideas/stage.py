@@ -58,7 +58,8 @@ def _read_ideas(run: RunContext) -> IdeaSet:
     metric = {"primary_metric", "higher_is_better"}
     if any(getattr(ideas, name) != getattr(run.state.ideas, name) for name in metric & ideas.model_fields_set):
         raise broken("the metric and its direction are fixed for a run, and change only in the goal of a new one")
-    return ideas.model_copy(update=run.state.ideas.model_dump(include=metric))
+    described = tuple(idea.model_copy(update={"description": idea.description or idea.title}) for idea in ideas.ideas)
+    return ideas.model_copy(update=run.state.ideas.model_dump(include=metric) | {"ideas": described})
 
 
 def _warn_if_edited(run: RunContext, recorded: IdeaSet) -> None:

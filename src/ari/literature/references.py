@@ -9,7 +9,9 @@ from ari.literature.paper import Paper, merged, words
 from ari.literature.sources.source import is_doi
 from ari.text import one_line
 
-IDENTIFIER = re.compile(r"\b(10\.\d{4,9}/[^\s\"<>]*[\w/])|arxiv(?:: ?| |\.org/\w+/)(\d{4}\.\d{4,5})(?:v\d+)?", re.I)
+IDENTIFIER = re.compile(
+    r"\b(10\.\d{4,9}/[^\s\"<>]{0,200}[\w/])|arxiv(?:: ?| |\.org/\w+/)(\d{4}\.\d{4,5})(?:v\d+)?", re.I
+)
 _LARGEST_BIBLIOGRAPHY = 2 * 2**20
 _MOST_REFERENCES = 300
 _NO_TITLE = re.compile(r"untitled|microsoft word|\.(docx?|dvi|tex|pdf|indd)$", re.IGNORECASE)

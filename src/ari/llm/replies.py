@@ -12,12 +12,13 @@ from ari.prompts import MATERIAL_END, MATERIAL_START
 Schema = TypeVar("Schema", bound=BaseModel)
 
 _TAG = r"(?:think(?:ing)?|thought|reasoning)"
+_OPENING = re.compile(rf"\s*+[<\[]{_TAG}[>\]]", re.IGNORECASE)
+_CLOSING = re.compile(rf"[<\[]/{_TAG}[>\]]\s*", re.IGNORECASE)
 # Code comes first, so that a tag which a program mentions stays.
 _CODE_OR_REASONING = re.compile(
-    rf"(?P<code>```.*?(?:```|\Z)|`[^`\n]*`)|[<\[](?P<tag>{_TAG})[>\]].*?[<\[]/(?P=tag)[>\]]\s*|\A\s*[<\[]{_TAG}[>\]](?!.*[<\[]/{_TAG}[>\]]).*",
-    re.DOTALL | re.IGNORECASE,
+    rf"(?P<code>```.*?(?:```|\Z)|`[^`\n]*(?:`|\Z))|[<\[]{_TAG}[>\]].*?{_CLOSING.pattern}", re.DOTALL | re.IGNORECASE
 )
-_FENCE = re.compile(r"(?P<indent> *)(?P<fence>`{3,}|~{3,})\s*(?P<language>[^\s`]*)[^`]*")
+_FENCE = re.compile(r"(?P<indent> *+)(?P<fence>`{3,}+|~{3,}+)\s*+(?P<language>[^\s`]*+)[^`]*+")
 _UNSTORABLE = re.compile(f"[\ud800-\udfff{MATERIAL_START}{MATERIAL_END}]")
 _OBJECT_START = re.compile(r'\{\s*["}]')
 _MOST_OBJECTS = 200
@@ -40,7 +41,9 @@ def without_reasoning(text: str) -> str:
     before, closed, after = text.partition("</think>")
     if closed and "<think>" not in before and before.count("`") % 2 == 0:
         text = after.lstrip()  # The chat template opened the block.
-    return _CODE_OR_REASONING.sub(lambda found: found["code"] or "", text)
+    end = max((closing.end() for closing in _CLOSING.finditer(text)), default=0)
+    text = _CODE_OR_REASONING.sub(lambda found: found["code"] or "", text[:end]) + text[end:]
+    return "" if _OPENING.match(text) else text  # Never closed, so all of it is reasoning.
 
 
 def _is_json(text: str) -> bool:
