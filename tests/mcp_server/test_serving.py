@@ -174,6 +174,14 @@ async def test_spend_recursion_and_runs_at_once_are_bounded_and_a_run_can_be_sto
     assert api.open_run(parent).state.guidance == ("Try Newton's method.",)
 
 
+async def test_a_tiny_cap_on_an_unpriced_model_does_not_stretch_the_budget(model):
+    async with in_process(model, budget=1) as client:
+        cheap = EXPERIMENT | {"max_cost": 0.01, "until": "ideas"}
+        await ended(client, (await ask(client, "run_experiment", **cheap))["run_id"])
+
+        assert "$0.00 of" in await refusal(client, "run_experiment", **cheap)
+
+
 async def test_a_client_reads_outputs_but_no_hidden_file_and_nothing_outside(model, tmp_path):
     goal = write_goal(tmp_path, GOAL + "- answers.csv (hidden)\n", answers_csv="the answers")
     run, foreign = api.create(goal, **model.settings), api.create(goal, workspace=tmp_path / "other", **model.settings)

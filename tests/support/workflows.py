@@ -3,9 +3,8 @@
 import json
 import sys
 from contextlib import asynccontextmanager
-from importlib.machinery import ModuleSpec
-from importlib.util import module_from_spec
 from textwrap import dedent
+from types import ModuleType
 
 from ari import api
 from ari.agent.tool import Tool
@@ -39,7 +38,7 @@ class Bench:
         self.started = []
 
     def lab(self, *functions):
-        module = module_from_spec(ModuleSpec("ari.skills.lab", None))
+        module = ModuleType("ari.skills.lab")
         module.TOOLS = {"lab": [Tool(function) for function in functions]}
         self._monkeypatch.setitem(sys.modules, "ari.skills.lab", module)
         names = " ".join(function.__name__ for function in functions)

@@ -63,13 +63,13 @@ class Desk:
             raise ToolError(f"This server's runs end after the {ceilings.until}. Leave `until` out.")
         if sum(run.live for run, _ in self._started) >= self.max_running:
             raise ToolError(f"{self.max_running} runs are under way, this server's limit. Wait for one, or stop one.")
-        left, cap = self.budget - sum(_charge(*started) for started in self._started), ceilings.max_cost
-        if asked.get("max_cost", cap) > left:
+        left = self.budget - sum(_charge(run, cap, ceilings.max_cost) for run, cap in self._started)
+        if asked.get("max_cost", ceilings.max_cost) > left:
             raise ToolError(
                 f"${max(left, 0):.2f} of this server's ${self.budget:g} is neither spent nor reserved. "
                 "Ask for a lower max_cost, or wait for a run to end."
             )
-        return {**self.settings.given(), "max_cost": cap, "max_nodes": ceilings.max_nodes, **asked}
+        return {**self.settings.given(), "max_cost": ceilings.max_cost, "max_nodes": ceilings.max_nodes, **asked}
 
     def _check_goal(self, goal: Goal, folder: Path) -> None:
         named = [*(file.source for file in goal.files), *goal.environment]
@@ -83,11 +83,13 @@ class Desk:
             raise ToolError("A goal gets the network, packages or modules only from a server with --allow-network.")
 
 
-def _charge(run: api.Run, cap: float) -> float:
-    """A run counts with its whole cap until it has ended at a known cost."""
+def _charge(run: api.Run, cap: float, ceiling: float) -> float:
+    """A run counts with its whole cap until it has ended. No cap binds an unpriced model, so that counts the most."""
     live = run.live
     run.refresh()
-    return cap if live or run.state.cost_usd is None else run.state.cost_usd
+    if run.state.cost_usd is None:
+        return ceiling
+    return cap if live else run.state.cost_usd
 
 
 def _write_goal(folder: Path, text: str, files: Mapping[str, str]) -> Path:

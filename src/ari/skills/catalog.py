@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -115,9 +114,7 @@ def folder_for(run: RunContext, skill: str) -> Path:
 
 
 def _find(skill: str, name: str) -> tuple[ModuleType, Tool]:
-    for module in (
-        import_module(f"ari.skills.{part}") for part in SKILLS[skill].modules.split() if find_spec(f"ari.skills.{part}")
-    ):
+    for module in (import_module(f"ari.skills.{part}") for part in SKILLS[skill].modules.split()):
         for tool in module.TOOLS.get(skill, ()):
             if tool.name == name:
                 return module, tool

@@ -60,7 +60,7 @@ pipeline:
     depends_on: [transform_data]
     after: [generate_figures]
     reads: [ear/publish.yaml]
-    writes: [ear_manifest.json, ear, ear/publish.yaml]
+    writes: [ear_manifest.json, ear]
     rebuildable: true
 
   - stage: ear_curate
