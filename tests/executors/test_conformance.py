@@ -60,7 +60,7 @@ async def test_a_step_sees_its_own_folder_and_its_inputs_and_nothing_else(place)
                 f"echo x >data/rows; echo x >'{sibling}/notes'; echo x >../new; echo x >$TMPDIR/left", own, 60, [data]
             ),
             Step(f"nc -w 1 127.0.0.1 {port}; bash -c ': <>/dev/tcp/127.0.0.1/{port}'", own, 60),
-            Step("env; cat /proc/[0-9]*/environ; cat $TMPDIR/left && echo kept-tmp", own, 60),
+            Step("env; cat /proc/[0-9]*/environ; cat $TMPDIR/left", own, 60),
         )
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
@@ -73,7 +73,7 @@ async def test_a_step_sees_its_own_folder_and_its_inputs_and_nothing_else(place)
     assert not leaving.ok
     assert "PYTHONUNBUFFERED" in finding.stdout
     assert KEY not in finding.output
-    assert "kept-tmp" not in finding.stdout
+    assert "left" in finding.stderr  # Each step has a /tmp of its own.
     assert not any(KEY.encode() in file.read_bytes() for file in place.run_dir.path.rglob("*") if file.is_file())
 
 

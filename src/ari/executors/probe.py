@@ -36,9 +36,9 @@ _SOFTWARE = """
 for name in gcc g++ gfortran clang nvcc rustc; do
     command -v $name >/dev/null && version=$($name --version 2>/dev/null) &&
         echo "compiler=$name $(echo "$version" | grep -m1 -E '[0-9][.][0-9]')"
-done &
+done >compilers &
 python=$(command -v python3 || command -v python) && "$python" -c {inventory}
-wait
+wait; cat compilers
 """
 
 

@@ -2,13 +2,17 @@
 
 import asyncio
 import contextlib
+import math
 import os
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import PIPE
+from typing import IO
 
 import psutil
 
@@ -32,12 +36,14 @@ class Launch:
 class _Stream:
     def __init__(self) -> None:
         self.size = 0
+        self.keep_all = False
         self._kept = bytearray()
 
     def add(self, data: bytes) -> None:
         self.size += len(data)
         self._kept += data
-        del self._kept[_HEAD_BYTES:-_TAIL_BYTES]
+        if not self.keep_all:
+            del self._kept[_HEAD_BYTES:-_TAIL_BYTES]
 
     def text(self) -> str:
         if cut := self.size - len(self._kept):
@@ -45,66 +51,87 @@ class _Stream:
         return self._kept.decode(errors="replace")
 
 
-class _Supervisor(asyncio.SubprocessProtocol):
-    def __init__(self, output_limit: int) -> None:
-        loop = asyncio.get_running_loop()
-        self.streams = {1: _Stream(), 2: _Stream()}
-        self.ending: asyncio.Future[Ending] = loop.create_future()
-        self.exited: asyncio.Future[None] = loop.create_future()
-        self.drained: asyncio.Future[None] = loop.create_future()
+class _Child:
+    """A process and its output. asyncio's own subprocesses can hang for ever when cancelled while they start."""
+
+    def __init__(self, argv: Sequence[str], env: Mapping[str, str], cwd: Path | str, output_limit: float) -> None:
+        self._loop = asyncio.get_running_loop()
         self._output_limit = output_limit
+        self.process = subprocess.Popen(
+            argv, bufsize=0, env=env, cwd=cwd, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True
+        )
+        assert self.process.stdin and self.process.stdout and self.process.stderr
+        self.stdin = self.process.stdin
+        self.stdout, self.stderr = _Stream(), _Stream()
+        self.ending: asyncio.Future[Ending] = self._loop.create_future()
+        self.exited: asyncio.Future[None] = self._loop.create_future()
+        self.drained: asyncio.Future[None] = self._loop.create_future()
+        self._open = {self.process.stdout: self.stdout, self.process.stderr: self.stderr}
+        for pipe in self._open:
+            self._loop.add_reader(pipe, self._read, pipe)
+        threading.Thread(target=self._wait, daemon=True).start()
 
     def end(self, ending: Ending) -> None:
         if not self.ending.done():
             self.ending.set_result(ending)
 
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
-        self.streams[fd].add(data)
-        if self.streams[1].size + self.streams[2].size > self._output_limit:
+    def close(self) -> None:
+        self.stdin.close()
+        for pipe in list(self._open):
+            self._close(pipe)
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        data = pipe.read(2**16)
+        self._open[pipe].add(data)
+        if not data:
+            self._close(pipe)
+        elif self.stdout.size + self.stderr.size > self._output_limit:
             self.end("output")
 
-    def process_exited(self) -> None:
-        self.end("exited")
-        self.exited.set_result(None)
+    def _close(self, pipe: IO[bytes]) -> None:
+        self._loop.remove_reader(pipe)
+        pipe.close()
+        del self._open[pipe]
+        if not self._open:
+            self.drained.set_result(None)
 
-    def connection_lost(self, exc: Exception | None) -> None:
-        self.drained.set_result(None)
+    def _wait(self) -> None:
+        self.process.wait()
+        with contextlib.suppress(RuntimeError):  # The loop may be closed by now.
+            self._loop.call_soon_threadsafe(self.end, "exited")
+            self._loop.call_soon_threadsafe(self.exited.set_result, None)
 
 
 async def supervise(launch: Launch, step: Step, limits: Limits) -> StepResult:
-    loop = asyncio.get_running_loop()
     watchdog = Watchdog(limits, step.folder, launch.temporary)
     started = time.monotonic()
-    transport, supervisor = await loop.subprocess_exec(
-        lambda: _Supervisor(limits.output), *launch.argv, env=launch.env, cwd="/", start_new_session=True
-    )
-    stdin = transport.get_pipe_transport(0)
-    assert isinstance(stdin, asyncio.WriteTransport)
-    stdin.write(launch.order)
-    with contextlib.suppress(OSError):  # If memory runs out between two looks, the kernel takes this and not ARI.
-        Path(f"/proc/{transport.get_pid()}/oom_score_adj").write_text("1000")
-    timer = loop.call_later(step.timeout, supervisor.end, "timeout")
+    child = _Child(launch.argv, launch.env, "/", limits.output)
+    pid = child.process.pid
+    timer = asyncio.get_running_loop().call_later(step.timeout, child.end, "timeout")
     try:
-        while not (await asyncio.wait([supervisor.ending], timeout=watchdog.pause))[0]:
-            if exceeded := await asyncio.to_thread(watchdog.look, transport.get_pid()):
-                supervisor.end(exceeded)
+        with contextlib.suppress(OSError):  # If memory runs out between two looks, the kernel takes this and not ARI.
+            Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
+        with contextlib.suppress(BrokenPipeError):
+            child.stdin.write(launch.order)
+        while not (await asyncio.wait([child.ending], timeout=watchdog.pause))[0]:
+            looking = asyncio.get_running_loop().run_in_executor(None, watchdog.look, pid)
+            await asyncio.wait([child.ending, looking], return_when=asyncio.FIRST_COMPLETED)
+            if looking.done() and (exceeded := looking.result()):
+                child.end(exceeded)
         seconds = time.monotonic() - started
     finally:
         timer.cancel()
+        if child.process.returncode is None and not launch.order:
+            _kill_process_one(pid)
+        child.stdin.close()
         try:
-            if not supervisor.exited.done():
-                stdin.abort() if launch.order else _kill_process_one(transport.get_pid())
-                await asyncio.wait([supervisor.exited], timeout=_PATIENCE)
-            stdin.close()
-            await asyncio.wait([supervisor.drained], timeout=1)
+            await asyncio.wait([child.exited], timeout=_PATIENCE)
+            await asyncio.wait([child.drained], timeout=1)
         finally:
-            if not supervisor.exited.done() and not launch.order:
-                _kill_process_one(transport.get_pid())
-            if supervisor.exited.done():
-                transport.close()
-    ending, code = supervisor.ending.result(), transport.get_returncode()
-    exit_code = None if ending != "exited" or code is None else code if code >= 0 else 128 - code
-    return StepResult(ending, exit_code, supervisor.streams[1].text(), supervisor.streams[2].text(), seconds)
+            child.close()
+    ending, code = child.ending.result(), child.process.returncode
+    exit_code = None if ending != "exited" else code if code >= 0 else 128 - code
+    return StepResult(ending, exit_code, child.stdout.text(), child.stderr.text(), seconds)
 
 
 def _kill_process_one(bubblewrap: int) -> None:
@@ -121,22 +148,20 @@ async def call(
 ) -> subprocess.CompletedProcess[str]:
     """Runs a trusted program outside any sandbox. One that is missing or hangs fails as it would in a shell."""
     try:
-        process = await asyncio.create_subprocess_exec(
-            *argv, env=env, cwd=cwd, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-        )
+        child = _Child(argv, env, cwd, math.inf)
     except OSError as error:
         return subprocess.CompletedProcess(argv, 127, "", f"{argv[0]}: {error.strerror}")
+    child.stdout.keep_all = True
+    child.stdin.close()
     try:
-        out, err = await asyncio.wait_for(process.communicate(), timeout)
-    except TimeoutError:
-        return subprocess.CompletedProcess(argv, 124, "", f"{argv[0]} timed out after {timeout:g} s")
+        await asyncio.wait([child.exited], timeout=timeout)
+        if not child.exited.done():
+            return subprocess.CompletedProcess(argv, 124, "", f"{argv[0]} timed out after {timeout:g} s")
+        await asyncio.wait([child.drained], timeout=5)
     finally:
-        if process.returncode is None:
-            with contextlib.suppress(ProcessLookupError):
-                process.kill()
-    return subprocess.CompletedProcess(
-        argv, await process.wait(), out.decode(errors="replace"), err.decode(errors="replace")
-    )
+        child.process.kill()
+        child.close()
+    return subprocess.CompletedProcess(argv, child.process.returncode, child.stdout.text(), child.stderr.text())
 
 
 def login_variables(*prefixes: str) -> dict[str, str]:
