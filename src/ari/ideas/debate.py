@@ -146,7 +146,7 @@ async def _together(steps: Iterable[Awaitable[T]]) -> list[T]:
 def _distinct(ideas: Iterable[Idea | None]) -> list[Idea]:
     by_title: dict[tuple[str, ...], Idea] = {}
     for idea in filter(None, ideas):
-        by_title.setdefault(tuple(words(idea.title)), idea)
+        by_title.setdefault(words(idea.title), idea)
     return list(by_title.values())
 
 

@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -67,14 +68,13 @@ class Paper(Record):
         return [(words(name) or [""])[-1] for name in self.authors]
 
     def is_same_work(self, other: "Paper") -> bool:
-        shared = [
-            (a, b) for a, b in [(self.published_doi, other.published_doi), (self.preprint, other.preprint)] if a and b
-        ]
-        if shared:
-            return any(a == b for a, b in shared)
-        # Titles such as "Introduction" recur, so the authors must not disagree.
-        if self.title.casefold()[:3] != other.title.casefold()[:3] or words(self.title) != words(other.title):
+        both_published, both_preprints = self.published_doi and other.published_doi, self.preprint and other.preprint
+        if both_published or both_preprints:
+            same_doi = both_published and self.doi == other.doi
+            return bool(same_doi or (both_preprints and self.preprint == other.preprint))
+        if not self.title or words(self.title) != words(other.title):
             return False
+        # Titles such as "Introduction" recur, so the authors must not disagree.
         return not (self.authors and other.authors) or bool(set(self.family_names) & set(other.family_names))
 
     def filled_from(self, other: "Paper") -> "Paper":
@@ -83,10 +83,11 @@ class Paper(Record):
         return self.model_copy(update=gaps | best)
 
 
-def words(text: str) -> list[str]:
+@lru_cache(maxsize=2048)  # Merging compares every title with every other.
+def words(text: str) -> tuple[str, ...]:
     """In lower case and without accents."""
     decomposed = unicodedata.normalize("NFKD", text.casefold())
-    return re.findall(r"[^\W_]+", "".join(c for c in decomposed if not unicodedata.combining(c)))
+    return tuple(re.findall(r"[^\W_]+", "".join(c for c in decomposed if not unicodedata.combining(c))))
 
 
 def merged(papers: Iterable[Paper]) -> list[Paper]:
