@@ -4,6 +4,8 @@ import pytest
 
 from support.model_server import ModelServer
 
+pytest_plugins = ["support.running"]
+
 
 @pytest.fixture(autouse=True)
 def own_surroundings(monkeypatch, tmp_path_factory):

@@ -104,6 +104,8 @@ async def read_file(
     # A shared input is a link that the harness made; any other link leads to no allowed place, or stays inside.
     real = Path(os.path.realpath(caller.folder / relative_path(caller, path)))
     allowed = any(real.is_relative_to(root) for root in (caller.folder, *caller.readable))
+    hidden = (Path(file.source).resolve() for file in caller.run.state.inputs.values() if file.access == "hidden")
+    allowed = allowed and real.name != ".env" and not any(map(real.is_relative_to, hidden))
     size = min(limit, PAGE)
     data = read_regular(Path("/"), str(real)[1:], size + 1, start=min(offset, 2**62)) if allowed else None
     if data is None:

@@ -182,7 +182,7 @@ class _Trial:
         expected = [self.plan.metric, *(metric.name for metric in self.plan.other_metrics)]
         values = under_names(report.values, expected)
         labelled = results is not None or steps[-1].stdout.rstrip().endswith("}")
-        if self.hides and not labelled and self.plan.metric in values and not self.plan.study:
+        if self.hides and not labelled and not self.plan.study and (self.plan.metric in values or self.request.changes):
             # A printed line such as `cat: 3` may be a hidden answer, so only the declared names pass.
             values = {name: value for name, value in values.items() if name in expected}
         if RUN_SECONDS in expected and self.staging.run:

@@ -13,7 +13,7 @@ MAX_VALUES = 200
 MAX_LINE = 2000
 
 _NUMBER = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)"
-_NAME = r"[^\W\d][\w./@\[\]-]*"
+_NAME = r"[^\W\d_][\w./@\[\]-]*"
 # One name, which may have spaces, and a number with perhaps its unit; or several one-word names on a line.
 _ALONE = re.compile(
     rf"({_NAME}(?: [\w./@-]+){{0,4}}) *[:=]\s*({_NUMBER})(?: ?%| [^\W\d]+(?:/[^\W\d]+)?|[mµun]?s|x)?", re.I

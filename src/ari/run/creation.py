@@ -25,9 +25,12 @@ from ari.workflow.definition import load_workflow
 WORKFLOW_COPY = "workflow.yaml"
 
 
-def create_run(goal_file: Path, options: Mapping[str, Any], goal: Goal | None = None) -> RunDir:
-    """`options` are settings, and perhaps `parent_run`. `goal` stands in for the file's own."""
-    goal = goal or read_goal(goal_file)
+def create_run(goal_file: Path, options: Mapping[str, Any]) -> RunDir:
+    return begin_run(read_goal(goal_file), options)
+
+
+def begin_run(goal: Goal, options: Mapping[str, Any]) -> RunDir:
+    """`options` are settings, and perhaps `parent_run`."""
     folders = env_folders(Path(goal.file).parent)
     layers = [{name: value for name, value in options.items() if name != "parent_run"}, *environment_layers(folders)]
     workflow = load_workflow(Settings.of(*layers).workflow)

@@ -90,6 +90,9 @@ def _settle(run: RunContext, workflow: Workflow, overrides: Mapping[str, Any]) -
 async def _research(run: RunContext, workflow: Workflow, until: str) -> None:
     async with Toolbox(workflow, run) as skills:
         await skills.check()
+        if any(measurement.grade.author == "user_supplied" for measurement in run.state.measurements.values()):
+            await run_workflow(run, workflow, skills)  # The results came with the run; there is nothing to search.
+            return
         await prepare(run)
         if run.state.plan is None:
             await make_plan(run)

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Awaitable, Callable
-from pathlib import Path
 
 from ari.context import RunContext
 from ari.errors import Stopped
 from ari.evidence.sources import is_locked
 from ari.experiment.goal import Goal, ProvidedFile
 from ari.prompts import prompt
-from ari.run.creation import WORKFLOW_COPY, create_run
+from ari.run.creation import WORKFLOW_COPY, begin_run
 from ari.rundir.events import LineageDecided, SubExperimentEnded
 from ari.rundir.paths import RunDir, find_run
 from ari.rundir.reader import JournalReader
@@ -52,8 +51,7 @@ def _create(run: RunContext, decision: LineageDecided) -> RunDir:
         "max_cost": search_dollars_left(run),
         "max_time": seconds if math.isfinite(seconds) else None,
     }
-    goal = _goal(run, decision.question or "")
-    return create_run(Path(goal.file), settings, goal)
+    return begin_run(_goal(run, decision.question or ""), settings)
 
 
 def _goal(run: RunContext, question: str) -> Goal:

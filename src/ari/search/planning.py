@@ -20,7 +20,7 @@ from ari.experiment.plan import RUN_SECONDS, Claim, Plan
 from ari.llm.messages import user
 from ari.prompts import prompt
 from ari.rundir.events import EnvironmentProbed, Planned
-from ari.search.confirmation.sampling import holds_data_out
+from ari.search.confirmation.sampling import evaluator_reads, holds_data_out
 from ari.search.pool import root_id
 from ari.text import one_line
 
@@ -228,10 +228,9 @@ async def _install_proposed(run: RunContext, plan: Plan) -> Plan:
 def _fixed_test_set(run: RunContext, plan: Plan) -> bool:
     if run.state.goal.exact is not None:
         return not run.state.goal.exact
-    # Withheld answers are a test set, whatever the model thinks.
-    return plan.fixed_test_set or any(
-        file.access == "hidden" and not is_code(path) for path, file in run.state.inputs.items()
-    )
+    # Withheld answers that no seed varies are a test set, whatever the model thinks.
+    answers = any(file.access == "hidden" and not is_code(path) for path, file in run.state.inputs.items())
+    return plan.fixed_test_set or (answers and not evaluator_reads(run, plan, "ARI_SEED"))
 
 
 def _warn(run: RunContext, baseline: Measurement | None) -> None:

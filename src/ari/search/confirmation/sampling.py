@@ -9,6 +9,7 @@ from typing import Protocol
 from ari.context import RunContext
 from ari.evidence.measuring import SEARCH_SEED, Request, fresh_seed, measure_together
 from ari.experiment.measurement import Measurement, Purpose
+from ari.experiment.plan import Plan
 from ari.search.budget import confirmation_seconds_left
 from ari.tree import Node
 
@@ -84,12 +85,14 @@ class HarnessSampler:
 
 def holds_data_out(run: RunContext) -> bool:
     """Whether the evaluator could score other data in the confirmation than in the search."""
-    plan = run.plan
-    if plan.confirm not in (None, plan.evaluate) or "ARI_SPLIT" in (plan.evaluate or ""):
-        return True
+    return run.plan.confirm not in (None, run.plan.evaluate) or evaluator_reads(run, run.plan, "ARI_SPLIT")
+
+
+def evaluator_reads(run: RunContext, plan: Plan, variable: str) -> bool:
     trusted = [
         file.sha256
         for file in run.state.inputs.values()
         if file.access != "editable" and not file.shared and file.size < 2**20
     ]
-    return any(b"ARI_SPLIT" in run.blobs.get(blob) for blob in (*trusted, *plan.evaluator_files.values()))
+    texts = (run.blobs.text(blob) for blob in (*trusted, *plan.evaluator_files.values()))
+    return variable in (plan.evaluate or "") or any(variable in text for text in texts)
