@@ -9,10 +9,13 @@ import pypdfium2
 import pytest
 
 from ari import api
+from ari.agent.tool import Caller
 from ari.api.publishing import promote, publish
+from ari.bundle.publishing import read_publication
 from ari.cli import execute
-from ari.errors import BadInput
+from ari.errors import BadInput, ToolError
 from ari.registry.tokens import Tokens
+from ari.skills.artifacts import fetch_code_bundle
 from support.bundles import registry_server, reproduce_sh, searched
 
 
@@ -90,6 +93,28 @@ def test_a_paper_that_the_gate_refuses_is_not_published(written):
 
     assert execute(["publish", str(written.dir.path), "--to", "local-tarball"]) == 4
     assert not (written.dir / "bundle.tar.gz").exists()
+
+
+def test_the_publishing_stage_keeps_to_offline_and_names_the_bundle_in_the_paper(written, tmp_path):
+    (tmp_path / "workflow.yaml").write_text("pipeline:\n  - {stage: ear_publish, enabled: true}\n")
+    run = api.paper(written.dir.path, workflow=tmp_path / "workflow.yaml")
+    assert (run.status, "offline" in run.state.finished_stages["ear_publish"].reason) == ("done", True)
+
+    run.dir.write("ear/publish.yaml", "backend: local-tarball\nlicense: MIT")
+    assert api.paper(run.dir.path).status == "done"
+    publication = read_publication(run.dir)
+    assert publication.bundle_sha256 in printed(run)
+    assert "not yet published" not in (run.dir / "full_paper.tex").read_text()
+
+
+async def test_a_tool_fetches_the_published_bundle_into_the_callers_folder_alone(run, tmp_path):
+    publication = publish(run.dir.path, "local-tarball")
+    async with api.session(run.dir.path) as context:
+        caller = Caller(context, tmp_path / "folder")
+        assert (await fetch_code_bundle.call(caller, {}))["bundle_sha256"] == publication.bundle_sha256
+        with pytest.raises(ToolError, match="your folder"):
+            await fetch_code_bundle.call(caller, {"dest": "../beside"})
+    assert (tmp_path / "folder/bundle/reproduce.sh").exists()
 
 
 def test_publish_yaml_sets_the_embargo_and_the_promotion(run, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 
 from ari.api.publishing import reproduce
 from ari.bundle.kit.comparing import choose, compare, conclude
+from ari.bundle.manifest import check_bundle
 from ari.bundle.recipe import Recipe
 from ari.cli import execute
 from ari.rundir.reader import JournalReader
@@ -16,6 +17,7 @@ from support.bundles import reproduce_sh, searched
 from support.finished_runs import finished_run
 from support.goals import EVALUATOR, GOAL, NOISY_EVALUATOR, solver
 from support.model_server import call
+from support.slurm import running_slurm
 
 SECRET = "1.41421356237309504880"
 
@@ -34,6 +36,16 @@ def exact(tmp_path_factory):
 @pytest.fixture
 def bundle(exact, tmp_path):
     return shutil.copytree(exact.dir / "ear_published", tmp_path / "a bundle")
+
+
+def test_the_re_run_is_one_job_of_the_scheduler(exact, tmp_path, monkeypatch):
+    shutil.copytree(exact.dir.workspace, tmp_path / "workspace")
+    with running_slurm() as slurm:
+        monkeypatch.setenv("SLURM_CONF", slurm.variables["SLURM_CONF"])
+        result = reproduce(workspace=tmp_path / "workspace", executor="slurm")["rerun"]
+        assert 1 <= len(slurm.jobs()) <= 2  # The other tests the sandbox where jobs run.
+    assert (result["verdict"], result["executor"]) == ("reproduced", "slurm")
+    assert result["bundle_sha256"] == check_bundle(exact.dir / "ear_published").bundle_sha256
 
 
 def test_an_exact_result_comes_back_and_the_bundle_is_left_as_it_was(bundle, tmp_path):

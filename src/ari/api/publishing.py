@@ -68,6 +68,8 @@ def reproduce(reference: Place | None = None, *, on_event: Listener | None = Non
     async def work() -> None:
         async with session(stored.dir.path, on_event=on_event, **current) as run:
             await _renew_bundle(run)
+            if packages := run.plan.packages:  # Their layer may not have come along with a copied run.
+                await run.executor.install(packages, wheels_only=packages != run.state.goal.packages)
             ask_again(run)
             after = (*_CHECK_PAPER, *_REPLICATE) if replicate else _RENEW_PAPER if stored.paper else ()
             await _run_stages(run, "ors_run_reproduce", *after)
