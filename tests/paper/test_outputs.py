@@ -1,6 +1,8 @@
 import json
+import random
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -8,7 +10,10 @@ from playwright.sync_api import sync_playwright
 from ari import api
 from ari.api.launching import blocking
 from ari.errors import ToolError
+from ari.paper.outputs import render_outputs
 from ari.paper.render.maths import maths_problem
+from ari.paper.writing.account import Account
+from ari.paper.writing.checks import tidied
 from ari.records import sha256
 from support.finished_runs import GOAL, PAPERS, SECRET, finished_run
 from support.needs import need_programs
@@ -180,7 +185,7 @@ def test_a_number_in_the_html_opens_its_command_code_seed_and_log(tmp_path, mode
 @pytest.mark.parametrize(
     "tex",
     [r"\input{x}", r"\csname input\endcsname", "^^5cinput", r"\def\a{b}", "a % b", "a}{b", r"\text{#read(x)}", "x^a^b",
-     r"\begin{document}", r"\end{aligned}", r"a \\ b", r"\left( a", "a\\", "{" * 30 + "}" * 30],
+     r"\text{a_b}", r"\begin{document}", r"\end{aligned}", r"a \\ b", r"\left( a", "a\\", "{" * 30 + "}" * 30],
 )  # fmt: skip
 def test_maths_that_could_do_more_than_print_is_refused(tex):
     assert maths_problem(tex)
@@ -198,3 +203,27 @@ async def test_venues_have_templates_and_page_limits(tmp_path, model):
     assert "\\section{Method}" in template["latex"] and "twocolumn" not in template["latex"]
     assert "twocolumn" in (run.dir / "full_paper.tex").read_text()
     assert checked["ok"] and checked["page_limit"] == 12
+
+
+async def test_whatever_a_model_types_is_dropped_or_set_by_every_format(tmp_path, model):
+    need_programs("pdflatex")
+    pieces = [
+        *"\\$#%&_^~*`{}[]()<>|!@-=+/:;.,'\"", "{{", "}}", "$$", "```", "\n", "\n\n", "\n- ", "\n1. ", "\n> ", "\n### ",
+        "\nTable: ",
+        "{{confirmed_n}}", "{{= cpus / n_valid}}", "{{goal: 200}}", "[@lin1965]", "$x_i$", "`a b`", "**bold**",
+        "é", "\x01", *[" word", " Other words. ", " and "] * 14,
+    ]  # fmt: skip
+    chance = random.Random(3)
+    async with opened(finished_run(tmp_path, papers=PAPERS), model) as run:
+        checker = Account(run).checker
+        typed = ["".join(chance.choices(pieces, k=chance.randint(3, 30))) for _ in range(300)]
+        kept = [text for reply in typed if (text := checker.trimmed(tidied(reply, "Method"), "Method"))]
+        run.dir.write("full_paper.md", "# Title\n\n## Method\n\n" + "\n\nText.\n\n".join(kept))
+
+        results = [
+            await render_outputs(replace(run, settings=run.settings.model_copy(update={"pdf_engine": engine})))
+            for engine in ("tex", "typst")
+        ]
+
+    assert 50 < len(kept) < len(typed)
+    assert [result["warnings"] for result in results] == [[], []]

@@ -1,6 +1,5 @@
 """Runs TeX or a plot script in the sandbox, in a folder that holds only what it is given."""
 
-import secrets
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -9,6 +8,7 @@ from pathlib import Path
 from ari.context import RunContext
 from ari.evidence.files import remove_tree, write_regular
 from ari.executors.protocol import Job, Step, StepResult
+from ari.records import sha256
 
 MAX_OUTPUT = 50_000_000
 
@@ -18,8 +18,9 @@ async def run_in_scratch(
     run: RunContext, step: Step, files: Mapping[str, bytes]
 ) -> AsyncIterator[tuple[StepResult, Path]]:
     """Gives the result and the folder, which takes the place of the step's own and is removed afterwards."""
-    key = f"paper-{secrets.token_hex(6)}"
+    key = "paper-" + sha256(b"".join(files.values()))[:12]
     folder = run.dir.scratch(key)
+    remove_tree(folder)  # A killed process may have left it.
     folder.mkdir(parents=True)
     try:
         for name, data in files.items():

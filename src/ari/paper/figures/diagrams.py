@@ -52,7 +52,7 @@ def converted(svg: bytes) -> dict[str, bytes]:
         made = {
             kind: typst.compile(source, format=kind, ppi=200, sys_inputs={"svg": svg.decode()})
             for kind in ("pdf", "png")
-        }  # type: ignore[call-overload]
+        }
     except typst.TypstError as error:
         raise ValueError(f"The SVG cannot be drawn: {error}.") from error
     return {"svg": svg, **made}

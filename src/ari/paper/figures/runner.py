@@ -47,7 +47,7 @@ def series(figure: Figure) -> list[list[float]]:
         found += [
             a.get_array() for a in (*axes.images, *axes.collections) if a in axes.images or isinstance(a, QuadMesh)
         ]
-    arrays = [np.ma.masked_invalid(np.ma.asarray(points, dtype=float)) for points in found]
+    arrays: list[Any] = [np.ma.masked_invalid(np.ma.asarray(points, dtype=float)) for points in found]
     return [a.compressed().tolist() for a in arrays if a.size and not np.ma.getmaskarray(a).any(axis=-1).all()]
 
 

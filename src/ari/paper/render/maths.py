@@ -11,7 +11,7 @@ from ari.paper.templating import data_file
 MAX_LENGTH = 1000
 MAX_NESTING = 20
 
-_CONVERSION_ERRORS = (
+_CONVERSION_ERRORS: tuple[type[Exception], ...] = (
     *(kind for kind in vars(exceptions).values() if isinstance(kind, type) and issubclass(kind, Exception)),
     *(IndexError, StopIteration, ValueError, RecursionError),
 )
@@ -31,6 +31,8 @@ def maths_problem(tex: str) -> str | None:
         return f"the allowed maths environments are {allowed['environments']}"
     if re.search(r"&|\\\\|\\begin|\\end", _ENVIRONMENT.sub("", tex)):
         return "& and \\\\ need a closed environment such as aligned"
+    if any(re.search(r"[_^\\]", text.replace("\\_", "")) for text in re.findall(r"\\text *\{([^{}]*)", tex)):
+        return "\\text may hold only words; write an underscore as \\_"
     depths = [0, *accumulate(1 if brace == "{" else -1 for brace in re.findall("[{}]", re.sub(r"\\.", "", tex)))]
     if min(depths) < 0 or depths[-1] or max(depths) > MAX_NESTING or len(tex) > MAX_LENGTH:
         return "the maths has unbalanced braces, or is too long"
@@ -41,7 +43,12 @@ def maths_problem(tex: str) -> str | None:
     return None
 
 
+def respelt(tex: str) -> str:
+    spellings = data_file("maths.yaml")["respelt"]
+    return re.sub(r"\\([A-Za-z]+|.)", lambda found: spellings.get(found[1], found[0]), tex)
+
+
 def mathml(tex: str, *, block: bool) -> str:
     # The converter passes text through unescaped, and knows `aligned` by another name.
-    tex = tex.replace("<", r"\lt ").replace(">", r"\gt ").replace("{aligned}", "{align*}")
+    tex = respelt(tex).replace("<", r"\lt ").replace(">", r"\gt ").replace("{aligned}", "{align*}")
     return str(convert(tex, display="block" if block else "inline"))

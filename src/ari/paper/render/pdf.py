@@ -4,7 +4,7 @@ import re
 import shlex
 import shutil
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ari.context import RunContext
 from ari.errors import ToolError
@@ -16,6 +16,7 @@ from ari.paper.sandboxed import MAX_OUTPUT, run_in_scratch
 
 TEX_SECONDS = 180
 _TEX_SYSTEM = ("/etc/texmf", "/var/lib/texmf", "/etc/fonts", "/var/cache/fontconfig", "/Library/Fonts")
+_TEX_VARIABLES = {"openin_any": "p", "openout_any": "p", "max_print_line": "1000", "MKTEXTFM": "0", "MKTEXPK": "0"}
 _TEX_INPUTS = ("fig_*.pdf", "fig_*.png", "refs.bib", "*.sty", "*.cls", "*.bst")
 _TEX_ERROR = re.compile(r"^(?:\./full_paper\.tex:(\d+):|!|\S+:\d+:) *(.*)", re.M)
 _TEX_LOSS = re.compile(
@@ -52,7 +53,7 @@ async def with_tex(run: RunContext, tex: str) -> Pdf:
         Path(),
         TEX_SECONDS,
         readable=[*installed[:1], *(Path(folder) for folder in _TEX_SYSTEM if Path(folder).is_dir())],
-        env={"openin_any": "p", "openout_any": "p", "max_print_line": "1000", "MKTEXTFM": "0", "MKTEXPK": "0"},
+        env=_TEX_VARIABLES | {"SOURCE_DATE_EPOCH": f"{run.state.started.at.timestamp():.0f}"},
     )
     async with run_in_scratch(run, step, files | {"full_paper.tex": tex.encode()}) as (result, folder):
         log = (read_regular(folder, "full_paper.log", MAX_OUTPUT) or b"").decode(errors="replace")
@@ -71,6 +72,7 @@ def with_typst(manuscript: Manuscript) -> Pdf:
     import typst
 
     repairs = []
+    root: Any = str(manuscript.folder)  # Its stubs want the root to be of the same type as the source.
     if missing := _without_glyph(Typst(manuscript).document()):
         repairs.append(f"No installed font has {' '.join(missing[:10])}; the PDF gives their code points instead.")
     spelled = {ord(character): f"⟨U+{ord(character):04X}⟩" for character in missing}
@@ -79,7 +81,7 @@ def with_typst(manuscript: Manuscript) -> Pdf:
         renderer.sets_maths = sets_maths
         source = renderer.document().translate(spelled)
         try:
-            data = typst.compile(source.encode(), root=str(manuscript.folder))
+            data = typst.compile(source.encode(), root=root)
         except typst.TypstError as error:
             if not sets_maths:
                 raise ToolError(f"Typst stopped: {error}") from error

@@ -7,6 +7,7 @@ from tex2typst import tex2typst
 
 from ari.paper.evidence import Fact
 from ari.paper.render.document import Renderer, Table, number_parts
+from ari.paper.render.maths import respelt
 from ari.paper.templating import templates
 
 
@@ -49,9 +50,11 @@ class Typst(Renderer):
         return f"#raw({_string(text)}, block: true)\n\n"
 
     def maths(self, tex: str, *, block: bool) -> str:
-        if not self.sets_maths:
-            return self.code(tex)
-        return f"$ {tex2typst(tex)} $\n" if block else f"${tex2typst(tex).strip()}$"
+        try:
+            converted = tex2typst(respelt(tex)).strip() if self.sets_maths else ""
+        except ValueError:
+            converted = ""
+        return self.code(tex) if not converted else f"$ {converted} $\n" if block else f"${converted}$"
 
     def link(self, url: str, content: str) -> str:
         return f"#link({_string(url)})[{content}];"

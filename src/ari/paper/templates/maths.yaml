@@ -11,3 +11,5 @@ commands: >
   to gets mapsto leftarrow rightarrow leftrightarrow Leftarrow Rightarrow Leftrightarrow iff implies
   forall exists emptyset top prime dagger dots ldots cdots vdots ddots quad qquad begin end
 environments: aligned cases matrix pmatrix bmatrix
+# Spellings that the converters to Typst and MathML lack, and what they are given instead.
+respelt: {lvert: '|', rvert: '|', lVert: '\|', rVert: '\|', big: '', Big: '', arg: '\operatorname{arg}', otimes: ⊗, odot: ⊙}

@@ -22,7 +22,8 @@ def dossier(account: Account, plain_sections: dict[str, str], author_hint: str) 
     shown = {name for config in account.shown for name in list(config.facts.values())[:8]}
     facts = [fact for fact in evidence.facts.values() if fact.kind != "value"]
     facts += [fact for fact in evidence.facts.values() if fact.id in shown]
-    code, room = {}, MAX_CODE
+    code: dict[str, str] = {}
+    room = MAX_CODE
     for path, text in account.code.items():
         if len(text) <= room or not code:
             code[path], room = text, room - len(text)
