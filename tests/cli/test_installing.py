@@ -5,10 +5,12 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from support.goals import researcher, write_goal
 from support.needs import REPOSITORY, need_programs
@@ -54,3 +56,14 @@ def test_an_installed_copy_has_every_file_and_runs(package_of, model, tmp_path):
     flags = [*model.flags, "--max-nodes", "2", "--until", "search", "--json"]
     summary = json.loads(sh(environment / "bin/ari", "run", write_goal(tmp_path / "goal"), *flags))
     assert summary["verdict"] == "improved"
+
+
+def test_the_pins_cover_what_the_project_declares_and_name_no_host():
+    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
+
+    for file, declared in (("runtime", project["dependencies"]), ("dev", project["optional-dependencies"]["dev"])):
+        pins = [Requirement(line) for line in (REPOSITORY / "requirements" / f"{file}.txt").read_text().splitlines()]
+        versions = {pin.name: str(pin.specifier).removeprefix("==") for pin in pins if not pin.url}
+        wanted = map(Requirement, declared)
+        unmet = [one for one in wanted if one.name not in versions or versions[one.name] not in one.specifier]
+        assert (unmet, [pin for pin in pins if pin.url]) == ([], []), "run `make lock`"
