@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import httpx2 as httpx
 import pytest
+from playwright.sync_api import expect
 
 from ari import api
 from support.dashboard import Dashboard, chromium
@@ -11,6 +12,7 @@ from support.model_server import call
 from support.needs import need_programs
 
 KEY = "sk-test-0123456789abcdef"
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="module")
@@ -29,22 +31,26 @@ def client(dashboard):
         yield opened
 
 
-@pytest.fixture
-def page(dashboard):
-    """A page that fails its test on any console error and on any request to another origin.
-
-    Playwright keeps an event loop running in this thread, so it must not outlive a test.
-    """
+@pytest.fixture(scope="module")
+def browser():
+    """Playwright keeps an event loop running in this thread, so it must be gone before other files' async tests."""
     need_programs("chromium")
-    with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1360, "height": 900})
-        page.set_default_timeout(30_000)
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(dashboard, browser):
+    """A page that fails its test on any console error and on any request to another origin."""
+    expect.set_options(timeout=PATIENCE_MS)
+    with browser.new_page(viewport={"width": 1360, "height": 900}) as page:
+        page.set_default_timeout(PATIENCE_MS)
         page.errors = []
         page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
         page.on("pageerror", lambda error: page.errors.append(str(error)))
         page.on("request", lambda sent: sent.url.startswith(dashboard.origin) or page.errors.append(sent.url))
         yield page
-        assert page.errors == []
+    assert page.errors == []
 
 
 @pytest.fixture

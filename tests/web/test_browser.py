@@ -13,8 +13,6 @@ from support.dashboard import GrowingRun
 from support.finished_runs import GOAL, finished_run
 from support.goals import researcher, write_goal
 
-expect.set_options(timeout=30_000)
-
 RUN_VIEWS = [
     "overview",
     "nodes",
@@ -49,7 +47,7 @@ def test_a_run_is_started_in_the_wizard_watched_steered_stopped_and_extended(das
     visit(page, dashboard.view("new"))
 
     page.get_by_label("Goal", exact=True).fill(goal.read_text())
-    expect(page.locator(".note.bad")).to_contain_text("solve.py")
+    expect(page.locator("main .note.bad")).to_contain_text("solve.py")
     page.get_by_label("Upload files").set_input_files([tmp_path / "solve.py", tmp_path / "evaluate.py"])
     expect(page.get_by_role("row", name="evaluate.py Protected")).to_be_visible()
     page.get_by_label("Model", exact=True).fill("openai/scripted")
@@ -82,7 +80,7 @@ def test_a_run_is_started_in_the_wizard_watched_steered_stopped_and_extended(das
     press(page, "Extend run")
     expect(page.locator(".tree .mark")).to_have_count(4)
     expect(page.locator(".titled .badge")).to_have_text("Done")
-    run = api.open_run(workspace=dashboard.workspace)
+    run = api.open_run(page.url.rpartition("/")[2], dashboard.workspace)
     assert run.state.winner.guidance == ("Try values near 1.4.",)
 
     page.locator(f'.tree [data-node="{run.state.winner.id}"]').click()
@@ -102,6 +100,11 @@ def test_an_example_fills_the_goal_and_its_files_and_saved_settings_fill_the_for
     page.get_by_role("link", name="New run").click()
     press(page, "Quickstart")
     expect(page.get_by_role("row", name="cities.csv Protected")).to_be_visible()
+    page.get_by_label("Upload files").set_input_files(
+        {"name": "my notes.txt", "mimeType": "text/plain", "buffer": b"."}
+    )
+    press(page, "Add to the goal")
+    expect(page.get_by_role("row", name="my notes.txt Editable")).to_be_visible()
     page.reload()
 
     expect(page.get_by_label("Cost limit")).to_have_value("2.5")
@@ -126,7 +129,7 @@ def test_a_new_best_node_moves_the_winning_line_and_is_reached_by_keyboard(dashb
     for key in ("ArrowDown", "ArrowDown", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_role("heading", name="Node #2")).to_be_visible()
-    expect(page.locator(".note.bad")).to_contain_text("exited with status 1")
+    expect(page.locator("main .note.bad")).to_contain_text("exited with status 1")
     page.keyboard.press("]")
     expect(page.get_by_role("heading", name="How it was understood")).to_be_visible()
 
@@ -155,7 +158,9 @@ def test_what_a_model_wrote_stays_text_in_every_view_and_every_view_fits_a_phone
     page.set_viewport_size({"width": 375, "height": 700})
 
     for view in RUN_VIEWS + [f"nodes/{node}/{part}" for part in NODE_VIEWS]:
-        visit(page, dashboard.view("runs", run.dir.id, view))
+        page.goto(dashboard.view("runs", run.dir.id, view))
+        expect(page.locator(f'.tabs [aria-current][href$="/{view}"]')).to_be_visible()
+        expect(page.get_by_text("This cannot be shown")).to_have_count(0)
         expect(page.locator("h1")).to_have_text(MARKUP)
         expect(page.locator("main img, main script, main a[href^=javascript]")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), view

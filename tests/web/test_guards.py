@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ import pytest
 from ari.api import Run
 from ari.rundir.paths import JOURNAL
 from ari.web import server
+from support.dashboard import Dashboard
 from support.finished_runs import SECRET, finished_run
 
 OUTSIDE = "a line from outside the workspace"
@@ -79,6 +81,14 @@ def test_it_listens_on_loopback_alone(dashboard):
 
 def test_a_tunnel_may_forward_it_to_another_local_port(client):
     assert client.get("/runs", headers={"Host": "localhost:9999", "Origin": "http://localhost:9999"}).is_success
+
+
+def test_ctrl_c_ends_it_without_a_traceback(tmp_path, capfd):
+    with Dashboard(tmp_path / "none yet", tmp_path) as started:
+        assert httpx.get(f"{started.origin}/api/runs?token={started.token}", trust_env=False).json()["runs"] == []
+        started.process.send_signal(signal.SIGINT)
+        assert started.process.wait() == 130
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_a_taken_port_is_explained(tmp_path):

@@ -16,8 +16,6 @@ from support.goals import researcher, write_goal
 from support.model_server import ModelServer
 from support.needs import need_programs
 
-expect.set_options(timeout=30_000)
-
 FALSE_CLAIM = "On a second look, the error of the best candidate fell to 0.00031."
 
 
@@ -39,7 +37,7 @@ def run(dashboard, written):
 
 
 def with_sentence(text, sentence):
-    """The text with a paragraph added before its last heading but one, and that paragraph's line."""
+    """The text with a paragraph added before its third section, and that paragraph's line."""
     at = [heading.start() for heading in re.finditer("^## ", text, re.M)][2]
     return f"{text[:at]}{sentence}\n\n{text[at:]}", text[:at].count("\n") + 1
 
@@ -58,8 +56,7 @@ def test_a_number_leads_to_its_evidence_and_the_later_views_show_what_the_stages
 
     panel = page.locator(".fact-panel")
     expect(panel).to_contain_text(re.compile(r"error = 0\.01421.*isolated from the candidate.*python evaluate\.py"))
-    panel.get_by_role("link", name="solve.py").click()
-    expect(page.locator("pre")).to_contain_text('write("1.4")')
+    expect(panel.locator("details[open] pre")).to_contain_text('write("1.4")')
     for view, shown in (("Gate", "The gate passes"), ("Reviews", "Scores"), ("Reproducibility", "numbers came back")):
         page.get_by_role("link", name=view, exact=True).click()
         expect(page.locator("main")).to_contain_text(shown)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from ari.api import Run
@@ -17,6 +18,7 @@ from ari.web.routes.runs import node_row
 
 TEXT_SHOWN = 40_000
 PATCH_SHOWN = 400_000
+FILES_SHOWN = 12
 
 
 def detail(call: Call) -> dict[str, Any]:
@@ -88,7 +90,17 @@ def measurement(call: Call) -> dict[str, Any]:
     with call.run() as run:
         if call["measurement"] not in run.state.measurements:
             raise Missing("This run has no such measurement.")
-        return _in_full(run, run.state.measurements[call["measurement"]])
+        one = run.state.measurements[call["measurement"]]
+        return _in_full(run, one) | {"code": _code(run, one)}
+
+
+def _code(run: Run, one: Measurement) -> list[tuple[str, str]]:
+    """The files as they were measured, the changed ones first. The node may have gone on to change them again."""
+    sources = run.state.sources(one.changes)
+    paths = sorted((path for path in sources if not is_private(path)), key=lambda path: (path not in one.changes, path))
+    small = (path for path in paths if run.blobs.path(sources[path]).stat().st_size <= PATCH_SHOWN)
+    texts = [(path, _text(run, sources[path])) for path in islice(small, FILES_SHOWN)]
+    return [(path, text) for path, text in texts if "\0" not in text]
 
 
 def _brief(one: Measurement) -> dict[str, Any]:
@@ -100,7 +112,6 @@ def _in_full(run: Run, one: Measurement) -> dict[str, Any]:
     return _brief(one) | {
         "commands": one.commands,
         "host": one.host,
-        "files": sorted(path for path in run.state.sources(one.changes) if not is_private(path)),
         "output": _text(run, one.output),
         "withheld_output": _text(run, one.withheld_output) if one.withheld_output else None,
     }

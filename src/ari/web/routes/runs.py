@@ -48,7 +48,6 @@ def _heading(run: Run) -> dict[str, Any]:
         "parent_run": state.started.parent_run,
         "started_at": state.started.at,
         "seconds": state.seconds,
-        "known_cost_usd": state.known_cost_usd,
         "unit": state.plan.unit if state.plan else "",
         "grade": str(state.winner.measurement.grade) if state.winner and state.winner.measurement else None,
     }
@@ -83,14 +82,10 @@ def news(call: Call) -> dict[str, Any]:
             "stages": list(state.stages.values()),
             "model_calls": len(state.model_calls),
             "last_event_at": state.last_event_at,
-            "settings": settings_of(state).model_dump(
-                include={"model", "base_url", "max_nodes", "max_cost", "max_time", "until", "executor"}
-            ),
+            "settings": Settings.of(state.settings)
+            .with_profile()
+            .model_dump(include={"model", "base_url", "max_nodes", "max_cost", "max_time", "until"}),
         }
-
-
-def settings_of(state: RunState) -> Settings:
-    return Settings.of(state.settings).with_profile()
 
 
 def node_row(tree: Tree, node: Node) -> dict[str, Any]:

@@ -36,16 +36,17 @@ class Choice(Record):
     settings: Values = {}
     approved: tuple[str, ...] = ()  # Entries of `key_routes` that the user has read and ticked.
 
-    def resolve(self, keys: Keys, *beneath: Mapping[str, Any]) -> Settings:
+    def resolve(self, keys: Keys, stored: Mapping[str, Any] | None = None) -> Settings:
+        """Laid over a run's `stored` settings, or for a new run over the environment's."""
         if unknown := self.settings.keys() - CHOOSABLE:
             raise BadInput(f"{min(unknown)!r} cannot be set in the dashboard. Use an ARI_ variable or a .env file.")
         if keys.found_in(pretty_json(self.settings)):
             raise BadInput("A setting holds one of your keys. Keys belong in the environment or in a .env file.")
-        return Settings.of(self.settings, *beneath, *environment_layers(env_folders()))
+        return Settings.of(self.settings, *(environment_layers(env_folders()) if stored is None else [stored]))
 
-    def authorize(self, keys: Keys, *beneath: Mapping[str, Any]) -> Settings:
+    def authorize(self, keys: Keys, stored: Mapping[str, Any] | None = None) -> Settings:
         """`resolve`, for a choice that is about to be acted on."""
-        settings = self.resolve(keys, *beneath)
+        settings = self.resolve(keys, stored)
         for way in key_routes(settings, keys):
             if way not in self.approved:
                 raise BadInput(f"This would send {way}. Tick the box to allow it, or name another server.")

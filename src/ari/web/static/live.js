@@ -24,7 +24,11 @@ export class LiveRun {
   }
 
   follow(signal) {
-    poll(signal, () => PAUSE[this.status] ?? PAUSE.otherwise, () => this.update());
+    poll(
+      signal,
+      () => PAUSE[this.status] ?? PAUSE.otherwise,
+      () => this.update(),
+    );
   }
 
   /** One request at a time, so that no event is applied twice. */
@@ -50,7 +54,9 @@ export class LiveRun {
   #rank() {
     const valid = [...this.nodes.values()].filter((node) => node.merit != null);
     const merits = [...new Set(valid.map((node) => node.merit))].sort((a, b) => a - b);
-    const places = new Map(merits.map((merit, place) => [merit, merits.length > 1 ? place / (merits.length - 1) : 0.5]));
+    const places = new Map(
+      merits.map((merit, place) => [merit, merits.length > 1 ? place / (merits.length - 1) : 0.5]),
+    );
     for (const node of valid) node.score = places.get(node.merit);
   }
 
@@ -61,12 +67,20 @@ export class LiveRun {
     return line;
   }
 
+  /** A node that was left half done is not running, though the journal has no end for it. */
+  statusOf(node) {
+    return node.status === "running" && this.status !== "running" ? "unfinished" : node.status;
+  }
+
   link(...parts) {
     return to("runs", this.run_id, ...parts);
   }
 
   get runningSeconds() {
-    return this.seconds + (this.status === "running" ? Math.max(Date.parse(this.now) - Date.parse(this.last_event_at), 0) / 1000 : 0);
+    return (
+      this.seconds +
+      (this.status === "running" ? Math.max(Date.parse(this.now) - Date.parse(this.last_event_at), 0) / 1000 : 0)
+    );
   }
 
   /** Changes whenever a stage may have written something. */

@@ -12,7 +12,11 @@ let leaving = new AbortController();
 
 function viewAt([section, ...rest], signal) {
   if (section === "runs" && rest.length) return runView(rest, signal);
-  const view = new Map([["", runsView], ["new", wizardView], ["settings", settingsView]]).get(section);
+  const view = new Map([
+    ["", runsView],
+    ["new", wizardView],
+    ["settings", settingsView],
+  ]).get(section);
   if (!view) throw new Error("There is no such view.");
   return view(signal);
 }
@@ -71,7 +75,8 @@ function showShortcuts() {
 }
 
 addEventListener("keydown", (event) => {
-  const busy = event.target.closest("input, textarea, select, dialog") || event.ctrlKey || event.metaKey || event.altKey;
+  const busy =
+    event.target.closest("input, textarea, select, dialog") || event.ctrlKey || event.metaKey || event.altKey;
   if (busy || !Object.hasOwn(SHORTCUTS, event.key)) return;
   event.preventDefault();
   SHORTCUTS[event.key][1]();

@@ -6,7 +6,17 @@ import { sentence } from "./format.js";
 const TONES = {
   good: ["done", "success", "improved", "passed", "accept", "reproduced", "identical", "agrees"],
   busy: ["running", "study"],
-  warn: ["stopped", "interrupted", "unconfirmed", "blocked", "warn", "warning", "hidden", "partly_reproduced", "needs_withheld_files"],
+  warn: [
+    "stopped",
+    "interrupted",
+    "unconfirmed",
+    "blocked",
+    "warn",
+    "warning",
+    "hidden",
+    "partly_reproduced",
+    "needs_withheld_files",
+  ],
   bad: ["failed", "refused", "worse", "unreadable", "error", "reject", "not_reproduced", "differs"],
 };
 
@@ -16,9 +26,15 @@ export const note = (tone, ...content) => h(`p.note.${tone}`, ...content);
 export const prose = (text) => text && h("p.prose", String(text));
 export const muted = (...content) => h("span.muted", ...content);
 export const code = (text) => h("pre.code", { tabindex: 0 }, text);
-export const list = (items) => items?.length > 0 && h("ul.list", items.map((item) => h("li", item)));
+export const list = (items) =>
+  items?.length > 0 &&
+  h(
+    "ul.list",
+    items.map((item) => h("li", item)),
+  );
 export const folded = (summary, ...content) => h("details", h("summary", summary), content);
-export const meter = (share) => h("span.meter", h("span", { style: { width: `${Math.min(Math.max(share, 0), 1) * 100}%` } }));
+export const meter = (share) =>
+  h("span.meter", h("span", { style: { width: `${Math.min(Math.max(share, 0), 1) * 100}%` } }));
 
 /** `title` is text, or [text, something for the right-hand side]. */
 export function card(title, ...content) {
@@ -26,10 +42,24 @@ export function card(title, ...content) {
   return h("section.card", name && h("header", h("h2", name), aside), content);
 }
 
-export const empty = (title, ...advice) => h(".empty", h("h3", title), advice.map((part) => h("p", part)));
+export const empty = (title, ...advice) =>
+  h(
+    ".empty",
+    h("h3", title),
+    advice.map((part) => h("p", part)),
+  );
 
 export function failure(error) {
-  return card(null, h(".empty", { role: "alert" }, h("h3", "This cannot be shown"), h("p", error.message), h("p", h("a", { href: "#/" }, "All runs"))));
+  return card(
+    null,
+    h(
+      ".empty",
+      { role: "alert" },
+      h("h3", "This cannot be shown"),
+      h("p", error.message),
+      h("p", h("a", { href: "#/" }, "All runs")),
+    ),
+  );
 }
 
 export const tile = (name, value, detail) => h(".tile", h(".name", name), h(".value", value), h(".detail", detail));
@@ -37,13 +67,24 @@ export const tile = (name, value, detail) => h(".tile", h(".name", name), h(".va
 /** Names and values; a pair with no value is left out. */
 export function facts(pairs) {
   const known = Object.entries(pairs).filter(([, value]) => value != null && value !== "" && value !== false);
-  return h("dl.facts", known.map(([name, value]) => [h("dt", name), h("dd", value)]));
+  return h(
+    "dl.facts",
+    known.map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 }
 
 /** A column is [heading, cell from row, class]. */
 export function table(columns, rows) {
-  const head = h("tr", columns.map(([name, , kind]) => h("th", { class: kind, scope: "col" }, name)));
-  const body = rows.map((row) => h("tr", columns.map(([, cell, kind]) => h("td", { class: kind }, [cell(row)]))));
+  const head = h(
+    "tr",
+    columns.map(([name, , kind]) => h("th", { class: kind, scope: "col" }, name)),
+  );
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      columns.map(([, cell, kind]) => h("td", { class: kind }, [cell(row)])),
+    ),
+  );
   return h(".scrolls", h("table", h("thead", head), h("tbody", body)));
 }
 
@@ -60,7 +101,11 @@ export function choice(options, chosen, onchoose) {
     onchoose(value);
   };
   const buttons = Object.entries(options).map(([value, name]) =>
-    h("button", { type: "button", "aria-pressed": String(value === chosen), onclick: (event) => press(event, value) }, name),
+    h(
+      "button",
+      { type: "button", "aria-pressed": String(value === chosen), onclick: (event) => press(event, value) },
+      name,
+    ),
   );
   return h(".choice", { role: "group" }, buttons);
 }
@@ -97,7 +142,14 @@ export function dialog(title, content, confirm) {
     h("button", { type: "button", onclick: close }, confirm ? "Cancel" : "Close"),
     confirm && action("button.primary", confirm[0], problems, () => confirm[1]().then(close)),
   ];
-  const box = h("dialog", { "aria-label": title, onclose: () => box.remove() }, h("h2", title), content, problems, h(".buttons.end", buttons));
+  const box = h(
+    "dialog",
+    { "aria-label": title, onclose: () => box.remove() },
+    h("h2", title),
+    content,
+    problems,
+    h(".buttons.end", buttons),
+  );
   document.body.append(box);
   box.showModal();
 }

@@ -29,7 +29,8 @@ async function send(method, address, body) {
     throw new Refusal(banner.textContent, 0);
   }
   const answer = await reply.json().catch(() => null);
-  if (!reply.ok) throw new Refusal(answer?.error ?? `The server failed (${reply.status}). See its terminal.`, reply.status);
+  if (!reply.ok)
+    throw new Refusal(answer?.error ?? `The server failed (${reply.status}). See its terminal.`, reply.status);
   return answer;
 }
 
@@ -40,7 +41,9 @@ export const remove = (address) => send("DELETE", address);
 
 /** JSON files that the run's stages wrote, in the order asked for; null for one that is not there. */
 export async function reports(run, ...names) {
-  const found = await get(path`/runs/${run.run_id}/reports?` + new URLSearchParams(names.map((name) => ["name", name])));
+  const found = await get(
+    path`/runs/${run.run_id}/reports?` + new URLSearchParams(names.map((name) => ["name", name])),
+  );
   return names.map((name) => found[name]);
 }
 

@@ -15,36 +15,69 @@ function forest(rows, width, { zero = false, tone = "plain" } = {}) {
   const bottom = rows.length * ROW + 8;
   const marks = rows.map((row, index) => {
     const y = (index + 0.5) * ROW + 10;
-    return s(`g.${tone}`,
+    return s(
+      `g.${tone}`,
       s("title", `${row.name}: ${number(row.mean)}` + (row.interval ? `, 95% interval ${interval(row.interval)}` : "")),
       s("text.row", { x: 0, y: y + 4 }, row.name.length * 7 > left ? `${row.name.slice(0, left / 7 - 2)}…` : row.name),
       row.values.map((value) => s("circle.sample", { cx: x(value), cy: y, r: 3.5 })),
       row.interval && s("path.whisker", { d: `M${x(row.interval[0])} ${y - 5}v10m0 -5H${x(row.interval[1])}m0 -5v10` }),
       s("circle.mean", { cx: x(row.mean), cy: y, r: 4.5 }),
-      s("text.label", { x: x(row.mean), y: y - 10, "text-anchor": "middle" }, zero ? signedNumber(row.mean, 3) : number(row.mean, 5)),
+      s(
+        "text.label",
+        { x: x(row.mean), y: y - 10, "text-anchor": "middle" },
+        zero ? signedNumber(row.mean, 3) : number(row.mean, 5),
+      ),
     );
   });
   const nothing = zero && s("line.reference", { x1: x(0), x2: x(0), y1: 0, y2: bottom });
-  return canvas(width, bottom + 26, rows.map((row) => `${row.name}: ${number(row.mean)}`).join("; "), bottomAxis(x, 0, bottom), nothing, marks);
+  return canvas(
+    width,
+    bottom + 26,
+    rows.map((row) => `${row.name}: ${number(row.mean)}`).join("; "),
+    bottomAxis(x, 0, bottom),
+    nothing,
+    marks,
+  );
 }
 
 function draw(result, width) {
-  if (!result) return empty("Not confirmed yet", "After the search, the best node and the baseline are measured again on seeds that it never used.");
-  const sample = (name) => result[name] && { ...result[name], name, values: result[`${name}_values`].filter((value) => value != null) };
+  if (!result)
+    return empty(
+      "Not confirmed yet",
+      "After the search, the best node and the baseline are measured again on seeds that it never used.",
+    );
+  const sample = (name) =>
+    result[name] && { ...result[name], name, values: result[`${name}_values`].filter((value) => value != null) };
   const estimates = result.conditions.length
     ? result.conditions.map((condition) => ({ ...condition, values: [] }))
     : [sample("baseline"), sample("candidate")].filter(Boolean);
-  const differences = result.contrasts.map((contrast) => ({ ...contrast, name: `${contrast.first} − ${contrast.second}` }));
+  const differences = result.contrasts.map((contrast) => ({
+    ...contrast,
+    name: `${contrast.first} − ${contrast.second}`,
+  }));
   if (result.difference != null) differences.push({ ...result, name: "difference" });
   const rows = differences.map(({ name, difference, interval }) => ({ name, mean: difference, interval, values: [] }));
-  const basis = result.n ? ` Basis: ${words(result.basis)}, ${count(result.n, { paired: "pair", items: "item" }[result.basis] ?? "repeat")}.` : "";
+  const basis = result.n
+    ? ` Basis: ${words(result.basis)}, ${count(result.n, { paired: "pair", items: "item" }[result.basis] ?? "repeat")}.`
+    : "";
   return [
     estimates.length > 0 && forest(estimates, width),
     rows.length > 0 && forest(rows, width, { zero: true, tone: toneOf(result.verdict) }),
-    h("p.sub", result.reason + basis + ([...estimates, ...rows].some((row) => row.interval) ? " Bars are 95% intervals." : "")),
+    h(
+      "p.sub",
+      result.reason + basis + ([...estimates, ...rows].some((row) => row.interval) ? " Bars are 95% intervals." : ""),
+    ),
   ];
 }
 
 export function confirmationPlot(run, signal) {
-  return card("Confirmation", chart(run, signal, (width) => draw(run.confirmation, width), () => run.confirmation));
+  return card(
+    "Confirmation",
+    chart(
+      run,
+      signal,
+      (width) => draw(run.confirmation, width),
+      () => run.confirmation,
+    ),
+  );
 }

@@ -45,27 +45,36 @@ export function scale(values, from, to, padding = 0.06) {
 }
 
 export function bottomAxis(x, top, bottom, format = number, times = false) {
-  return x.ticks(90, times).map((value) => [
-    s("line.grid", { x1: x(value), x2: x(value), y1: top, y2: bottom }),
-    s("text.tick", { x: x(value), y: bottom + 16, "text-anchor": "middle" }, format(value)),
-  ]);
+  return x
+    .ticks(90, times)
+    .map((value) => [
+      s("line.grid", { x1: x(value), x2: x(value), y1: top, y2: bottom }),
+      s("text.tick", { x: x(value), y: bottom + 16, "text-anchor": "middle" }, format(value)),
+    ]);
 }
 
 export function leftAxis(y, left, right) {
-  return y.ticks(40).map((value) => [
-    s("line.grid", { x1: left, x2: right, y1: y(value), y2: y(value) }),
-    s("text.tick", { x: left - 8, y: y(value) + 4, "text-anchor": "end" }, number(value, 8)),
-  ]);
+  return y
+    .ticks(40)
+    .map((value) => [
+      s("line.grid", { x1: left, x2: right, y1: y(value), y2: y(value) }),
+      s("text.tick", { x: left - 8, y: y(value) + 4, "text-anchor": "end" }, number(value, 8)),
+    ]);
 }
 
 /** The room that the labels of a left axis need. */
 export const axisWidth = (y) => 16 + 7 * Math.max(...y.ticks(40).map((value) => number(value, 8).length), 1);
 
-export const canvas = (width, height, label, ...content) => s("svg", { width, height, role: "img", "aria-label": label }, content);
+export const canvas = (width, height, label, ...content) =>
+  s("svg", { width, height, role: "img", "aria-label": label }, content);
 
 /** The attributes that colour a mark: by its score if it has one, else by its status. */
 export function paint(node) {
-  return { class: `mark ${node.status}`, "data-node": node.id, style: node.score == null ? null : { "--score": `${(node.score * 100).toFixed(0)}%` } };
+  return {
+    class: `mark ${node.status}`,
+    "data-node": node.id,
+    style: node.score == null ? null : { "--score": `${(node.score * 100).toFixed(0)}%` },
+  };
 }
 
 export function describe(node) {

@@ -20,7 +20,10 @@ function draw(run, width, against) {
   const nodes = [...run.nodes.values()].filter((node) => node.merit != null).sort((a, b) => a.elapsed - b.elapsed);
   if (!nodes.length) return empty("Nothing measured yet");
   if (against === "cost" && !run.cost_usd) {
-    return empty(run.cost_usd === 0 ? "Nothing was spent" : "The spend is unknown", run.cost_usd === 0 ? "" : "ARI knows no price for this model.");
+    return empty(
+      run.cost_usd === 0 ? "Nothing was spent" : "The spend is unknown",
+      run.cost_usd === 0 ? "" : "ARI knows no price for this model.",
+    );
   }
   const height = (node) => (run.plan.study ? node.merit : node.value);
   const y = scale((run.plan.study ? nodes : inSight(nodes, run.baseline)).map(height), BOTTOM, 8, 0.08);
@@ -33,15 +36,28 @@ function draw(run, width, against) {
   }
   const steps = records.map((node, index) => (index ? `H${x(node[against])}V` : `M${x(node[against])} `) + at(node));
   const baseline = !run.plan.study && run.baseline != null && y(run.baseline);
-  return canvas(width, HEIGHT, `Best so far against ${against === "cost" ? "cost" : "time"}`,
+  return canvas(
+    width,
+    HEIGHT,
+    `Best so far against ${against === "cost" ? "cost" : "time"}`,
     leftAxis(y, left, width - 16),
-    against === "cost" ? bottomAxis(x, BOTTOM, BOTTOM, (usd) => `$${number(usd)}`) : bottomAxis(x, BOTTOM, BOTTOM, duration, true),
+    against === "cost"
+      ? bottomAxis(x, BOTTOM, BOTTOM, (usd) => `$${number(usd)}`)
+      : bottomAxis(x, BOTTOM, BOTTOM, duration, true),
     baseline && [
       s("line.reference", { x1: left, x2: width - 16, y1: baseline, y2: baseline }),
       s("text.label", { x: width - 16, y: baseline - 5, "text-anchor": "end" }, "baseline"),
     ],
     records.length > 0 && s("path.edge.winning", { d: `${steps.join("")}H${width - 16}` }),
-    nodes.map((node) => s("circle", { cx: x(node[against]), cy: at(node), r: nodes.length > 200 ? 2 : 4, "fill-opacity": at(node) === y(height(node)) ? null : 0.25, ...paint(node) })),
+    nodes.map((node) =>
+      s("circle", {
+        cx: x(node[against]),
+        cy: at(node),
+        r: nodes.length > 200 ? 2 : 4,
+        "fill-opacity": at(node) === y(height(node)) ? null : 0.25,
+        ...paint(node),
+      }),
+    ),
   );
 }
 

@@ -25,17 +25,35 @@ function draw(run, width) {
   if (!lanes) return empty("No node has started yet");
   const lane = Math.min(Math.max(170 / lanes, 3), 34);
   const x = scale([0, Math.max(...spans.map((span) => span.to), 0.1)], 28, width - 16, 0);
-  const names = lane >= 13 ? Array.from({ length: lanes }, (_, index) => s("text.tick", { x: 0, y: (index + 0.5) * lane + 4 }, index + 1)) : [];
-  return canvas(width, lanes * lane + 24, `Timeline of ${lanes} workers`,
+  const names =
+    lane >= 13
+      ? Array.from({ length: lanes }, (_, index) => s("text.tick", { x: 0, y: (index + 0.5) * lane + 4 }, index + 1))
+      : [];
+  return canvas(
+    width,
+    lanes * lane + 24,
+    `Timeline of ${lanes} workers`,
     bottomAxis(x, 0, lanes * lane, duration, true),
     names,
     spans.map((span) =>
-      s("rect", { x: x(span.from), y: (span.lane + 0.16) * lane, width: Math.max(x(span.to) - x(span.from) - 1, 1), height: lane * 0.68, rx: 3, ...paint(span.node) }),
+      s("rect", {
+        x: x(span.from),
+        y: (span.lane + 0.16) * lane,
+        width: Math.max(x(span.to) - x(span.from) - 1, 1),
+        height: lane * 0.68,
+        rx: 3,
+        ...paint(span.node),
+      }),
     ),
   );
 }
 
 export function timeline(run, signal) {
-  const holder = chart(run, signal, (width) => draw(run, width), () => [run.seen, run.now]);
+  const holder = chart(
+    run,
+    signal,
+    (width) => draw(run, width),
+    () => [run.seen, run.now],
+  );
   return card("Workers", pointable(holder, run));
 }

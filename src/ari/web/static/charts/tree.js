@@ -30,7 +30,10 @@ function arrange(nodes, children) {
 
 function drawTree(run, width, zoom, chosen) {
   const nodes = [...run.nodes.values()];
-  const { column, columns } = arrange(nodes, Map.groupBy(nodes, (node) => node.parent));
+  const { column, columns } = arrange(
+    nodes,
+    Map.groupBy(nodes, (node) => node.parent),
+  );
   const depth = Math.max(...nodes.map((node) => node.depth), 1);
   const apart = Math.min(((width - MARGIN) * zoom) / columns, 120);
   const down = Math.min(Math.max((HEIGHT - 2 * MARGIN - 12) / depth, 22), 120);
@@ -39,16 +42,22 @@ function drawTree(run, width, zoom, chosen) {
   const x = (node) => Math.round(((whole - apart * columns) / 2 + column.get(node.id) * apart) * 10) / 10;
   const y = (node) => Math.round(Math.max(MARGIN, (HEIGHT - 12 - depth * down) / 2) + node.depth * down);
   const edges = (ends, key) =>
-    ends.filter((node) => node[key]).map((node) => {
-      const from = run.nodes.get(node[key]);
-      const middle = (y(from) + y(node)) / 2;
-      return `M${x(from)} ${y(from)}C${x(from)} ${middle} ${x(node)} ${middle} ${x(node)} ${y(node)}`;
-    }).join("");
+    ends
+      .filter((node) => node[key])
+      .map((node) => {
+        const from = run.nodes.get(node[key]);
+        const middle = (y(from) + y(node)) / 2;
+        return `M${x(from)} ${y(from)}C${x(from)} ${middle} ${x(node)} ${middle} ${x(node)} ${y(node)}`;
+      })
+      .join("");
   const [line, focus] = [run.lineOf(run.winner), run.nodes.get(chosen)];
   const mark = (node, r) => s("circle", { cx: x(node), cy: y(node), r, ...paint(node) });
   const large = Math.max(radius, 5);
-  const labelled = apart >= ROOM_FOR_LABELS && down >= 44 ? nodes.filter((node) => node.value != null) : line.slice(0, 1);
-  return s("svg", { width: whole, height: Math.max(HEIGHT - 4, 2 * MARGIN + depth * down), "aria-hidden": "true" },
+  const labelled =
+    apart >= ROOM_FOR_LABELS && down >= 44 ? nodes.filter((node) => node.value != null) : line.slice(0, 1);
+  return s(
+    "svg",
+    { width: whole, height: Math.max(HEIGHT - 4, 2 * MARGIN + depth * down), "aria-hidden": "true" },
     s("path.edge", { d: edges(nodes, "parent"), "stroke-width": apart < 6 ? 0.5 : 1.25 }),
     s("path.edge.merge", { d: edges(nodes, "merged") }),
     nodes.filter((node) => !line.includes(node)).map((node) => mark(node, radius)),
@@ -56,7 +65,13 @@ function drawTree(run, width, zoom, chosen) {
     line.map((node) => mark(node, large)),
     line.length > 0 && s("circle.ring.winner", { cx: x(line[0]), cy: y(line[0]), r: large + 3.5 }),
     focus && s("circle.ring.chosen", { cx: x(focus), cy: y(focus), r: large + 6.5 }),
-    labelled.map((node) => s("text.label", { x: x(node), y: y(node) + large + 16, "text-anchor": "middle" }, node.value == null ? "" : number(node.value, 4))),
+    labelled.map((node) =>
+      s(
+        "text.label",
+        { x: x(node), y: y(node) + large + 16, "text-anchor": "middle" },
+        node.value == null ? "" : number(node.value, 4),
+      ),
+    ),
   );
 }
 
@@ -64,19 +79,33 @@ function drawTree(run, width, zoom, chosen) {
 function neighbour(run, node, key) {
   const under = (id) => [...run.nodes.values()].filter((other) => other.parent === id);
   const beside = (step) => under(node.parent)[under(node.parent).indexOf(node) + step];
-  const moves = { ArrowUp: () => run.nodes.get(node.parent), ArrowDown: () => under(node.id)[0], ArrowLeft: () => beside(-1), ArrowRight: () => beside(1) };
+  const moves = {
+    ArrowUp: () => run.nodes.get(node.parent),
+    ArrowDown: () => under(node.id)[0],
+    ArrowLeft: () => beside(-1),
+    ArrowRight: () => beside(1),
+  };
   return moves[key]?.() ?? node;
 }
 
 function legend() {
   const key = (kind, name) => h("span", h(`span.key.${kind}`), name);
-  return h(".legend", h("span", "worse", h("span.key.ramp"), "better"), key("winning", "winning line"), key("failed", "failed"), key("running", "running"));
+  return h(
+    ".legend",
+    h("span", "worse", h("span.key.ramp"), "better"),
+    key("winning", "winning line"),
+    key("failed", "failed"),
+    key("running", "not finished"),
+  );
 }
 
 export function treeChart(run, signal) {
   let zoom = 1;
   let chosen = null;
-  const draw = (width) => run.nodes.size ? drawTree(run, width, zoom, chosen) : empty("No nodes yet", "The tree grows here once the goal is planned.");
+  const draw = (width) =>
+    run.nodes.size
+      ? drawTree(run, width, zoom, chosen)
+      : empty("No nodes yet", "The tree grows here once the goal is planned.");
   // The holder scrolls and keeps the focus, so a change in the run disturbs neither.
   const holder = chart(run, signal, draw);
   const spoken = h("span.muted", { "aria-live": "polite" });
@@ -88,19 +117,27 @@ export function treeChart(run, signal) {
   };
   const zoomBy = (factor) => {
     const middle = (holder.scrollLeft + holder.clientWidth / 2) / holder.scrollWidth;
-    zoom = Math.min(Math.max(zoom * factor, 1), Math.max((run.nodes.size * ROOM_FOR_LABELS * 1.2) / holder.clientWidth, 1));
+    zoom = Math.min(
+      Math.max(zoom * factor, 1),
+      Math.max((run.nodes.size * ROOM_FOR_LABELS * 1.2) / holder.clientWidth, 1),
+    );
     holder.redraw();
     holder.scrollLeft = middle * holder.scrollWidth - holder.clientWidth / 2;
   };
   holder.classList.add("tree");
-  Object.assign(holder, { tabIndex: 0, role: "application", ariaLabel: "Search tree. Arrow keys move, Enter opens a node." });
+  Object.assign(holder, {
+    tabIndex: 0,
+    role: "application",
+    ariaLabel: "Search tree. Arrow keys move, Enter opens a node.",
+  });
   holder.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && chosen) location.hash = run.link("nodes", chosen);
     if (!event.key.startsWith("Arrow") || !run.nodes.size) return;
     event.preventDefault();
     choose(chosen ? neighbour(run, run.nodes.get(chosen), event.key) : run.nodes.values().next().value);
   });
-  const button = (name, sign, factor) => h("button", { type: "button", "aria-label": name, onclick: () => zoomBy(factor) }, sign);
+  const button = (name, sign, factor) =>
+    h("button", { type: "button", "aria-label": name, onclick: () => zoomBy(factor) }, sign);
   const tools = h(".buttons", spoken, h(".choice", button("Zoom out", "−", 0.5), button("Zoom in", "+", 2)));
   return card(["Search tree", tools], pointable(holder, run), legend());
 }

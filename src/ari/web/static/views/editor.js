@@ -12,7 +12,9 @@ const UNCHECKED =
 function pages(run, pdf) {
   if (!pdf?.pages) return empty("No PDF", "Saving makes one.");
   const address = (page) => signed(path`/runs/${run.run_id}/paper/pages/${page}`, { version: pdf.sha256 });
-  return Array.from({ length: pdf.pages }, (_, page) => h("img", { src: address(page), alt: `Page ${page + 1} of the PDF`, loading: "lazy" }));
+  return Array.from({ length: pdf.pages }, (_, page) =>
+    h("img", { src: address(page), alt: `Page ${page + 1} of the PDF`, loading: "lazy" }),
+  );
 }
 
 /** A text area over a hidden copy of its lines, which wraps alike and carries the numbers and the marks. */
@@ -25,9 +27,16 @@ function textPane(label, oninput) {
     const old = [...lines.children];
     let [start, end] = [0, 0];
     while (start < Math.min(old.length, wanted.length) && old[start].textContent === wanted[start]) start++;
-    while (end < Math.min(old.length, wanted.length) - start && old.at(-1 - end).textContent === wanted.at(-1 - end)) end++;
+    while (end < Math.min(old.length, wanted.length) - start && old.at(-1 - end).textContent === wanted.at(-1 - end))
+      end++;
     for (const line of old.slice(start, old.length - end)) line.remove();
-    lines.insertBefore(fill(document.createDocumentFragment(), wanted.slice(start, wanted.length - end).map((text) => h("div", text))), old[old.length - end] ?? null);
+    lines.insertBefore(
+      fill(
+        document.createDocumentFragment(),
+        wanted.slice(start, wanted.length - end).map((text) => h("div", text)),
+      ),
+      old[old.length - end] ?? null,
+    );
   };
   const element = h(".editor", h(".sheet", lines, area));
   return {
@@ -42,7 +51,10 @@ function textPane(label, oninput) {
       for (const finding of findings) lines.children[finding.line - 1]?.classList.add(finding.severity);
     },
     goTo(number) {
-      const start = area.value.split("\n").slice(0, number - 1).reduce((sum, line) => sum + line.length + 1, 0);
+      const start = area.value
+        .split("\n")
+        .slice(0, number - 1)
+        .reduce((sum, line) => sum + line.length + 1, 0);
       area.focus({ preventScroll: true });
       area.setSelectionRange(start, start);
       element.scrollTop = (lines.children[number - 1]?.offsetTop ?? 0) - 80;
@@ -57,7 +69,12 @@ export async function editorView(run, name, line, signal) {
   const key = `edit ${run.run_id} ${name}`;
   const unsaved = JSON.parse(sessionStorage[key] ?? "null");
   let base = unsaved?.base ?? stored.sha256;
-  const [state, problems, results, preview] = [muted(), h("div"), h(".stack.findings", { role: "status" }), h(".pages", { tabindex: 0 })];
+  const [state, problems, results, preview] = [
+    muted(),
+    h("div"),
+    h(".stack.findings", { role: "status" }),
+    h(".pages", { tabindex: 0 }),
+  ];
   const remember = () => {
     const changed = pane.area.value !== stored.text;
     state.textContent = changed ? "Unsaved changes" : "Saved";
@@ -67,9 +84,14 @@ export async function editorView(run, name, line, signal) {
   const pane = textPane(name, remember);
 
   function showChecked() {
-    const jump = (finding) => h("button.link", { type: "button", onclick: () => pane.goTo(finding.line) }, `Line ${finding.line}`);
+    const jump = (finding) =>
+      h("button.link", { type: "button", onclick: () => pane.goTo(finding.line) }, `Line ${finding.line}`);
     if (pane.area.value === stored.text) pane.mark(stored.findings);
-    fill(results, stored.checked ? verdict(stored.findings) : note("warn", UNCHECKED), findingList(stored.findings, jump));
+    fill(
+      results,
+      stored.checked ? verdict(stored.findings) : note("warn", UNCHECKED),
+      findingList(stored.findings, jump),
+    );
     fill(preview, pages(run, stored.pdf));
     remember();
   }
@@ -88,7 +110,11 @@ export async function editorView(run, name, line, signal) {
       save.click();
     };
     const discard = h(".buttons", h("button", { type: "button", onclick: take }, "Discard my changes and edit this"));
-    dialog(`${name} has changed since you opened it`, [h("p", "Nothing was saved. The file now reads:"), h(".wraps.evidence", code(newer.text)), discard], ["Replace it with mine", overwrite]);
+    dialog(
+      `${name} has changed since you opened it`,
+      [h("p", "Nothing was saved. The file now reads:"), h(".wraps.evidence", code(newer.text)), discard],
+      ["Replace it with mine", overwrite],
+    );
   }
 
   const save = action("button.primary", "Save and check", problems, async () => {
@@ -103,17 +129,22 @@ export async function editorView(run, name, line, signal) {
       throw error;
     }
   });
-  addEventListener("keydown", (event) => {
-    if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
-    event.preventDefault();
-    save.click();
-  }, { signal });
+  addEventListener(
+    "keydown",
+    (event) => {
+      if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      save.click();
+    },
+    { signal },
+  );
   addEventListener("beforeunload", (event) => key in sessionStorage && event.preventDefault(), { signal });
 
   pane.set(unsaved?.text ?? stored.text);
   showChecked();
   if (line) requestAnimationFrame(() => pane.goTo(line));
-  return h(".columns",
+  return h(
+    ".columns",
     card([name, h(".buttons", state, save)], problems, results, pane.element),
     card("full_paper.pdf", preview),
   );

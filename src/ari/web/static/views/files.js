@@ -15,7 +15,9 @@ async function preview(run, name, query) {
   const file = await get(path`/runs/${run.run_id}/files/${name}?` + new URLSearchParams(query));
   const content = file.picture
     ? h("img.picture", { src: downloadAddress(run, name, query), alt: name })
-    : file.text == null ? empty("Not text", "Download it to open it.") : code(file.text);
+    : file.text == null
+      ? empty("Not text", "Download it to open it.")
+      : code(file.text);
   return card([name, h(".buttons", muted(bytes(file.size)), downloadLink(run, name, "Download", query))], content);
 }
 
@@ -23,7 +25,9 @@ export async function filesView(run, node, chosen, linkTo) {
   const query = node ? { node } : {};
   const names = await get(path`/runs/${run.run_id}/files?` + new URLSearchParams(query));
   if (!names.length) return card(null, empty("No files yet"));
-  const links = names.map((name) => h("a.mono", { href: linkTo(name), "aria-current": name === chosen && "page" }, name));
+  const links = names.map((name) =>
+    h("a.mono", { href: linkTo(name), "aria-current": name === chosen && "page" }, name),
+  );
   const shown = chosen
     ? await preview(run, chosen, query).catch((error) => card(chosen, empty("Not shown", error.message)))
     : card(null, empty("Choose a file", "Dot files, links and the goal's hidden files are never shown."));

@@ -39,7 +39,11 @@ export function settingsForm(groups, values, checkAt = "/settings/check") {
   const [problem, consent] = [h("div"), h(".stack")];
   const drawConsent = onChange(consent, (routes) =>
     routes.map((way) =>
-      h("label.note.warn.tick-box", h("input", { type: "checkbox", value: way }), h("span", "Send my key ", h("strong", way), ". Whoever runs that server can read and use the key.")),
+      h(
+        "label.note.warn.tick-box",
+        h("input", { type: "checkbox", value: way }),
+        h("span", "Send my key ", h("strong", way), ". Whoever runs that server can read and use the key."),
+      ),
     ),
   );
   const check = latest(
@@ -60,21 +64,36 @@ export function settingsForm(groups, values, checkAt = "/settings/check") {
     };
     const attributes = { id: `setting-${name}`, "aria-describedby": `about-${name}`, oninput };
     const control = options
-      ? h("select", attributes, h("option", { value: "" }, "default"), options.map((option) => h("option", { value: String(option) }, spelled(option))))
+      ? h(
+          "select",
+          attributes,
+          h("option", { value: "" }, "default"),
+          options.map((option) => h("option", { value: String(option) }, spelled(option))),
+        )
       : h("input", { ...attributes, spellcheck: "false", autocomplete: "off" });
     control.value = values[name] ?? "";
     controls.set(name, control);
     const about = description.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
-    return h(".field", h("label", { for: attributes.id }, LABELS[name] ?? sentence(name)), control, h(".sub", { id: `about-${name}` }, about));
+    return h(
+      ".field",
+      h("label", { for: attributes.id }, LABELS[name] ?? sentence(name)),
+      control,
+      h(".sub", { id: `about-${name}` }, about),
+    );
   }
 
-  const choice = () => ({ settings: values, approved: [...consent.querySelectorAll(":checked")].map((box) => box.value) });
+  const choice = () => ({
+    settings: values,
+    approved: [...consent.querySelectorAll(":checked")].map((box) => box.value),
+  });
   const outcome = h("div", { role: "status" });
   const test = action("button", "Test connection", outcome, async () => {
     const { answer, problem } = await post("/settings/test", choice());
     fill(outcome, note(answer ? "good" : "bad", answer ?? problem));
   });
-  const fields = Object.fromEntries(Object.entries(groups).map(([group, members]) => [group, h(".fields", members.map(field))]));
+  const fields = Object.fromEntries(
+    Object.entries(groups).map(([group, members]) => [group, h(".fields", members.map(field))]),
+  );
   check(0);
   return { fields, problem, consent, test, outcome, choice };
 }

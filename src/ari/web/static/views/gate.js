@@ -14,7 +14,8 @@ export function verdict(findings) {
 /** `jump` makes the link to a finding's line. */
 export function findingList(findings, jump) {
   const row = (finding) =>
-    h("li.finding",
+    h(
+      "li.finding",
       h(".line", badge(finding.type, toneOf(finding.severity)), finding.line > 0 && jump(finding)),
       h("p", finding.message),
       facts({ Written: finding.written && h("code", finding.written), Measured: finding.measured }),
@@ -24,9 +25,15 @@ export function findingList(findings, jump) {
 
 export async function gateView(run) {
   const checked = await get(path`/runs/${run.run_id}/paper/findings`);
-  if (!checked) return card(null, empty("Nothing to check yet", "Once there is a paper, every number in it is checked against the measurements."));
-  const jump = ({ line }) => h("a", { href: run.link("paper", "edit", checked.source, line) }, `${checked.source}, line ${line}`);
-  return card("Claim gate",
+  if (!checked)
+    return card(
+      null,
+      empty("Nothing to check yet", "Once there is a paper, every number in it is checked against the measurements."),
+    );
+  const jump = ({ line }) =>
+    h("a", { href: run.link("paper", "edit", checked.source, line) }, `${checked.source}, line ${line}`);
+  return card(
+    "Claim gate",
     verdict(checked.findings),
     findingList(checked.findings, jump),
     h("p.sub", "Checked just now, with no model, as ", h("code", "ari verify"), " does."),

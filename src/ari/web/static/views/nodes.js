@@ -13,19 +13,34 @@ const ORDERS = {
 };
 
 export function nodeLink(run, node) {
-  const swatch = s("svg", { width: 12, height: 12, "aria-hidden": "true" }, s("circle", { cx: 6, cy: 6, r: 5, ...paint(node) }));
+  const swatch = s(
+    "svg",
+    { width: 12, height: 12, "aria-hidden": "true" },
+    s("circle", { cx: 6, cy: 6, r: 5, ...paint(node) }),
+  );
   return h("a.node-link", { href: run.link("nodes", node.id) }, swatch, `#${node.number}`);
 }
 
 function columns(run) {
   return [
     ["Node", (node) => [nodeLink(run, node), node.id === run.winner && badge("winner", "gold")], "nowrap"],
-    [run.metric ?? "Value", (node) => (node.status === "success" ? number(node.value) : badge(node.status)), "numeric"],
+    [
+      run.metric ?? "Value",
+      (node) => (node.status === "success" ? number(node.value) : badge(run.statusOf(node))),
+      "numeric",
+    ],
     ["Label", (node) => (node.parent ? node.label : "root")],
     ["Direction", (node) => node.text, "grows wide-only"],
     ["Judge", (node) => number(node.judge, 2), "numeric wide-only"],
     ["Parent", (node) => (node.parent ? nodeLink(run, run.nodes.get(node.parent)) : UNKNOWN), "nowrap"],
-    ["Took", (node) => (node.finished_at && node.started_at ? duration((Date.parse(node.finished_at) - Date.parse(node.started_at)) / 1000) : UNKNOWN), "numeric wide-only"],
+    [
+      "Took",
+      (node) =>
+        node.finished_at && node.started_at
+          ? duration((Date.parse(node.finished_at) - Date.parse(node.started_at)) / 1000)
+          : UNKNOWN,
+      "numeric wide-only",
+    ],
   ];
 }
 
@@ -35,16 +50,27 @@ export function nodesView(run, _, signal) {
   const redraw = onChange(body, (rows, total) => {
     if (!total) return empty(run.nodes.size ? "No node matches" : "No nodes yet");
     const more = h("button", { type: "button", onclick: () => update((shown += PAGE)) }, "Show more");
-    return [table(columns(run), rows), h(".buttons.end", h("span.muted", `${rows.length} of ${count(total, "node")}`), total > rows.length && more)];
+    return [
+      table(columns(run), rows),
+      h(".buttons.end", h("span.muted", `${rows.length} of ${count(total, "node")}`), total > rows.length && more),
+    ];
   });
   const update = () => {
     const query = search.value.trim().toLowerCase();
-    const matches = (node) => `#${node.number} ${node.id} ${node.label} ${node.status} ${node.text}`.toLowerCase().includes(query);
+    const matches = (node) =>
+      `#${node.number} ${node.id} ${node.label} ${node.status} ${node.text}`.toLowerCase().includes(query);
     const rows = [...run.nodes.values()].filter(matches).sort(ORDERS[order]);
-    redraw(rows.slice(0, shown), rows.length, run.winner);
+    redraw(rows.slice(0, shown), rows.length, run.winner, run.status);
   };
-  const search = h("input", { type: "search", placeholder: "Search nodes", "aria-label": "Search nodes", oninput: update });
-  const orders = choice({ best: "Best", newest: "Newest", oldest: "Oldest" }, order, (value) => update((order = value)));
+  const search = h("input", {
+    type: "search",
+    placeholder: "Search nodes",
+    "aria-label": "Search nodes",
+    oninput: update,
+  });
+  const orders = choice({ best: "Best", newest: "Newest", oldest: "Oldest" }, order, (value) =>
+    update((order = value)),
+  );
   run.watch(signal, update);
   return card(["Nodes", h(".buttons", search, orders)], body);
 }

@@ -5,7 +5,18 @@ import { progressChart } from "../charts/progress.js";
 import { timeline } from "../charts/timeline.js";
 import { treeChart } from "../charts/tree.js";
 import { h, onChange } from "../dom.js";
-import { clock, count, dollars, duration, interval, number, sentence, signedNumber, UNKNOWN, words } from "../format.js";
+import {
+  clock,
+  count,
+  dollars,
+  duration,
+  interval,
+  number,
+  sentence,
+  signedNumber,
+  UNKNOWN,
+  words,
+} from "../format.js";
 import { card, empty, muted, tile, toneOf } from "../parts.js";
 import { to } from "../server.js";
 
@@ -16,17 +27,45 @@ function tiles(run) {
   const having = (status) => nodes.filter((node) => node.status === status).length;
   const { confirmation, settings } = run;
   const unit = run.unit ? ` ${run.unit}` : "";
-  const best = run.best && h("a", { href: run.link("nodes", run.best.node) }, run.best.value == null ? `#${run.nodes.get(run.best.node).number}` : number(run.best.value) + unit);
-  const effect = confirmation?.difference != null && signedNumber(confirmation.difference, 4) + unit + (confirmation.interval ? `, 95%: ${interval(confirmation.interval)}` : `, ${words(confirmation.basis)}`);
+  const best =
+    run.best &&
+    h(
+      "a",
+      { href: run.link("nodes", run.best.node) },
+      run.best.value == null ? `#${run.nodes.get(run.best.node).number}` : number(run.best.value) + unit,
+    );
+  const effect =
+    confirmation?.difference != null &&
+    signedNumber(confirmation.difference, 4) +
+      unit +
+      (confirmation.interval ? `, 95%: ${interval(confirmation.interval)}` : `, ${words(confirmation.basis)}`);
   const busy = run.status === "running" && having("running") ? `${having("running")} running, ` : "";
   return [
-    tile(run.plan?.study ? "Best node, by the judge" : `Best ${run.metric ?? "result"} in the search`, best ?? UNKNOWN, [
-      run.baseline == null ? !run.plan?.study && "no baseline" : `baseline ${number(run.baseline)}, ${run.direction === "minimize" ? "lower" : "higher"} is better`,
-      run.grade && h("div", sentence(run.grade)),
-    ]),
-    tile("Verdict", confirmation ? h(`span.${toneOf(confirmation.verdict)}`, sentence(confirmation.verdict)) : UNKNOWN, effect || (confirmation ? confirmation.reason : "comes from fresh re-runs after the search")),
-    tile("Nodes", [String(nodes.length), muted(` / ${settings.max_nodes}`)], `${busy}${having("success")} valid, ${having("failed")} failed`),
-    tile("Spend", run.cost_usd == null ? "Unknown" : [dollars(run.cost_usd), muted(` / $${settings.max_cost}`)], count(run.model_calls, "model call") + (run.cost_usd == null ? ", no known price" : "")),
+    tile(
+      run.plan?.study ? "Best node, by the judge" : `Best ${run.metric ?? "result"} in the search`,
+      best ?? UNKNOWN,
+      [
+        run.baseline == null
+          ? !run.plan?.study && "no baseline"
+          : `baseline ${number(run.baseline)}, ${run.direction === "minimize" ? "lower" : "higher"} is better`,
+        run.grade && h("div", sentence(run.grade)),
+      ],
+    ),
+    tile(
+      "Verdict",
+      confirmation ? h(`span.${toneOf(confirmation.verdict)}`, sentence(confirmation.verdict)) : UNKNOWN,
+      effect || (confirmation ? confirmation.reason : "comes from fresh re-runs after the search"),
+    ),
+    tile(
+      "Nodes",
+      [String(nodes.length), muted(` / ${settings.max_nodes}`)],
+      `${busy}${having("success")} valid, ${having("failed")} failed`,
+    ),
+    tile(
+      "Spend",
+      run.cost_usd == null ? "Unknown" : [dollars(run.cost_usd), muted(` / $${settings.max_cost}`)],
+      count(run.model_calls, "model call") + (run.cost_usd == null ? ", no known price" : ""),
+    ),
     tile("Time", duration(run.runningSeconds), settings.max_time ? `of ${duration(settings.max_time)}` : "no limit"),
   ];
 }
@@ -34,7 +73,8 @@ function tiles(run) {
 /** The parts before the workflow, worked out from what they have left, and then the workflow's own stages. */
 function steps(run) {
   const unfinished = run.status === "done" ? "skipped" : run.status;
-  const searching = run.nodes.size < run.settings.max_nodes || [...run.nodes.values()].some((node) => !node.finished_at);
+  const searching =
+    run.nodes.size < run.settings.max_nodes || [...run.nodes.values()].some((node) => !node.finished_at);
   const early = [
     ["plan", run.plan],
     ["ideas", run.has_ideas],
@@ -44,14 +84,24 @@ function steps(run) {
   const current = early.findIndex(([, done]) => !done);
   const begun = (name, index) => index === current || (name === "search" && run.nodes.size > 0);
   return [
-    ...early.map(([name, done], index) => ({ name, status: done ? "done" : begun(name, index) ? unfinished : "waiting" })),
+    ...early.map(([name, done], index) => ({
+      name,
+      status: done ? "done" : begun(name, index) ? unfinished : "waiting",
+    })),
     ...run.stages.map((stage) => ({ name: stage.stage, status: stage.status ?? unfinished, reason: stage.reason })),
   ];
 }
 
 function stageList(stages) {
+  const spelled = (name) => sentence(name).replace(/\b(ear|ors|vlm)\b/gi, (acronym) => acronym.toUpperCase());
   const row = ({ name, status, reason }) =>
-    h("li", { title: reason || null }, h(`span.dot.${toneOf(status)}`), h("span.grows", sentence(name), toneOf(status) === "bad" && h(".sub", reason)), muted(status));
+    h(
+      "li",
+      { title: reason || null },
+      h(`span.dot.${toneOf(status)}`),
+      h("span.grows", spelled(name), toneOf(status) === "bad" && h(".sub", reason)),
+      muted(status),
+    );
   return h("ol.steps", stages.map(row));
 }
 
@@ -59,7 +109,10 @@ const TOLD = {
   notice: (event) => event.text,
   steered: (event) => `Guidance: ${event.text}`,
   lineage_decided: (event) => `${sentence(event.trigger)}: ${words(event.action)}. ${event.rationale}`,
-  sub_experiment_ended: (event) => [h("a", { href: to("runs", event.run) }, "A sub-experiment"), ` ended: ${event.outcome}.`],
+  sub_experiment_ended: (event) => [
+    h("a", { href: to("runs", event.run) }, "A sub-experiment"),
+    ` ended: ${event.outcome}.`,
+  ],
   run_resumed: () => "Running.",
   run_ended: (event) => `${sentence(event.outcome)}. ${event.reason}`,
 };
@@ -73,10 +126,16 @@ function activity(events) {
 
 export function overview(run, _, signal) {
   const [numbers, stages, events] = [h(".tiles"), h(".tall", { tabindex: 0 }), h(".tall.short", { tabindex: 0 })];
-  const draw = { numbers: onChange(numbers, () => tiles(run)), stages: onChange(stages, stageList), events: onChange(events, activity) };
+  const draw = {
+    numbers: onChange(numbers, () => tiles(run)),
+    stages: onChange(stages, stageList),
+    events: onChange(events, activity),
+  };
   run.watch(signal, () => {
     draw.numbers(run.seen, run.now);
+    const atEnd = stages.scrollTop + stages.clientHeight >= stages.scrollHeight - 1;
     draw.stages(steps(run));
+    if (atEnd && run.status === "running") stages.scrollTop = stages.scrollHeight;
     draw.events(run.activity.slice(-ACTIVITY_SHOWN));
   });
   return [

@@ -15,10 +15,15 @@ function rebuild(run, part, figure) {
   if (typeof part === "string") return part;
   const { tag, with: attributes } = part;
   const children = part.children.map((child) => rebuild(run, child, tag === "figure" ? attributes.id : figure));
-  if (tag === "img") return figure && h("img.picture", { src: downloadAddress(run, `${figure}.png`), alt: sentence(figure) });
+  if (tag === "img")
+    return figure && h("img.picture", { src: downloadAddress(run, `${figure}.png`), alt: sentence(figure) });
   if (tag.startsWith("m")) return m(tag, attributes, children);
   if ("data-fact" in attributes) {
-    return h("a.fact", { href: run.link("paper", "fact", attributes["data-fact"]), "data-fact": attributes["data-fact"] }, children);
+    return h(
+      "a.fact",
+      { href: run.link("paper", "fact", attributes["data-fact"]), "data-fact": attributes["data-fact"] },
+      children,
+    );
   }
   if (attributes.href?.startsWith("#")) {
     const onclick = () => document.getElementById(attributes.href.slice(1))?.scrollIntoView({ block: "center" });
@@ -35,13 +40,19 @@ function factPanel(run, fact, onclose) {
     if (id === which.value) fill(detail, content);
   };
   const total = fact.measurements.length;
-  const which = h("select", { "aria-label": "Measurement", onchange: open, hidden: total < 2 },
+  const which = h(
+    "select",
+    { "aria-label": "Measurement", onchange: open, hidden: total < 2 },
     fact.measurements.map((id, index) => h("option", { value: id }, `Measurement ${index + 1} of ${total}`)),
   );
   if (total) open();
-  return card(["Evidence", h("button.quiet", { type: "button", onclick: onclose }, "Close")],
+  return card(
+    ["Evidence", h("button.quiet", { type: "button", onclick: onclose }, "Close")],
     h("div", h(".value", `${number(fact.value, 10)} ${fact.unit}`), h("p", fact.meaning)),
-    h("p.sub", total ? `It rests on ${count(total, "measurement")}.` : "It is counted from the journal or quoted, not measured."),
+    h(
+      "p.sub",
+      total ? `It rests on ${count(total, "measurement")}.` : "It is counted from the journal or quoted, not measured.",
+    ),
     which,
     detail,
   );
@@ -49,15 +60,36 @@ function factPanel(run, fact, onclose) {
 
 async function reader(run, chosen) {
   const { article, facts } = await get(path`/runs/${run.run_id}/paper/article`);
-  if (!article.length) return card(null, empty("Not rendered yet", "The text exists, and can be read in the editor. It is rendered once the gate has passed it."));
-  const text = h("article.paper", article.map((part) => rebuild(run, part)));
+  if (!article.length)
+    return card(
+      null,
+      empty(
+        "Not rendered yet",
+        "The text exists, and can be read in the editor. It is rendered once the gate has passed it.",
+      ),
+    );
+  const text = h(
+    "article.paper",
+    article.map((part) => rebuild(run, part)),
+  );
   const panel = h("aside.sticky.fact-panel", { "aria-live": "polite" });
   // Following a number changes the address without drawing the view again, so the reader keeps their place.
   const show = (id) => {
     const known = Object.hasOwn(facts, id);
     for (const link of text.querySelectorAll(".fact")) link.classList.toggle("open", link.dataset.fact === id);
     panel.classList.toggle("open", known);
-    fill(panel, known ? factPanel(run, facts[id], () => follow(null)) : card(null, empty("Select a number", "Each underlined number opens the measurements behind it: command, seed, code and output.")));
+    fill(
+      panel,
+      known
+        ? factPanel(run, facts[id], () => follow(null))
+        : card(
+            null,
+            empty(
+              "Select a number",
+              "Each underlined number opens the measurements behind it: command, seed, code and output.",
+            ),
+          ),
+    );
   };
   const follow = (id) => {
     history.replaceState(null, "", id ? run.link("paper", "fact", id) : run.link("paper"));
@@ -77,14 +109,34 @@ async function reader(run, chosen) {
 export async function paperView(run, [mode, argument, line], signal) {
   const paper = await get(path`/runs/${run.run_id}/paper`);
   if (!paper.editable.length && !paper.files.length) {
-    return card(null, empty("No paper yet", run.status === "running" ? "It is written after the search and the confirmation." : "Resume the run to have it written."));
+    return card(
+      null,
+      empty(
+        "No paper yet",
+        run.status === "running"
+          ? "It is written after the search and the confirmation."
+          : "Resume the run to have it written.",
+      ),
+    );
   }
   const editing = mode === "edit";
-  const editors = paper.editable.map((name) => [name.endsWith(".md") ? "Edit Markdown" : "Edit LaTeX", run.link("paper", "edit", name), editing && name === argument]);
-  const downloads = Object.entries(FORMATS).filter(([name]) => paper.files.includes(name)).map(([name, label]) => downloadLink(run, name, label));
+  const editors = paper.editable.map((name) => [
+    name.endsWith(".md") ? "Edit Markdown" : "Edit LaTeX",
+    run.link("paper", "edit", name),
+    editing && name === argument,
+  ]);
+  const downloads = Object.entries(FORMATS)
+    .filter(([name]) => paper.files.includes(name))
+    .map(([name, label]) => downloadLink(run, name, label));
   return [
-    h(".heading.pills", tabs("The paper", [["Read", run.link("paper"), !editing], ...editors]), h(".buttons", h("span.sub", "Download"), downloads)),
+    h(
+      ".heading.pills",
+      tabs("The paper", [["Read", run.link("paper"), !editing], ...editors]),
+      h(".buttons", h("span.sub", "Download"), downloads),
+    ),
     !run.confirmation && run.nodes.size > 0 && note("warn", "The search has gone on since this paper was written."),
-    editing ? await editorView(run, argument, Number(line), signal) : await reader(run, mode === "fact" ? argument : null),
+    editing
+      ? await editorView(run, argument, Number(line), signal)
+      : await reader(run, mode === "fact" ? argument : null),
   ];
 }

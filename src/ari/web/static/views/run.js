@@ -25,7 +25,8 @@ const VIEWS = {
   ideas: withOutputs(ideasView),
   literature: withOutputs(literatureView),
   figures: withOutputs(figuresView),
-  paper: paperView,
+  // The editor is never drawn again under someone's hands.
+  paper: (run, rest, signal) => (rest[0] === "edit" ? paperView : withOutputs(paperView))(run, rest, signal),
   gate: withOutputs(gateView),
   reviews: withOutputs(reviewsView),
   reproducibility: withOutputs(reproducibilityView),
@@ -36,11 +37,11 @@ const VIEWS = {
 function withOutputs(view) {
   return async (run, rest, signal) => {
     let version = run.outputsVersion;
-    const body = h(".stack", await view(run));
+    const body = h(".stack", await view(run, rest, signal));
     run.watch(signal, async () => {
       if (version === run.outputsVersion) return;
       const mine = (version = run.outputsVersion);
-      const content = await view(run).catch(failure);
+      const content = await view(run, rest, signal).catch(failure);
       if (mine === version) fill(body, content);
     });
     return body;
@@ -48,10 +49,15 @@ function withOutputs(view) {
 }
 
 function heading(run) {
-  const parent = run.parent_run && [" · sub-experiment of ", h("a", { href: to("runs", run.parent_run) }, run.parent_run)];
+  const parent = run.parent_run && [
+    " · sub-experiment of ",
+    h("a", { href: to("runs", run.parent_run) }, run.parent_run),
+  ];
   return [
-    h(".heading",
-      h("div",
+    h(
+      ".heading",
+      h(
+        "div",
         h(".titled", h("h1", run.title), badge(run.status)),
         h("p.muted", h("span.mono", run.run_id), ` · ${run.settings.model} · ${date(run.started_at)}`, parent),
       ),

@@ -13,11 +13,20 @@ export function understanding(goal, plan, files) {
   const command = (text) => text && h("code", text);
   const either = (flag, yes, no) => (flag == null ? muted(OPEN) : flag ? yes : no);
   const metrics = plan ? [{ name: plan.metric, direction: plan.direction }, ...plan.other_metrics] : goal.metrics;
-  const bounds = (metric) => [metric.direction, metric.at_least != null && `at least ${metric.at_least}`, metric.at_most != null && `at most ${metric.at_most}`].filter(Boolean).join(", ");
+  const bounds = (metric) =>
+    [
+      metric.direction,
+      metric.at_least != null && `at least ${metric.at_least}`,
+      metric.at_most != null && `at most ${metric.at_most}`,
+    ]
+      .filter(Boolean)
+      .join(", ");
   return [
     facts({
       Title: goal.title,
-      Metric: metrics.length ? metrics.map((metric) => h("div", h("strong", metric.name), " ", muted(bounds(metric)))) : muted(OPEN),
+      Metric: metrics.length
+        ? metrics.map((metric) => h("div", h("strong", metric.name), " ", muted(bounds(metric))))
+        : muted(OPEN),
       Kind: either(settled.study, "a study of conditions", "one number to improve"),
       Run: command(settled.run),
       Evaluate: command(settled.evaluate) || muted("the model writes an evaluator, which is then frozen"),
@@ -28,11 +37,15 @@ export function understanding(goal, plan, files) {
       Checks: list(plan?.correctness.map(command)),
       Why: plan?.rationale,
     }),
-    files.length > 0 && table([
-      ["File", (file) => h("span.mono", file.path), "grows"],
-      ["Access", (file) => badge(file.shared && file.access !== "hidden" ? "read-only" : file.access)],
-      ...(plan ? [["Size", (file) => bytes(file.size), "numeric"]] : []),
-    ], files.slice(0, 200)),
+    files.length > 0 &&
+      table(
+        [
+          ["File", (file) => h("span.mono", file.path), "grows"],
+          ["Access", (file) => badge(file.shared && file.access !== "hidden" ? "read-only" : file.access)],
+          ...(plan ? [["Size", (file) => bytes(file.size), "numeric"]] : []),
+        ],
+        files.slice(0, 200),
+      ),
     files.length > 200 && h("p.sub", `And ${files.length - 200} more.`),
     goal.notes.map((text) => note("plain", text)),
   ];
@@ -41,19 +54,34 @@ export function understanding(goal, plan, files) {
 export async function setupView(run) {
   const { goal, inputs, environment, settings } = await get(path`/runs/${run.run_id}/setup`);
   const host = environment?.host;
-  const chosen = Object.entries(settings).map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value)]);
-  return h(".columns",
-    h(".stack", card("The goal", h(".wraps", code(goal.text))), card("Settings that were chosen", facts(Object.fromEntries(chosen)))),
-    h(".stack",
+  const chosen = Object.entries(settings).map(([name, value]) => [
+    name,
+    typeof value === "string" ? value : JSON.stringify(value),
+  ]);
+  return h(
+    ".columns",
+    h(
+      ".stack",
+      card("The goal", h(".wraps", code(goal.text))),
+      card("Settings that were chosen", facts(Object.fromEntries(chosen))),
+    ),
+    h(
+      ".stack",
       card("How it was understood", understanding(goal, run.plan, inputs)),
-      host && card("Where experiments run", facts({
-        Host: [host.name, host.system, host.arch].filter(Boolean).join(" · "),
-        Hardware: [host.cpu_model, `${host.cpus} CPUs`, `${Math.round(host.memory_gb)} GB`, ...host.gpus].filter(Boolean).join(" · "),
-        Executor: host.executor,
-        Sandbox: host.sandbox,
-        Container: host.container,
-        Python: environment.python,
-      })),
+      host &&
+        card(
+          "Where experiments run",
+          facts({
+            Host: [host.name, host.system, host.arch].filter(Boolean).join(" · "),
+            Hardware: [host.cpu_model, `${host.cpus} CPUs`, `${Math.round(host.memory_gb)} GB`, ...host.gpus]
+              .filter(Boolean)
+              .join(" · "),
+            Executor: host.executor,
+            Sandbox: host.sandbox,
+            Container: host.container,
+            Python: environment.python,
+          }),
+        ),
     ),
   );
 }
