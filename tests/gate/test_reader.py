@@ -27,7 +27,16 @@ PIECES = [
     *"{}[]()$&%#^_~.,;-–±×<>=\n\r\t\0 ٣３²𠀀𢀁İßſ",
     *COMMANDS.split(),
     *["1e999", "9" * 400, "0", "-0.0", "10^{-999}", "1,000", "about ", "more than ", " to ", "from ", r"95\% CI "],
-    *["twice", "a third", "hundred ", "one point ", "orders of magnitude", " times faster than ", "respectively"],
+    *[
+        "twıce",
+        "twice",
+        "a third",
+        "hundred ",
+        "one point ",
+        "orders of magnitude",
+        " times faster than ",
+        "respectively",
+    ],
     *["C3", "C99", "the baseline", "best", "solve time", "dense", "significant", "p < ", "n = ", "8 pairs"],
     *[f"% CLAIM:C1:NC1 {keys}\n" for keys in (*ANCHORS, "formula=relative_gain baseline=cfg0:x proposed=cfg1")],
 ]

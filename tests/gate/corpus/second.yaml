@@ -39,6 +39,9 @@ errors:
     - {add: 'All differences are statistically significant.', paper: study}
     - 'There was no detectable gain over the baseline.'
     - 'C3 proved worse than the baseline.'
+    - {add: 'The result is unconfirmed.', to: abstract}
+    - {add: 'There was a gain over the baseline.', paper: 'null'}
+    - {add: 'The difference between sparse and dense layouts cannot be told from zero.', paper: study}
 harmless:
   in running prose:
     - 'The baseline evaluates every pair of edges, which takes quadratic time, whereas C3 considers only the 15 nearest neighbours of each of the 200 cities.'
@@ -91,3 +94,5 @@ harmless:
     - {add: 'There is no detectable difference between clustered and dense layouts.', paper: study}
     - {add: 'Going from dense to sparse layouts cuts the time from 2.43\,s to 1.31\,s.', paper: study}
     - {add: 'Dense layouts take 1.85 times as long as sparse ones.', paper: study}
+    - {add: 'Faster solvers allow larger instances to be handled.', to: abstract, paper: 'null'}
+    - {add: 'A better test would use larger instances.', to: Conclusion, paper: 'null'}

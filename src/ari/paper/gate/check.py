@@ -67,7 +67,7 @@ class Audit:
         """The anchor's own number: the nearest that has its value, else the one in its usual place."""
         try:
             fact, source = anchor.fact(self.ledger), anchor.declared.get("quote", "")
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             message = f"The anchor {anchor.claim} cannot be worked out: {error}."
             self._anchor_findings.append(Finding("operand_unresolved", anchor.line, message))
             return None

@@ -28,7 +28,7 @@ _NUMBER = rf"""
           (?:(?:\.|,(?=\d\d?[\s\u2009]?%))(?P<decimals>\d++))?+
           (?:(?:[eE]|\s?[×x·*]\s?10\^)(?P<exponent>[-+]?\d{{1,3}}))?+)
         (?:\ (?P<scale>thousand|million|billion)\b)?)
-    | \b(?i:(?P<orders>an|one|two|three|four|five|several|many)\ orders?\ of\ magnitude
+    | \b(?ai:(?P<orders>an|one|two|three|four|five|several|many)\ orders?\ of\ magnitude
     | (?P<share>(?:an?|one|two|three)[\ -](?:{"|".join(_FRACTIONS)})s?|half)\b
     | (?P<multiple>twice|thrice|(?:doubl|halv|tripl|quadrupl)(?:e[sd]?|ing))\b
     | (?P<words>(?:{_WORD})(?:(?:[\ -]|(?<=hundred)\ and\ |\ point\ )(?:{_WORD})){{0,12}})(?=fold|\b))

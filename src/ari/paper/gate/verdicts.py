@@ -72,6 +72,8 @@ class _Clause:
             return None
         if wording.IN_SEARCH.search(whole) or wording.RETRACTED.search(whole) or self._praises_the_baseline():
             return None
+        if (match := wording.IS_CONFIRMED.search(self.text)) and ledger.verdict == "unconfirmed":
+            return self._against_verdict(match.start(), "The result was not confirmed.")
         good = ledger.sense("better", ledger.plan.metric)
         for start, end, direction in self.directions:
             word = self.text[start:end]
@@ -79,7 +81,9 @@ class _Clause:
                 shown = wording.SHOWN.search(self.text) or self.sentence.passage.kind == "title"
                 claimed = shown and self._asserted(len(self.text)) and not wording.IN_GENERAL.search(self.text)
             else:
-                claimed = self.ours and self._asserted(start)
+                # "Faster solvers allow larger tours" is a general remark, except as a title.
+                opens = self.text[:start].strip().lower() in ("", "a", "an") and self.sentence.passage.kind != "title"
+                claimed = self.ours and self._asserted(start) and not (opens and not self.cues)
             # "0.3% lower" describes the estimate; "reduces the error" claims an effect.
             points = direction in ("better", "faster") or (self.metric_cues and not wording.DESCRIBES.search(self.text))
             if claimed and points and ledger.sense(direction, ledger.plan.metric) == good:

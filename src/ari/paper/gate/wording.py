@@ -143,7 +143,11 @@ HEDGE = _words(
     r"|future|idea|any|unconfirmed|untested|meant|designed|only (?:when|after)|counts? as|claim\w*|search(?:ed)? for"
 )
 GAIN = _words(r"improvements?|gains?|speed-?ups?|advantage|reductions?")
-SHOWN = _words(r"(?:confirm|show|demonstrat|achiev|yield|deliver|find|obtain|observ|giv|hold)\w*|found|gave|real|clear")
+SHOWN = _words(
+    r"(?:confirm|show|demonstrat|achiev|yield|deliver|find|obtain|observ|giv|hold)\w*|found|gave|real|clear|detectable"
+    r"|there (?:was|is)|ha[sd] an?"
+)
+IS_CONFIRMED = _words(r"the results? (?:is|was|are|were) (?:\w+ly )?confirmed")
 RETRACTED = _pattern(
     r"unconfirmed|\b(?:but|yet|however)\b.*\bno|\bnot (?:\w+ )?(?:confirm|significant)|vanish|disappear"
 )
@@ -153,7 +157,8 @@ EVERY = _words(r"all|every|each|both")
 SIGNIFICANT = _words(r"(?:statistically )?significan(?:t|tly|ce)(?! (?:digits?|figures?|level|threshold))")
 NULL_RESULT = _words(
     r"no (?:\w+ ){0,2}(?:gain|improvement|difference)|not (?:statistically )?significant|indistinguishable"
-    r"|(?:not|fail\w* to) (?:improve|outperform|beat)|(?:not|no) better"
+    r"|(?:not|fail\w* to) (?:improve|outperform|beat)|(?:not|no) better|cannot be told from zero"
+    r"|(?:result|gain|improvement) (?:is|was|remains) (?:un|not )confirmed"
 )
 ZERO = _pattern(r"\b(?:interval|CI)\b.{0,60}?\b(?:(exclud)|includ|contain|span|cross)\w* (?:zero|0(?![.\d]))")
 UNTESTED = _words(r"untested|unverified|not (?:been |be )?(?:tested|measured|verified|evaluated)|no evidence")
