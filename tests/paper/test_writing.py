@@ -131,6 +131,19 @@ async def test_a_faulty_draft_goes_back_and_loses_the_sentence_if_that_does_not_
     assert "removed from these parts: Discussion" in section(folder, "How This Paper Was Written")
 
 
+async def test_a_typed_parameter_becomes_a_quotation_and_cannot_pass_for_a_result(tmp_path, model):
+    model.script = author(
+        {"Method": f"{FILLING} Of 200 cities it keeps `15` or 15 near ones. The solve time of C3 was 15 s."}
+    )
+
+    method = section(await written(tmp_path, model), "Method")
+
+    assert (
+        "Of {{goal: 200}} cities it keeps `15` or {{code: 15}} near ones." in method
+        and "was" not in method.split("\n")[1]
+    )
+
+
 async def test_a_null_result_reads_as_one_whatever_the_writer_says(tmp_path, model):
     boast = "Our method outperforms the baseline."
     model.script = author({"Abstract": f"{FILLING} {boast}"}, title="Neighbour Lists Outperform the Baseline")

@@ -25,7 +25,7 @@ class Availability(Record):
         where = f"published as {code(self.ref)}" if self.ref else "that is kept with the run and is not yet published"
         return (
             f"The code and the evidence behind this paper are in a bundle {where}. "
-            f"{code('ari clone')} checks a copy against its digest:"
+            f"The command {code('ari clone')} checks a copy against the bundle’s digest:"
         )
 
 

@@ -28,6 +28,7 @@ from ari.prompts import prompt
 from ari.text import cut_middle
 
 MANIFEST = "figures_manifest.json"
+BY_MODEL = ("model", "diagram")
 SCRIPT_SECONDS = 120
 
 
@@ -35,7 +36,7 @@ SCRIPT_SECONDS = 120
 class Drawn:
     files: dict[str, bytes]  # By file type.
     caption: str  # Markdown.
-    subject: str  # `estimates`, `progress` or `ranking`; `model` for one that a model drew.
+    subject: str  # `estimates`, `progress` or `ranking`; or one of BY_MODEL.
 
 
 async def make_figures(run: RunContext, wanted: int, feedback: str = "") -> dict[str, Any]:
@@ -121,7 +122,7 @@ async def _drawn_from(run: RunContext, evidence: Evidence, data: dict[str, Any],
     typed = [n for n in LITERAL.findall(text) if len(n) > 1 and not evidence.is_quotable(n, "goal", "code")]
     if typed:
         raise ValueError(f"A diagram may show no results, and these are not in the goal or the code: {typed}.")
-    return Drawn(await asyncio.to_thread(diagrams.converted, svg), caption, "model")
+    return Drawn(await asyncio.to_thread(diagrams.converted, svg), caption, "diagram")
 
 
 async def _run_script(run: RunContext, evidence: Evidence, data: dict[str, Any], script: str) -> dict[str, bytes]:
@@ -132,9 +133,8 @@ async def _run_script(run: RunContext, evidence: Evidence, data: dict[str, Any],
         "data.json": json.dumps(data).encode(),
         "quotable.txt": " ".join(["95%", *evidence.quotable["goal"]]).encode(),
         "figure.mplstyle": f"{standard.STYLE}font.family: {', '.join(standard.font_families())}\n".encode(),
-        **standard.font_cache(),
     }
-    step = Step("python -W ignore runner.py", Path(), SCRIPT_SECONDS, env={"MPLBACKEND": "agg", "MPLCONFIGDIR": "."})
+    step = Step("python -W ignore runner.py", Path(), SCRIPT_SECONDS)
     async with run_in_scratch(run, step, files) as (result, folder):
         made = {kind: read_regular(folder, f"figure.{kind}", MAX_OUTPUT) or b"" for kind in ("pdf", "png")}
     if not result.ok:
@@ -157,7 +157,7 @@ def _write(run: RunContext, figures: dict[str, Drawn], failures: list[str]) -> d
         "latex_snippets": {name: latex.figure(name, latex.text(f.caption)) for name, f in figures.items()},
         "figure_kinds": {name: "svg" if "svg" in figure.files else "plot" for name, figure in figures.items()},
         "captions": {name: figure.caption for name, figure in figures.items()},
-        "authors": {name: "model" if f.subject == "model" else "evidence" for name, f in figures.items()},
+        "authors": {name: "model" if f.subject in BY_MODEL else "evidence" for name, f in figures.items()},
         "subjects": {name: figure.subject for name, figure in figures.items()},
         "failures": failures,
     }

@@ -9,10 +9,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from importlib import resources
 from itertools import accumulate
-from pathlib import Path
 from typing import Any
 
-import matplotlib
 from matplotlib import font_manager, style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -26,11 +24,6 @@ LOG_RANGE = 200  # Values that span this factor get a logarithmic axis.
 STYLE = (resources.files("ari.paper") / "templates/figure.mplstyle").read_text(encoding="utf-8")
 
 _drawing = threading.Lock()  # A style is global to the process.
-
-
-def font_cache() -> dict[str, bytes]:
-    """Handed to sandboxed scripts, which would each spend seconds on building their own."""
-    return {file.name: file.read_bytes() for file in Path(matplotlib.get_cachedir()).glob("fontlist-*.json")}
 
 
 def font_families() -> list[str]:
@@ -56,8 +49,8 @@ def _label(text: str, width: int = 30) -> str:
     return textwrap.fill(one_line(text.replace("_", " "), 3 * width), width).replace("$", r"\$")
 
 
-def _quantity(data: dict[str, Any]) -> str:
-    return _label(data["metric"] + (f" ({data['unit']})" if data["unit"] else ""))
+def _quantity(data: dict[str, Any], width: int = 56) -> str:
+    return _label(data["metric"] + (f" ({data['unit']})" if data["unit"] else ""), width)
 
 
 def _spans_orders(values: Sequence[float]) -> bool:
@@ -121,7 +114,7 @@ def _progress(figure: Figure, data: dict[str, Any]) -> None:
         elif row["number"] == 0:
             axes.axhline(row["mean"], color="0.3", linewidth=0.8, linestyle="--", label="baseline")
     axes.margins(y=0.1)
-    axes.set(xlabel="node, in order of creation", ylabel=_quantity(data))
+    axes.set(xlabel="node, in order of creation", ylabel=_quantity(data, 30))
     axes.set_yscale("log" if _spans_orders(values) else "linear")
     axes.minorticks_off()
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

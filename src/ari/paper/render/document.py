@@ -1,6 +1,7 @@
 """A parsed paper, and the walk over it that all formats share."""
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -45,7 +46,7 @@ class Manuscript:
 class Table:
     header: list[str]
     rows: list[list[str]]
-    alignments: list[str]  # `left`, `right`, or `wrap` for running text.
+    alignments: list[str]  # `left` or `right`; `wrap` for running text; `narrow` for numbers under a long heading.
     caption: str = ""
     label: str = ""
 
@@ -122,8 +123,7 @@ class Renderer:
 
     def _on_fence(self, part: Part) -> str:
         lines = part.content.expandtabs(4).rstrip().split("\n")
-        pieces = [line[at : at + CODE_COLUMNS] for line in lines for at in range(0, len(line) or 1, CODE_COLUMNS)]
-        return self.listing("\n".join(pieces))
+        return self.listing("\n".join(map(_folded, lines)))
 
     _on_code_block = _on_fence
 
@@ -159,8 +159,10 @@ class Renderer:
         head, *rows = [row.children for row in markup.walk(part, "tr")]
         alignments = []
         for column, heading in enumerate(head):
-            wide = any(len(markup.words(row[column])) > WIDE_CELL for row in rows)
-            alignments.append("right" if "right" in str(heading.attrs.get("style")) else "wrap" if wide else "left")
+            if "right" in str(heading.attrs.get("style")):
+                alignments.append("narrow" if len(markup.words(heading)) > WIDE_CELL else "right")
+            else:
+                alignments.append("wrap" if any(len(markup.words(row[column])) > WIDE_CELL for row in rows) else "left")
         table = Table([], [], alignments)
         if (caption := _caption_of(part)) is not None:
             table.label = _label_of(caption)
@@ -257,6 +259,16 @@ def number_parts(fact: Fact, unit: str) -> tuple[str, str, str]:
     """Its digits, its power of ten if it has one, and its unit after the space that it needs."""
     digits, _, power = fact.text.lower().replace("-", "−").partition("e")
     return digits, re.sub(r"^\+?(−?)0*(?=\d)", r"\1", power), unit if unit in ("", "%", "×") else f"\u00a0{unit}"
+
+
+def code_pieces(text: str) -> list[str]:
+    """Inline code, cut where a line may break."""
+    return re.findall(r".{1,20}?(?:[/_=,.]+|$)|.{1,20}", text) if len(text) > 20 else [text]
+
+
+def _folded(line: str) -> str:
+    indent = " " * min(len(line) - len(line.lstrip()) + 8, CODE_COLUMNS // 2)
+    return textwrap.fill(line, CODE_COLUMNS, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def _caption_of(table: Part) -> Part | None:

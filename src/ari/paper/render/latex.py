@@ -10,7 +10,7 @@ from ari.paper.availability import Availability
 from ari.paper.citations import Source
 from ari.paper.evidence import Fact
 from ari.paper.markup import printable
-from ari.paper.render.document import Renderer, Sections, Table, number_parts
+from ari.paper.render.document import Renderer, Sections, Table, code_pieces, number_parts
 from ari.paper.templating import Layout, data_file, templates
 
 BEGIN, END = "% ari-code-availability:begin", "% ari-code-availability:end"
@@ -77,7 +77,7 @@ class Latex(Renderer):
 
     @staticmethod
     def code(text: str) -> str:
-        pieces = re.findall(r".{1,24}?(?:[/_=,]|$)|.{1,24}", text) if len(text) > 24 else [text]
+        pieces = code_pieces(text)
         return r"\texttt{" + r"\allowbreak{}".join(map(escape, pieces)).replace("'", r"\textquotesingle{}") + "}"
 
     def listing(self, text: str) -> str:
@@ -106,7 +106,9 @@ class Latex(Renderer):
 
     def table(self, table: Table) -> str:
         wrapped = f"P{{{0.5 / max(table.alignments.count('wrap'), 1):.2f}\\linewidth}}"
-        columns = "".join({"left": "l", "right": "r", "wrap": wrapped}[kind] for kind in table.alignments)
+        columns = "".join(
+            {"left": "l", "right": "r", "narrow": "R{10em}", "wrap": wrapped}[kind] for kind in table.alignments
+        )
         header, *rows = (" & ".join(row) + " \\\\\n" for row in (table.header, *table.rows))
         caption = f"\\caption{{{table.caption}}}\n\\label{{{table.label}}}\n" if table.label else ""
         return (

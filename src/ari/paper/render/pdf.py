@@ -15,7 +15,6 @@ from ari.paper.render.typst_markup import Typst
 from ari.paper.sandboxed import MAX_OUTPUT, run_in_scratch
 
 TEX_SECONDS = 180
-_TEX_SYSTEM = ("/etc/texmf", "/var/lib/texmf", "/etc/fonts", "/var/cache/fontconfig", "/Library/Fonts")
 _TEX_VARIABLES = {"openin_any": "p", "openout_any": "p", "max_print_line": "1000", "MKTEXTFM": "0", "MKTEXPK": "0"}
 _TEX_INPUTS = ("fig_*.pdf", "fig_*.png", "refs.bib", "*.sty", "*.cls", "*.bst")
 _TEX_ERROR = re.compile(r"^(?:\./full_paper\.tex:(\d+):|!|\S+:\d+:) *(.*)", re.M)
@@ -46,15 +45,9 @@ async def with_tex(run: RunContext, tex: str) -> Pdf:
         f"{once} && {{ ! grep -q bibdata full_paper.aux || {{ {bibtex}; {once}; }}; }} && "
         f"{{ ! grep -aqE 'Rerun|undefined' full_paper.log || {once}; }}"
     )
-    installed = [folder for folder in Path(program).resolve().parents if (folder / "texmf-dist").is_dir()]
     files = {path.name: path.read_bytes() for pattern in _TEX_INPUTS for path in run.dir.path.glob(pattern)}
-    step = Step(
-        command,
-        Path(),
-        TEX_SECONDS,
-        readable=[*installed[:1], *(Path(folder) for folder in _TEX_SYSTEM if Path(folder).is_dir())],
-        env=_TEX_VARIABLES | {"SOURCE_DATE_EPOCH": f"{run.state.started.at.timestamp():.0f}"},
-    )
+    date = {"SOURCE_DATE_EPOCH": f"{run.state.started.at.timestamp():.0f}"}  # The same source gives the same bytes.
+    step = Step(command, Path(), TEX_SECONDS, env=_TEX_VARIABLES | date)
     async with run_in_scratch(run, step, files | {"full_paper.tex": tex.encode()}) as (result, folder):
         log = (read_regular(folder, "full_paper.log", MAX_OUTPUT) or b"").decode(errors="replace")
         data = read_regular(folder, "full_paper.pdf", MAX_OUTPUT)

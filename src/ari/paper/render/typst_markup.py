@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tex2typst import tex2typst
 
 from ari.paper.evidence import Fact
-from ari.paper.render.document import Renderer, Table, number_parts
+from ari.paper.render.document import Renderer, Table, code_pieces, number_parts
 from ari.paper.render.maths import respelt
 from ari.paper.templating import templates
 
@@ -44,7 +44,7 @@ class Typst(Renderer):
         return re.sub(r"[-#$*+./<=>@\[\\\]_`~\"'(;]", r"\\\g<0>", text).replace("\n", " ")
 
     def code(self, text: str) -> str:
-        return f"#raw({_string(text)});"
+        return "#box();".join(f"#raw({_string(piece)});" for piece in code_pieces(text))
 
     def listing(self, text: str) -> str:
         return f"#raw({_string(text)}, block: true)\n\n"
@@ -66,8 +66,8 @@ class Typst(Renderer):
         return f'#figure(fitted(image("{name}.pdf")), kind: image, caption: [{caption}])\n\n'
 
     def table(self, table: Table) -> str:
-        widths = "".join("19em, " if kind == "wrap" else "auto, " for kind in table.alignments)
-        aligned = "".join("right, " if kind == "right" else "left, " for kind in table.alignments)
+        widths = "".join({"wrap": "19em, ", "narrow": "11em, "}.get(kind, "auto, ") for kind in table.alignments)
+        aligned = "".join("right, " if kind in ("right", "narrow") else "left, " for kind in table.alignments)
         header, *rows = ("".join(f"[{cell}], " for cell in row) for row in (table.header, *table.rows))
         caption = f", caption: [{table.caption}]" if table.label else ""
         return (
@@ -84,4 +84,4 @@ class Typst(Renderer):
     def number(self, fact: Fact, unit: str) -> str:
         digits, power, unit = number_parts(fact, unit)
         scaled = f"×10#super(typographic: false)[{power}];" if power else ""
-        return f"#box[{self.text(digits)}{scaled}];{self.text(unit)}"
+        return f"#box[{self.text(digits)}{scaled}{self.text(unit)}];"

@@ -11,7 +11,7 @@ from ari.paper import markup
 from ari.paper.citations import read_literature
 from ari.paper.evidence import Configuration
 from ari.paper.facts import COMMENT, text_sources, winning_sources
-from ari.paper.figures.stage import MANIFEST
+from ari.paper.figures.stage import BY_MODEL, MANIFEST
 from ari.paper.gate.contract import untested_claims
 from ari.paper.numbers import LITERAL
 from ari.paper.outputs import manuscript_of, read_json
@@ -142,7 +142,7 @@ class Account:
         for name in self._manifest.get("figures", {}):
             if self._manifest.get("subjects", {}).get(name, "model") == subject:
                 caption = self._manifest.get("captions", {}).get(name, "")
-                found.append((name, self._model_caption(caption) if subject == "model" else caption))
+                found.append((name, self._model_caption(caption) if subject in BY_MODEL else caption))
         return found
 
     def _model_caption(self, caption: str) -> str:

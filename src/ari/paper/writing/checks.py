@@ -17,6 +17,11 @@ from ari.paper.render.maths import maths_problem
 MAX_CHARACTERS = 12_000
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bal\.)(?<!\bvs\.)\s+(?=[^a-z\s])|(?<=[。！？])")
+# Small whole numbers and years are mostly no results; the gate knows when they are.
+_HARMLESS = re.compile(r"\d|10|(19|20)\d\d")
+_NUMBER_IN_PROSE = re.compile(
+    rf"(`+|\$\$?|~~~).*?\1|\{{\{{.*?\}}\}}|\[@.*?\]|^ *\d+[.)] |(?P<number>{LITERAL.pattern})", re.S | re.M
+)
 _DEBRIS = re.compile(
     r"\{\{|\}\}|\\[A-Za-z]+|\[@|\[\d+(?:, ?\d+)*\]|</?[a-z]+[^<>]*>|https?://|\"\w+\" *:|[“”]\w+[“”] *:|\bTODO\b|\$"
 )
@@ -26,6 +31,18 @@ class Checker:
     def __init__(self, manuscript: Manuscript, code: str) -> None:
         self._manuscript, self._evidence, self._code = manuscript, manuscript.evidence, code
         self.labels: dict[str, tuple[str, int]] = {}  # The tables and figures that text may point to.
+
+    def with_quotations(self, text: str) -> str:
+        """Typed numbers that stand in the goal or the code, as quotations. The gate refuses one used as a result."""
+
+        def quoted(found: re.Match[str]) -> str:
+            literal = found["number"]
+            if not literal or _HARMLESS.fullmatch(literal) or found.string[found.end() : found.end() + 1].isalpha():
+                return found[0]
+            source = next((name for name in ("goal", "code") if self._evidence.is_quotable(literal, name)), None)
+            return f"{{{{{source}: {literal}}}}}" if source else literal
+
+        return text if self._evidence.supplied else _NUMBER_IN_PROSE.sub(quoted, text)
 
     def problems(self, text: str, heading: str) -> list[str]:
         """Each is written for the model."""
@@ -86,9 +103,7 @@ class Checker:
 
     def _bare_numbers(self, text: str, *sources: str) -> Iterator[str]:
         for literal in LITERAL.findall(text):
-            # Small whole numbers and years are mostly no results; the gate knows when they are.
-            harmless = re.fullmatch(r"\d|10|(19|20)\d\d", literal)
-            if not harmless and not self._evidence.is_quotable(literal, *sources):
+            if not _HARMLESS.fullmatch(literal) and not self._evidence.is_quotable(literal, *sources):
                 yield f"The number {literal} is typed in. Write it as a reference, or leave it out."
 
 

@@ -101,6 +101,7 @@ class Assembly:
         account, draft = self._account, self._draft
         besides = {
             "introduction": [account.hypothesis],
+            "method": [caption for _, caption in account.figures("diagram")],
             "results": [*draft.descriptions.values(), *(caption for _, caption in account.figures("model"))],
         }
         title = Text(markdown=self.title, outcome="accepted") if self.title == draft.title else Text()

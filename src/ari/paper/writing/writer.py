@@ -54,7 +54,7 @@ class Writer:
         self._run, self.account, self.kinds = run, Account(run), section_kinds()
         self._checker = self.account.checker
         self._plain = Assembly(self.account, Draft()).sections
-        self._checker.labels = Latex(self.account.manuscript.of(self._plain["results"])).labels
+        self._checker.labels = Latex(self.account.manuscript.of("\n\n".join(self._plain.values()))).labels
 
     @cached_property
     def _dossier(self) -> Message:
@@ -134,9 +134,9 @@ class Writer:
             except ModelFailed as error:
                 problems = problems if text else [str(error)]
                 break
-            if tidied(reply, heading) == text:
+            text, earlier = self._checker.with_quotations(tidied(reply, heading)), text
+            if text == earlier:
                 break
-            text = tidied(reply, heading)
             problems = self._checker.problems(text, heading)
             if word_count(text) < MIN_WORDS:
                 problems = ["The reply is no section of a paper."]
