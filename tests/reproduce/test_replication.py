@@ -66,10 +66,10 @@ def run(_written, tmp_path):
 
 @pytest.fixture
 def replicate(run, model):
-    def replicate(leaves=3, by=api.paper, **roles):
+    def replicate(leaves=3, runs=1, by=api.paper, **roles):
         answers = {"rubric": RUBRIC, "replicate": WORK, "grade": fair_judge} | roles
         model.script = lambda request: a(request) if callable(a := answers.get(request.role)) else a
-        by(run.dir.path, replicate=True, rubric_leaves=leaves, **model.settings)
+        by(run.dir.path, replicate=True, rubric_leaves=leaves, judge_runs=runs, **model.settings)
         return stored(run, "reproducibility_report.json")
 
     return replicate
@@ -81,7 +81,9 @@ def stored(run, name):
 
 def test_a_replication_is_graded_beside_the_re_run_with_both_controls(run, replicate, model, tmp_path, capsys):
     report = replicate(
-        by=reproduce, audit={"findings": [{"id": "2.1", "flag": "vague_qualifier"}, {"id": "9", "flag": "duplicate"}]}
+        runs=3,
+        by=reproduce,
+        audit={"findings": [{"id": "2.1", "flag": "vague_qualifier"}, {"id": "9", "flag": "duplicate"}]},
     )
     replication, rubric = report["replication"], stored(run, "ors_rubric.json")
 
@@ -133,7 +135,7 @@ def test_a_failed_ruling_is_an_error_and_only_it_is_asked_for_again(run, replica
 
     model.requests.clear()
     assert replicate()["replication"]["score"] == pytest.approx(0.75)
-    assert [request.role for request in model.requests] == ["grade"] * 3
+    assert [request.role for request in model.requests] == ["grade"]
 
 
 def test_a_large_rubric_is_written_part_by_part(run, replicate, model):

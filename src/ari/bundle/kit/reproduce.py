@@ -55,9 +55,10 @@ def show(numbers: list[Json]) -> None:
                 f"{number[side]:.12g}" if number[side] is not None else "-" for side in ("recorded", "measured")
             )
             print(f"{old:>18} {new:>18}  {number['status']:<10} {number['rule']:<11}{number['label']}")
-    left = list(dict.fromkeys(number["configuration"] for number in numbers if number["status"] == "not_rerun"))
+    left = [number["label"] for number in numbers if number["status"] == "not_rerun"]
     if left:
-        print(f"\nNot re-run: numbers of {', '.join(left[:30])}{' and others' if left[30:] else ''}. See --all.")
+        more = [f"and {len(left) - 20} more"] if left[20:] else []
+        print("\nNot re-run (see --all):", *left[:20], *more, sep="\n  ")
 
 
 def main() -> int:
