@@ -21,7 +21,7 @@ class Progress:
 
     def __init__(self, live: "LiveView | None", *, err: bool) -> None:
         self._live, self._err = live, err
-        self._planned = False
+        self._searching = self._planned = False
 
     def __call__(self, run: JournalReader, event: e.Event) -> None:
         lines = self._lines(run, event)
@@ -38,13 +38,13 @@ class Progress:
         state = run.state
         match event:
             case e.RunResumed():
-                self._planned = state.plan is not None
+                self._searching, self._planned = True, state.plan is not None
                 return [f"Run {run.dir.id}" + (f", resumed at {len(state.tree)} nodes" if len(state.tree) else "")]
             case e.Notice():
                 return [f"{'Warning' if event.level == 'warning' else 'Note'}: {event.text}"]
             case e.Planned() if self._planned:
                 return [f"Measuring: {understanding.commands(event.plan)}"]
-            case e.Planned():
+            case e.Planned() if self._searching:  # Supplied results have a plan too, which measures nothing.
                 self._planned = True
                 return ["", *understanding.describe(state.goal, event.plan, state.started.inputs), ""]
             case e.IdeasChosen() if event.ideas.ideas:

@@ -53,7 +53,7 @@ def best_so_far(state: RunState) -> str:
     if plan is None or tree.best is None:
         return "No valid result"
     if plan.study:
-        return f"Node #{tree.best.number} ranks first"
+        return f"A study; the judge ranks #{tree.best.number} first" if tree.best.judgement else "A study"
     baseline = f"baseline {number(tree.value(tree.baseline))}" if tree.baseline else "no valid baseline"
     best = (
         "no node beats it"
@@ -64,7 +64,8 @@ def best_so_far(state: RunState) -> str:
 
 
 def verdict(confirmation: Confirmation) -> str:
-    parts = [_BASES[confirmation.basis].format(n=confirmation.n)]
+    basis = _BASES[confirmation.basis]
+    parts = [basis.format(n=confirmation.n)] if confirmation.n or "{n}" not in basis else []
     if confirmation.difference is not None:
         parts.insert(
             0, f"{confirmation.metric} differs by {with_interval(confirmation.difference, confirmation.interval, '+')}"
