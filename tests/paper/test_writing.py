@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ari.errors import Stopped, ToolError
-from ari.rundir.events import NodeDisqualified
+from ari.rundir.events import Confirmed, NodeDisqualified
 from support.finished_runs import KINDS, PAPERS, SECRET, finished_run
 from support.model_server import Raw
 from support.writing import FILLING, author, findings, opened, section_asked, stages, use
@@ -228,3 +228,26 @@ async def test_sections_can_be_written_reviewed_and_revised_one_at_a_time(tmp_pa
     assert text.markdown == FILLING
     assert "0.5 is typed in" in review["problems"][0] and "Too vague" in review["feedback"]
     assert revised == {"markdown": f"{FILLING} Now exact.", "changed": True}
+
+
+@pytest.mark.parametrize(
+    ("kind", "changes", "said"),
+    [
+        (
+            "study",
+            {"verdict": "unconfirmed", "basis": "none", "conditions": (), "contrasts": (), "n": 0},
+            "measured once",
+        ),
+        ("null", {"node": "node_00000001"}, "a pilot on fresh seeds chose C1"),
+        ("exact", {"basis": "held_out"}, "uncertainty of the difference is unknown"),
+        ("exact", {"basis": "items", "n": 500, "interval": (-1.4, -1.0)}, "held-out items"),
+        ("baseline_best", {"node": "node_00000003", "verdict": "unconfirmed"}, "kept first place"),
+    ],
+)
+async def test_every_way_that_a_confirmation_can_end_gives_a_paper_that_passes(tmp_path, model, kind, changes, said):
+    folder = finished_run(tmp_path, kind, metric="run_seconds")
+    async with opened(folder, model, writing="plain") as run:
+        run.journal.record(Confirmed(confirmation=run.state.confirmation.model_copy(update=changes)))
+        await use(run, "write_paper_iterative")
+
+    assert said in (folder / "full_paper.md").read_text() and findings(folder) == []

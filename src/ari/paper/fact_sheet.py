@@ -41,7 +41,8 @@ class FactSheet:
             if name in self.facts:
                 return tuple(part for part in (name, f"{name}_low", f"{name}_high") if part in self.facts)
         winner = self.configurations.get(config_id(self.state.winner) or "")
-        return (winner.facts[self.plan.metric],) if winner and self.plan.metric in winner.facts else ()
+        names = winner.facts if winner else {}  # A study's nodes need not report the plan's metric.
+        return (names[self.plan.metric],) if self.plan.metric in names else tuple(names.values())[:1]
 
     def _add(self, name: str, value: float, text: str, **fields: Any) -> None:
         self.facts[name] = Fact(id=name, value=value, text=text, **fields)
@@ -89,12 +90,9 @@ class FactSheet:
             self._add_relative("search", pair[0], pair[1])
 
     def _unit(self, metric: str) -> str:
-        # A study's conditions are all in the unit of its metric, unless the goal gave one its own.
-        return self.units.get(metric, self.plan.unit if self.plan.study and metric in self._conditions else "")
-
-    @property
-    def _conditions(self) -> list[str]:
-        return [estimate.name for estimate in self.state.confirmation.conditions] if self.state.confirmation else []
+        return self.units.get(
+            metric, self.plan.unit if self.plan.study and is_kind_of(metric, self.plan.metric) else ""
+        )
 
     def _digits(self, metric: str, nodes: Sequence[Node]) -> int:
         values = [node.values[metric] for node in nodes if metric in node.values]
@@ -155,9 +153,9 @@ class FactSheet:
                     result.candidate_measurements,
                 )
             metric = conditions[0] if len(conditions) == 1 and not self.supplied else result.metric
-            unit = self._unit(result.metric if self.supplied else conditions[0])
+            unit, *others = {self._unit(result.metric if self.supplied else name) for name in conditions}
             place = {"configurations": tuple(ids), "conditions": conditions}
-            return {"metric": metric, "unit": unit, "measurements": measurements, **place}
+            return {"metric": metric, "unit": "" if others else unit, "measurements": measurements, **place}
 
         for number, mean in enumerate(result.conditions, 1):
             fields = about(mean.name) | {"meaning": f"mean of {mean.name}"}
@@ -234,6 +232,12 @@ class FactSheet:
             if host.memory_gb:
                 text = printed(host.memory_gb, 2)
                 self._add("memory_gb", host.memory_gb, text, unit="GB", kind="setup", meaning="memory of the machine")
+
+
+def is_kind_of(condition: str, metric: str) -> bool:
+    """Whether a study's value measures its metric, by its name: as `time_sparse` does `solve_time`."""
+    ours, theirs = (set(re.findall(r"[^\W\d_]{3,}", name.lower())) for name in (condition, metric))
+    return condition == metric or bool(ours & theirs)
 
 
 def _sense(difference: float) -> str | None:

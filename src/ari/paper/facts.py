@@ -49,11 +49,9 @@ def gather_evidence(run: JournalReader) -> Evidence:
     environment = state.environment and state.environment.model_copy(
         update={"modules": (), "host": state.environment.host.model_copy(update={"name": ""})}
     )
-    texts = (
-        *winning_sources(run).values(),
-        *text_sources(run, state.tree.root.changes if state.tree.root else {}).values(),
-    )
-    code = "\n".join(COMMENT.sub("", text) for text in texts)
+    compared = [node for node in (state.winner, sheet.candidate, state.tree.root) if node]
+    texts = {text for node in compared for text in text_sources(run, node.changes).values()}
+    code = "\n".join(COMMENT.sub("", text) for text in sorted(texts))
     return Evidence(
         run_id=run.dir.id,
         goal=state.goal.text,

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ari.paper.evidence import Evidence
+from ari.paper.fact_sheet import is_kind_of
 
 
 def figure_data(evidence: Evidence) -> dict[str, Any]:
@@ -24,9 +25,10 @@ def figure_data(evidence: Evidence) -> dict[str, Any]:
     means |= {
         fact.id: fact.conditions[0] for fact in evidence.facts.values() if fact.kind == "mean" and fact.conditions
     }
+    alike = evidence.supplied or all(is_kind_of(evidence.facts[n].metric or "", evidence.plan.metric) for n in means)
     return {
-        "metric": evidence.plan.metric,
-        "unit": evidence.plan.unit,
+        "metric": evidence.plan.metric if alike else "value",
+        "unit": evidence.plan.unit if alike else "",
         "direction": None if evidence.plan.study else evidence.plan.direction,
         "candidate": name_of(evidence.candidate),
         "configurations": [

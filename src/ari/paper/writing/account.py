@@ -7,6 +7,7 @@ from typing import Any
 
 from ari.context import RunContext
 from ari.errors import ToolError
+from ari.experiment.plan import RUN_SECONDS
 from ari.paper import markup
 from ari.paper.citations import read_literature
 from ari.paper.evidence import Configuration
@@ -37,8 +38,9 @@ class Account:
         self.evidence, self.checker = self.manuscript.evidence, Checker(self.manuscript, "\n".join(known_code))
         if not self.evidence.winner:
             raise ToolError("No node has a valid measurement, so there is no result to write about.")
+        self._winner = self.evidence.configurations[self.evidence.winner]
         self.literature, self.sources = read_literature(run.dir), list(self.manuscript.sources.values())
-        self.measured = self.evidence.measurements[self.evidence.configurations[self.evidence.winner].measurement]
+        self.measured = self.evidence.measurements[self._winner.measurement]
         self.repeated = any(fact.kind == "bound" for fact in self.evidence.facts.values())
         self.idea = self.state.idea_of(self.state.winner) if self.state.winner else None
         self.provided = list(self.state.inputs)[:8]
@@ -53,6 +55,7 @@ class Account:
 
     def metric(self, name: str) -> str:
         """A name as words, unless digits or signs in it would then read as something else."""
+        name = "run time" if name == RUN_SECONDS else name
         return (
             markup.escaped(name.replace("_", " ")) if re.fullmatch(r"[^\W\d]+( [^\W\d]+)*", name) else markup.code(name)
         )
@@ -125,7 +128,7 @@ class Account:
     def tables(self) -> list[tuple[Sequence[Configuration], Sequence[str]]]:
         """The table of configurations, in parts that fit a page."""
         plan, result = self.evidence.plan, self.evidence.confirmation
-        measured = dict.fromkeys(metric for config in self.shown for metric in config.facts)
+        measured = dict.fromkeys(metric for config in (self._winner, *self.shown) for metric in config.facts)
         metrics = sorted(
             measured, key=lambda name: (name != plan.metric, name not in [m.name for m in plan.other_metrics])
         )
@@ -195,8 +198,11 @@ class Account:
 
     @property
     def changes(self) -> str:
-        baseline = self.state.tree.baseline
-        return patch(self.state, self._run.blobs, baseline.changes, self.measured.changes) if baseline else ""
+        """The tested candidate as a patch against the baseline."""
+        baseline, tested = self.state.tree.baseline, self.evidence.configurations.get(self.evidence.candidate or "")
+        if baseline is None or tested is None:
+            return ""
+        return patch(self.state, self._run.blobs, baseline.changes, self.state.tree[tested.node].changes)
 
     @cached_property
     def listings(self) -> list[tuple[str, str, bool]]:
