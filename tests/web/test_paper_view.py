@@ -80,6 +80,10 @@ def test_a_false_number_is_flagged_at_its_line_when_it_is_saved(dashboard, page,
     expect(first_page).not_to_have_attribute("src", earlier)
     expect(first_page).not_to_have_js_property("naturalWidth", 0)
     assert verify(run.dir.path).exit_code == 4
+    page.get_by_role("link", name="Read", exact=True).click()
+    page.get_by_role("link", name="See why.").click()
+    page.get_by_role("link", name=f"full_paper.md, line {line}").click()
+    expect(editor).to_have_js_property("selectionStart", text.index(FALSE_CLAIM))
 
 
 def test_a_save_never_silently_overwrites_a_newer_change(dashboard, page, run):

@@ -27,6 +27,9 @@ class Conflict(BadInput):
     """What the page was working from has changed meanwhile."""
 
 
+_STATUSES: dict[type[AriError], int] = {Missing: 404, Conflict: 409}
+
+
 @dataclass(frozen=True)
 class Call:
     request: Request
@@ -87,7 +90,7 @@ def route(method: str, path: str, handler: Callable[[Call], Any]) -> Route:
                 return finish(call, await handler(call))
             return await run_in_threadpool(lambda: finish(call, handler(call)))
         except AriError as error:
-            return call.reply({"error": str(error)}, {Missing: 404, Conflict: 409}.get(type(error), 400))
+            return call.reply({"error": str(error)}, _STATUSES.get(type(error), 400))
         except OSError as error:
             return call.reply({"error": f"Cannot use {error.filename or 'the workspace'}: {error.strerror}."}, 500)
         except ClientDisconnect:

@@ -33,9 +33,10 @@ def is_private(path: str) -> bool:
 
 def _names(run: Run, node: str | None) -> list[str]:
     if node is None:
-        tops = (top for top in sorted(run.dir.path.iterdir()) if _is_output(top.name) and not top.is_symlink())
+        tops = [top for top in run.dir.path.iterdir() if _is_output(top.name) and not top.is_symlink()]
+        tops.sort(key=lambda top: (top.is_dir(), top.name))  # A large folder must not crowd out the paper.
         found = (name for top in tops for name in ([top.name] if top.is_file() else _files_in(top, f"{top.name}/")))
-        return sorted(islice((name for name in found if not is_private(name)), MAX_LISTED))
+        return list(islice((name for name in found if not is_private(name)), MAX_LISTED))
     chosen = run.node(node)
     folder = run.dir.node(chosen.id)
     left = _files_in(folder) if is_direct(folder, run.dir.workspace) else []
@@ -48,7 +49,7 @@ def _is_output(path: str) -> bool:
 
 
 def _files_in(folder: Path, prefix: str = "") -> list[str]:
-    return [prefix + name for name, _ in islice(walk(folder), MAX_LISTED)]
+    return [prefix + name for name, _ in sorted(islice(walk(folder), MAX_LISTED))]
 
 
 def output(run: Run, path: str) -> bytes | None:

@@ -43,7 +43,8 @@ async function show() {
   const same = [...main.querySelectorAll("a[aria-current]")].findLast((link) => link.hash === followed);
   (same ?? main).focus({ preventScroll: true });
   if (!same) scrollTo(0, 0);
-  main.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+  for (const link of main.querySelectorAll("nav [aria-current]"))
+    link.scrollIntoView({ block: "nearest", inline: "center" });
 }
 
 const THEMES = ["auto", "light", "dark"];

@@ -30,10 +30,9 @@ function arrange(nodes, children) {
 
 function drawTree(run, width, zoom, chosen) {
   const nodes = [...run.nodes.values()];
-  const { column, columns } = arrange(
-    nodes,
-    Map.groupBy(nodes, (node) => node.parent),
-  );
+  const children = Map.groupBy(nodes, (node) => node.parent);
+  const levels = Map.groupBy(nodes, (node) => node.depth);
+  const { column, columns } = arrange(nodes, children);
   const depth = Math.max(...nodes.map((node) => node.depth), 1);
   const apart = Math.min(((width - MARGIN) * zoom) / columns, 120);
   const down = Math.min(Math.max((HEIGHT - 2 * MARGIN - 12) / depth, 22), 120);
@@ -53,8 +52,16 @@ function drawTree(run, width, zoom, chosen) {
   const [line, focus] = [run.lineOf(run.winner), run.nodes.get(chosen)];
   const mark = (node, r) => s("circle", { cx: x(node), cy: y(node), r, ...paint(node) });
   const large = Math.max(radius, 5);
-  const labelled =
-    apart >= ROOM_FOR_LABELS && down >= 44 ? nodes.filter((node) => node.value != null) : line.slice(0, 1);
+  const labelled = apart >= ROOM_FOR_LABELS && down >= 44 ? nodes : line.slice(0, 1);
+  // A parent's edges leave downwards, so its label stands beside it where there is room.
+  const label = (node) => {
+    const inTheWay = (other) => x(other) > x(node) && x(other) < x(node) + 70;
+    const beside = children.has(node.id) && !levels.get(node.depth).some(inTheWay) && x(node) < whole - 60;
+    const place = beside
+      ? { x: x(node) + large + 6, y: y(node) + 2 }
+      : { x: x(node), y: y(node) + large + 16, "text-anchor": "middle" };
+    return s("text.label", place, number(node.value, 4));
+  };
   return s(
     "svg",
     { width: whole, height: Math.max(HEIGHT - 4, 2 * MARGIN + depth * down), "aria-hidden": "true" },
@@ -65,13 +72,7 @@ function drawTree(run, width, zoom, chosen) {
     line.map((node) => mark(node, large)),
     line.length > 0 && s("circle.ring.winner", { cx: x(line[0]), cy: y(line[0]), r: large + 3.5 }),
     focus && s("circle.ring.chosen", { cx: x(focus), cy: y(focus), r: large + 6.5 }),
-    labelled.map((node) =>
-      s(
-        "text.label",
-        { x: x(node), y: y(node) + large + 16, "text-anchor": "middle" },
-        node.value == null ? "" : number(node.value, 4),
-      ),
-    ),
+    labelled.filter((node) => node.value != null).map(label),
   );
 }
 

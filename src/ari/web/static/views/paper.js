@@ -58,6 +58,17 @@ function factPanel(run, fact, onclose) {
   );
 }
 
+/** The reader should know if the gate refuses what they read, and should not wait for that. */
+function refusal(run) {
+  const place = h("div");
+  const show = (checked) => {
+    if (!checked?.findings.some((finding) => finding.severity === "error")) return;
+    fill(place, note("bad", "The gate refuses this paper. ", h("a", { href: run.link("gate") }, "See why.")));
+  };
+  get(path`/runs/${run.run_id}/paper/findings`).then(show, (error) => fill(place, note("warn", error.message)));
+  return place;
+}
+
 async function reader(run, chosen) {
   const { article, facts } = await get(path`/runs/${run.run_id}/paper/article`);
   if (!article.length)
@@ -103,7 +114,7 @@ async function reader(run, chosen) {
   });
   show(chosen);
   requestAnimationFrame(() => text.querySelector(".fact.open")?.scrollIntoView({ block: "center" }));
-  return h(".columns.reading", card(null, text), panel);
+  return [refusal(run), h(".columns.reading", card(null, text), panel)];
 }
 
 export async function paperView(run, [mode, argument, line], signal) {
