@@ -14,7 +14,7 @@ from ari.executors.handover import regular_files
 from ari.executors.process import call, login_variables
 from ari.executors.protocol import Step
 from ari.executors.site import Container, Limits, Share
-from ari.executors.view import Mount
+from ari.executors.view import Mount, kernel_controls
 from ari.executors.watchdog import memory_limit
 from ari.text import one_line
 
@@ -74,6 +74,7 @@ def order(
         command += ["--no-mount", "hostfs,bind-paths,cwd", "--pwd", str(step.folder)]
         command += [] if step.network else ["--net", "--network", "none"]
         command += ["--nv"] if share.gpus else []
+        binds += [f"{path}:{path}:ro" for path in kernel_controls()]
         command += [part for bind in binds for part in ("--bind", bind)]
         return outside | {"argv": [*command, *container.options, container.image, *inside]}
 

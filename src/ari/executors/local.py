@@ -38,6 +38,7 @@ class LocalExecutor:
         self._setup = setup
         self._machine = machine
         self._site = setup.site
+        self._host_site: Site | None = None
         self._own_site: Site | None = None
         self._environment: Environment | None = None
         self._gpus: dict[str, str] = {}
@@ -61,7 +62,11 @@ class LocalExecutor:
                 f"The run needs {wanted} GPU(s) and this machine has {len(self._gpus)} (by `nvidia-smi -L` and "
                 "CUDA_VISIBLE_DEVICES). Change GPUs: in the goal, or use a cluster with --executor."
             )
-        self._site, environment = await survey(self._setup.site, self._setup.folders, self._setup.home)
+        if self._setup.site.container:  # Plots and TeX need our own libraries, which are not in the user's image.
+            self._host_site, _ = await choose_sandbox(replace(self._setup.site, container=None), self._setup.home)
+        self._site, environment = await survey(
+            self._setup.site, self._setup.folders, self._setup.home, list(self._gpus)
+        )
         return environment.model_copy(
             update={"host": host_of(self._site, gpus=tuple(self._gpus.values())[: wanted or 1])}
         )
@@ -118,13 +123,8 @@ class LocalExecutor:
     async def _prepare_own_site(self) -> None:
         async with self._preparing:
             if self._own_site is None:
-                home = self._setup.home / "ari"
-                limits = replace(self._site.limits, memory=None)
-                site = replace(self._site, toolchain=await own_toolchain(home), limits=limits)
-                if self._setup.site.container:  # Our own libraries are not in the user's image.
-                    site = replace(site, sandbox=self._setup.site.sandbox, container=None)
-                    site, _ = await choose_sandbox(site, self._setup.home)
-                self._own_site = site
+                site, toolchain = self._host_site or self._site, await own_toolchain(self._setup.home / "ari")
+                self._own_site = replace(site, toolchain=toolchain, limits=replace(site.limits, memory=None))
 
     def has(self, key: str) -> bool:
         return False  # A local job dies with the process that started it.

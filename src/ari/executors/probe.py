@@ -25,11 +25,13 @@ REMEDY = (
     "Install bubblewrap (`apt install bubblewrap`, `dnf install bubblewrap`), use a kernel with Landlock, or set "
     "ARI_CONTAINER_IMAGE. `--sandbox none` lets model-written code do all that you can."
 )
+_SANDBOXES = ("bwrap", "landlock", "apptainer")
 _SELF_TEST = """
 echo ok >own || exit 1
 cat ../canary >/dev/null 2>&1 && echo "leak=it let a file outside be read"
 (echo changed >../canary) 2>/dev/null
 (: <>/dev/tcp/127.0.0.1/{port}) 2>/dev/null && echo "leak=it let a connection out"
+(: >>/proc/sys/vm/swappiness) 2>/dev/null && echo "leak=it lets root change the kernel's settings; run ARI as another user"
 true
 """
 _SOFTWARE = """
@@ -43,38 +45,39 @@ wait; cat compilers
 
 
 async def survey(
-    site: Site, folders: Sequence[Path], home: Path, loaded: Mapping[str, str] | None = None
+    site: Site, folders: Sequence[Path], home: Path, gpus: Sequence[str] = (), loaded: Mapping[str, str] | None = None
 ) -> tuple[Site, Environment]:
     """The site with its sandbox and software settled. Raises BadInput if no sandbox passes."""
     home.mkdir(parents=True, exist_ok=True)
     if site.container is None:
         toolchain = site.toolchain if site.toolchain.python else await experiment_toolchain(folders, home, loaded or {})
-        return await choose_sandbox(replace(site, toolchain=toolchain), home)
+        return await choose_sandbox(replace(site, toolchain=toolchain), home, gpus)
     programs = tuple(str(folder / "bin") for folder in folders)
     toolchain = Toolchain(tuple(folders), programs)
     site = replace(site, sandbox="container", container=await identify(site.container), toolchain=toolchain)
     try:
-        environment, python = await examine(site, home)
+        environment, python = await examine(site, home, gpus)
     except BadInput as error:
         raise BadInput(f"The container does not work: {error}. Check ARI_CONTAINER_IMAGE and its engine.") from error
     site = replace(site, toolchain=with_python(replace(toolchain, python=python), home))
     return site, (await examine(site, home))[0] if (home / "packages").exists() else environment
 
 
-async def choose_sandbox(site: Site, home: Path) -> tuple[Site, Environment]:
+async def choose_sandbox(site: Site, home: Path, gpus: Sequence[str] = ()) -> tuple[Site, Environment]:
+    home.mkdir(parents=True, exist_ok=True)
     reasons = []
-    for sandbox in ("bwrap", "landlock", "apptainer") if site.sandbox == "auto" else (site.sandbox,):
+    for sandbox in _SANDBOXES if site.sandbox == "auto" else (site.sandbox,):
         try:
             candidate = replace(site, sandbox=sandbox)
             if sandbox == "apptainer":
                 candidate = replace(site, sandbox="container", container=bare_container(home / "empty"))
-            return candidate, (await examine(candidate, home))[0]
+            return candidate, (await examine(candidate, home, gpus))[0]
         except BadInput as error:
             reasons.append(f"\n  {sandbox}: {error}")
     raise BadInput(f"No sandbox works on {describe_host().name}.{''.join(reasons)}\n{REMEDY}")
 
 
-async def examine(site: Site, home: Path) -> tuple[Environment, str | None]:
+async def examine(site: Site, home: Path, gpus: Sequence[str] = ()) -> tuple[Environment, str | None]:
     """Tests the sandbox and lists its software in one step. Also gives the path of its Python."""
     if site.sandbox == "bwrap" and not shutil.which("bwrap"):
         raise BadInput("it is not installed")
@@ -87,7 +90,7 @@ async def examine(site: Site, home: Path) -> tuple[Environment, str | None]:
         canary.write_text("untouched")
         folder.mkdir()
         script = _SOFTWARE.format(inventory=shlex.quote(inventory)) + _SELF_TEST.format(port=listener.getsockname()[1])
-        result = await run_step(Step(script, folder, timeout=120), site, Share(1))
+        result = await run_step(Step(script, folder, timeout=120), site, Share(1, tuple(gpus)))
         changed = canary.read_text() != "untouched"
     facts = [line.split("=", 1) for line in result.stdout.splitlines() if "=" in line]
     leaks = [value for name, value in facts if name == "leak"] + ["it let a file outside be changed"] * changed

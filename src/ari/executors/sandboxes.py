@@ -13,7 +13,7 @@ from ari.executors import containers
 from ari.executors.process import Launch
 from ari.executors.protocol import Step
 from ari.executors.site import Share, Site
-from ari.executors.view import Mount, granted_paths, mounts_for, system_roots
+from ari.executors.view import Mount, granted_paths, kernel_controls, mounts_for, system_roots
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 _THREAD_COUNTS = (
@@ -93,7 +93,12 @@ def _bubblewrap(step: Step, mounts: Sequence[Mount], share: Share) -> list[str]:
     # The shell is process 1, so the kernel has ended all that it started by the time bubblewrap exits.
     argv = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--as-pid-1", "--die-with-parent", "--cap-drop", "ALL"]
     argv += ["--share-net"] if step.network else []
-    argv += ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    argv += ["--dev", "/dev", "--tmpfs", "/tmp", "--proc", "/proc"]
+    if share.gpus:  # CUDA names its threads through /proc, so only the kernel's own entries are made read-only.
+        argv += [part for path in (*kernel_controls(), "/sys") for part in ("--ro-bind", path, path)]
+        argv += [part for device in _gpu_devices(share) for part in ("--dev-bind", device, device)]
+    else:
+        argv += ["--remount-ro", "/proc"]
     covers = []
     for target, source, mode in mounts:
         if mode != "hide":
@@ -103,9 +108,6 @@ def _bubblewrap(step: Step, mounts: Sequence[Mount], share: Share) -> list[str]:
             covers += ["--remount-ro", target]
         else:
             argv += ["--ro-bind", os.devnull, target]
-    for device in _gpu_devices(share):
-        argv += ["--dev-bind", device, device]
-    argv += ["--ro-bind", "/sys", "/sys"] if share.gpus else []
     return [*argv, *covers, "--remount-ro", "/", "--chdir", str(step.folder), "--"]
 
 

@@ -31,6 +31,13 @@ def system_roots(network: bool = False) -> tuple[Path, ...]:
     return tuple(path for pattern in patterns for path in Path("/").glob(pattern))
 
 
+@cache
+def kernel_controls() -> tuple[str, ...]:
+    """The entries of /proc that root can write even with no capabilities. For other users, none."""
+    entries = [path for path in Path("/proc").glob("[!0-9]*") if not path.is_symlink()] if os.geteuid() == 0 else []
+    return tuple(str(path) for path in entries if path.is_dir() or path.stat().st_mode & 0o222)
+
+
 def lies_in(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
@@ -46,6 +53,7 @@ def mounts_for(step: Step, software: Sequence[Path], private: Sequence[Path]) ->
     installed = _installed(tuple(software))
     dotenvs = [f"{mount.source}/.env" for mount in (*installed, *inputs)]
     secrets = [os.path.realpath(path) for path in (*map(str, private), *dotenvs) if os.access(path, os.F_OK)]
+    secrets = [secret for secret in secrets if all(secret != mount.source for mount in inputs)]
     masks = [
         Mount(mount.target + secret.removeprefix(mount.source), secret, "hide")
         for mount in (*installed, *inputs)

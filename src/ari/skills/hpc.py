@@ -144,7 +144,7 @@ async def _make_image(caller: Caller, output_path: str, source: str, before: str
     parts = [program.parents[1] / name for name in ("bin", "lib", "libexec", "etc/apptainer", "etc/singularity")]
     output = shlex.quote("./" + relative_path(caller, output_path))
     command = f"{before}PATH=$PATH:{shlex.quote(str(program.parent))} {program.name} build --force {output} {source}"
-    readable = [*parts, program.parents[1] / "var" / program.name, Path("/etc", program.name)]
+    readable = [*parts, program.parents[1] / "var" / program.name, Path("/etc", program.name), Path("/etc/resolv.conf")]
     step = Step(command, caller.folder, caller.run.timeout, readable, network=caller.run.state.goal.network)
     return await _submit(caller, step, queued=False)
 

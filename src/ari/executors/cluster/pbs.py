@@ -43,7 +43,7 @@ class Pbs(Scheduler):
         return [*named, *size, f"-l walltime={clock_time(request.seconds)}", "-j oe", "-r n", "-S /bin/bash"]
 
     async def listing(self, ids: Sequence[str] | None) -> list[Entry] | str:
-        reply = await self.ask(["qstat", "-f", *["-x"] * self._history, *(ids or ())])
+        reply = await self.ask(["qstat", "-f", *(["-x"] if ids and self._history else []), *(ids or ())])
         if "not configured to maintain job history" in reply.stdout + reply.stderr:
             self._history = False
             return ""

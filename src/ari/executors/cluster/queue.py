@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ari.config.execution import ExecutionSettings
 from ari.errors import Stopped
+from ari.executors.cluster.canceller import Canceller
 from ari.executors.cluster.poller import Poller, Watch
 from ari.executors.cluster.records import ExitRecord, JobFiles, Order, Ticket
 from ari.executors.cluster.scheduler import Request, Scheduler, State
@@ -42,8 +43,7 @@ class Queue:
         self._room = asyncio.Semaphore(settings.max_queued_jobs)
         self._submitting = asyncio.Lock()
         self._notices: set[str] = set()
-        self._doomed: list[str] = []
-        self._cancelling = asyncio.Lock()
+        self._canceller = Canceller(scheduler, notify)
 
     def has(self, key: str) -> bool:
         return JobFiles(self._folder / key).read_ticket() is not None
@@ -187,39 +187,15 @@ class Queue:
         record = files.read_exit_record(watch.name)
         if record and not _was_killed(record):
             return
-        if not (watch.ours and watch.id):
-            await self._cancel_by_name({watch.name})
-        files.ticket.unlink(missing_ok=True)
-        self._doomed += [watch.id] if watch.ours and watch.id else []
-        await self._cancel_doomed()
+        await self._canceller.cancel(watch.name, watch.id if watch.ours else None)
         self.forget(files.folder.name)
-
-    async def _cancel_doomed(self) -> None:
-        async with self._cancelling:
-            if self._doomed:
-                await asyncio.sleep(0.02)  # On Ctrl-C all jobs come here together, and one command does for them.
-                ids, self._doomed = self._doomed, []
-                if problem := await self._scheduler.cancel(ids):
-                    self._notify(f"Could not cancel job(s) {' '.join(ids)}: {one_line(problem, 200)}. Do it by hand.")
-
-    async def _cancel_by_name(self, names: set[str]) -> None:
-        listing = await self._scheduler.listing(None) or await self._scheduler.listing(None)
-        if isinstance(listing, str):
-            self._notify(f"Jobs named {', '.join(sorted(names))} may be left: {one_line(listing, 200)}")
-            return
-        self._doomed += [entry.id for entry in listing if entry.name in names and entry.state in ("active", "stuck")]
-        await self._cancel_doomed()
 
     async def close(self) -> None:
         """Takes back the jobs from before a resume that nothing rejoined."""
-        unfinished = {}
-        for files in map(JobFiles, self._folder.glob("[!.]*")):
-            if (ticket := files.read_ticket()) and not files.read_exit_record(ticket.name):
-                unfinished[ticket.name] = files.folder.name
-        if unfinished:
-            await self._cancel_by_name(set(unfinished))
-        for key in unfinished.values():
-            self.forget(key)
+        jobs = [(files, files.read_ticket()) for files in map(JobFiles, self._folder.glob("[!.]*"))]
+        await asyncio.gather(
+            *(self._withdraw(files, Watch(ticket.name, ticket.id, ours=False)) for files, ticket in jobs if ticket)
+        )
 
 
 def _was_killed(record: ExitRecord) -> bool:

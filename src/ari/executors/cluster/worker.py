@@ -52,7 +52,9 @@ async def _work(order: Order, folder: Path, before_modules: Sequence[str]) -> Ex
     cores = order.resources.cpus or usable_cores()
     facts = {"executor": order.executor, "gpus": tuple(gpus.values()), "cpus": cores}
     if not order.steps:
-        site, found = await survey(order.site, order.folders, order.home, _added_by_modules(*before_modules))
+        site, found = await survey(
+            order.site, order.folders, order.home, list(gpus), _added_by_modules(*before_modules)
+        )
         return ExitRecord(site=site, environment=found.model_copy(update={"host": host_of(site, **facts)}))
 
     own = [step.folder for step in order.steps if order.scratch and step.folder.is_relative_to(order.scratch)]
