@@ -114,3 +114,9 @@ def test_the_harness_times_the_run_step_itself(search, tmp_path):
     run = search(goal=goal)
 
     assert run.summary().baseline >= 1
+
+
+def test_a_scoring_script_that_nodes_may_edit_is_graded_self_reported(search, tmp_path):
+    run = search(goal=write_goal(tmp_path / "goal", GOAL.replace("(protected)", "(editable)")))
+
+    assert str(nodes(run)[0].measurement.grade) == "self-reported by the candidate"

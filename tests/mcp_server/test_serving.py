@@ -7,7 +7,7 @@ import sys
 import threading
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
 
@@ -114,7 +114,7 @@ def test_http_needs_the_token_and_a_loopback_host_and_origin(http):
 
     def status(**headers):
         ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
-        return httpx.post(
+        return httpx2.post(
             url, json=ping, headers={"Accept": "application/json", **headers}, trust_env=False
         ).status_code
 

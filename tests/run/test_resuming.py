@@ -164,7 +164,7 @@ def test_replay_rebuilds_the_views_and_folders_with_no_model(search, model):
 
 def test_a_run_with_no_valid_result_fails(search, tmp_path):
     crash = [call("write_code", path="solve.py", content="raise ValueError")]
-    run = search(crash, goal=write_goal(tmp_path / "goal", solve_py=""), until="paper")
+    run = search(crash, crash, max_nodes=2, goal=write_goal(tmp_path / "goal", solve_py=""), until="paper")
 
     assert (run.exit_code, run.summary().best, run.paper) == (1, None, None)
     assert "No node gave a valid measurement" in run.reason

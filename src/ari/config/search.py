@@ -20,7 +20,7 @@ class Axis(Section):
 class SearchSettings(Section):
     max_nodes: Annotated[int, Light(6)] = Field(50, ge=1, le=MAX_NODES, description="Nodes in all, the root included.")
     parallel: Annotated[int, Light(1)] = Field(4, ge=1, le=256, description="Nodes at once.")
-    max_depth: int = Field(5, ge=1, description="A node this deep gets no children; the root's depth is 0.")
+    max_depth: int = Field(50, ge=1, description="A node this deep gets no children; the root's depth is 0.")
     max_expansions_per_node: int = Field(4, ge=1, description="Children after which a node retires.")
     max_repairs: int = Field(1, ge=0, description="Debug children in a row that a failure gets ahead of other work.")
     label_saturation_threshold: int = Field(

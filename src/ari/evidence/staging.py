@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -63,8 +63,7 @@ def stage(state: RunState, plan: Plan, changes: Changes, kept: Mapping[str, str]
     if plan.run is None:
         return Staging(None, Contents(own | trusted, links, tuple(trusted)), "", False, left_out)
 
-    words = {word.removeprefix("./") for word in re.split(r"""[\s=<>|;&"']+""", command)}
-    arguments = {path: blob for path, blob in own.items() if path in words}
+    arguments = {path: own[path] for path in named_in(command, own)}
     untouched_data = {
         path: blob for path, blob in own.items() if path in copied and path not in changes and not is_code(path)
     }
@@ -76,6 +75,15 @@ def stage(state: RunState, plan: Plan, changes: Changes, kept: Mapping[str, str]
         isolated=not any(map(is_code, arguments)),
         left_out=(),
     )
+
+
+def named_in(command: str, paths: Iterable[str]) -> list[str]:
+    edge = r"""\s=<>|;&"'"""
+    return [
+        path
+        for path in paths
+        if path in command and re.search(rf"(?<![^{edge}])(\./)?{re.escape(path)}(?![^{edge}])", command)
+    ]
 
 
 @cache

@@ -45,7 +45,7 @@ def evaluate(expression: str, values: Mapping[str, float]) -> float:
     """Its value; a condition gives 1 or 0. Raises ValueError for an unknown name or an undefined result."""
     try:
         return float(_value(_parse(expression), values))
-    except (ArithmeticError, TypeError) as error:
+    except (ArithmeticError, TypeError, RecursionError) as error:
         raise ValueError(f"{expression!r} cannot be computed: {error}") from error
 
 

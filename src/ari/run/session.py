@@ -21,10 +21,12 @@ from ari.rundir.reports import node_report
 from ari.rundir.state import RunState
 from ari.rundir.views import write_views
 from ari.tree import Node
+from ari.venues.rubric import load_rubric
 
 Listener = Callable[[JournalReader, Event], None]
 
 HOUSEKEEPING_SECONDS = 1.0
+_VENUE_SETTINGS = ("stagnation_window", "min_nodes_before_decision", "rate_limit_per_run")
 
 
 def resumed_settings(folder: RunDir, state: RunState, overrides: Mapping[str, Any]) -> Settings:
@@ -34,13 +36,19 @@ def resumed_settings(folder: RunDir, state: RunState, overrides: Mapping[str, An
     return Settings.of({"workspace": folder.workspace}, overrides, stored)
 
 
+def _in_effect(chosen: Settings) -> Settings:
+    """The user's choices, over the venue's rules for stagnation, over the model's profile."""
+    thresholds = load_rubric(chosen.venue).lineage_thresholds
+    return Settings.of(chosen.given(), {name: thresholds.get(name) for name in _VENUE_SETTINGS}).with_profile()
+
+
 @asynccontextmanager
 async def open_session(
     folder: RunDir, overrides: Mapping[str, Any], listener: Listener | None, *, replay: bool = False
 ) -> AsyncIterator[RunContext]:
     async with AsyncExitStack() as stack:
         journal = stack.enter_context(Journal(folder))
-        settings, machine = resumed_settings(folder, journal.state, overrides).with_profile(), Machine()
+        settings, machine = _in_effect(resumed_settings(folder, journal.state, overrides)), Machine()
         views = _Views(journal)
         journal.listeners.append(views.note)
         if listener:

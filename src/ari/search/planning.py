@@ -12,14 +12,16 @@ from ari.context import RunContext
 from ari.errors import BadInput, ModelFailed
 from ari.evidence.measuring import measure
 from ari.evidence.sources import is_code
+from ari.evidence.staging import named_in
 from ari.evidence.validity import holds
 from ari.experiment.expressions import names_in
 from ari.experiment.goal import Direction, Goal, Metric
 from ari.experiment.measurement import Measurement
-from ari.experiment.plan import RUN_SECONDS, Claim, Plan
+from ari.experiment.plan import RUN_SECONDS, Author, Claim, Plan
 from ari.llm.messages import user
 from ari.prompts import prompt
 from ari.rundir.events import EnvironmentProbed, Planned
+from ari.rundir.state import RunState
 from ari.search.confirmation.sampling import evaluator_reads, holds_data_out
 from ari.search.pool import root_id
 from ari.text import one_line
@@ -54,7 +56,7 @@ class FullReading(Reading):
 async def make_plan(run: RunContext) -> Measurement | None:
     """Record the plan. Returns the provided files' own measurement, where there is an evaluator to take it."""
     goal = run.state.goal
-    plan = _as_stated(goal)
+    plan = _as_stated(goal).model_copy(update={"evaluator_author": _author(run.state)})
     baseline = await _measure_baseline(run, plan) if goal.evaluate else None
     if _is_open(goal):
         plan = await _complete(run, plan, baseline)
@@ -80,8 +82,16 @@ def _as_stated(goal: Goal) -> Plan:
         run=goal.run,
         evaluate=goal.evaluate,
         confirm=goal.confirm,
-        evaluator_author="user" if goal.evaluate else "model",
     )
+
+
+def _author(state: RunState) -> Author:
+    if state.goal.evaluate is None:
+        return "model"
+    scripts = [state.inputs[path] for path in named_in(state.goal.evaluate, state.inputs) if is_code(path)]
+    guarded = any(file.access != "editable" and is_code(path) for path, file in state.inputs.items())
+    # If nodes may edit the script and no other code is protected, they score themselves.
+    return "self_reported" if scripts and not guarded else "user"
 
 
 def _is_open(goal: Goal) -> bool:

@@ -1,0 +1,55 @@
+import pytest
+
+from ari import api
+from support.chaos import assert_whole, killed_and_resumed, unreliable
+from support.goals import researcher, solver, write_goal
+from support.model_server import Raw, call
+from support.running import nodes
+
+
+@pytest.mark.parametrize("events", [8, 45, 95, 135])
+def test_a_run_killed_anywhere_completes_with_nothing_done_twice(tmp_path, events):
+    run, _ = killed_and_resumed(tmp_path, events, "--set", "pdf_engine=typst")
+    assert run.summary().verdict == "improved"
+
+
+def test_bad_replies_and_an_outage_cost_no_node(model, tmp_path):
+    model.script = unreliable(researcher(1.2, 1.4), share=0.2, outage=2)
+    settings = model.settings | {"max_nodes": 8, "pdf_engine": "typst"}
+    run = api.run(write_goal(tmp_path / "goal"), workspace=tmp_path / "ws", **settings)
+
+    assert model.script.count > 3
+    assert_whole(run)
+    assert all(node.valid for node in nodes(run))
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        Raw(503, "down"),
+        Raw(401, {"error": {"message": "Revoked"}}),
+        Raw(429, {"error": {"code": "insufficient_quota"}}),
+    ],
+    ids=["outage", "revoked key", "no quota"],
+)
+def test_a_lasting_failure_stops_the_run_and_uses_up_no_node(search, model, failure):
+    run = search([lambda request: failure], max_nodes=4, outage_wait=1)
+    assert (run.exit_code, [node.finished for node in nodes(run)]) == (3, [True, False])
+
+    model.script = researcher(1.2)
+    assert [node.valid for node in nodes(api.resume(run.dir.path))] == [True] * 4
+
+
+def test_no_key_is_stored_even_when_the_model_and_the_goal_repeat_it(model, tmp_path, monkeypatch):
+    key = "sk-proj-0123456789abcdefghij"
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    goal = write_goal(tmp_path / "goal")
+    goal.write_text(f"My key is {key}.\n" + goal.read_text())
+    leaks = [call("write_code", path="solve.py", content=f"# {key}\n{solver(1.4)}"), call("submit", summary=key)]
+    model.script = researcher(leaks, others=lambda request: None if request.schema else f"The key is {key}.")
+    run = api.run(goal, workspace=tmp_path / "ws", max_nodes=2, pdf_engine="typst", **model.settings)
+
+    assert run.status == "done"
+    assert model.requests[0].headers["Authorization"] == f"Bearer {key}"
+    stored = [file for file in (tmp_path / "ws").rglob("*") if file.is_file()]
+    assert not [file for file in stored if key.encode() in file.read_bytes() or key in str(file)]
