@@ -82,7 +82,7 @@ async def test_limits_end_the_whole_tree_and_the_job_goes_on(place):
 
     looping, daemon, flood, forking = await results_of(
         place,
-        Step(f"setsid {sleep} & echo line; {sleep}", folder, 4),
+        Step(f"setsid {sleep} & echo line; {sleep}", folder, 4 if "container_image" in place.settings else 2),
         Step(f"(setsid {sleep} &); echo done", folder, 60),
         Step("yes", folder, 60),
         Step(f"for i in $(seq 40); do {sleep} & done; wait", folder, 60),

@@ -6,12 +6,14 @@ import signal
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from ari.errors import BadInput
 from ari.executors.protocol import Step
 from support.goals import researcher, write_goal
+from support.needs import need_programs
 from support.places import KEY, alive, eventually, marked_sleep
 from support.slurm import wait_until
 
@@ -104,6 +106,21 @@ async def test_a_short_partition_caps_the_wall_time_and_the_evidence_names_the_j
 
     assert host.partition == "short"
     assert slurm.command("squeue", "-h", "-t", "all", "-j", host.job_id, "-o", "%l %C") == "10:00 8"
+
+
+async def test_a_container_wraps_a_job_and_supplies_its_python(slurm, make_place, settings_for):
+    # The image is too small to hold a Python, so it borrows the system's.
+    need_programs("/usr/bin/python3")
+    system = tuple(folder for folder in ("/usr", "/lib", "/lib64") if Path(folder).exists())
+    place = make_place({"executor": "slurm"} | settings_for("apptainer"), {"environment": system})
+    step = Step("python -c 'import sys; print(sys.executable)'; readlink /bin/ls", place.folder(), 60)
+
+    result = await place.executor.run(place.job(step))
+
+    assert result.steps[0].stdout.split() == ["/usr/bin/python3", "busybox"]
+    assert (result.host.executor, result.host.sandbox) == ("slurm", "apptainer")
+    assert "@sha256:" in result.host.container
+    assert (await place.run("python -c 'import pydantic'", python="ari")).ok
 
 
 @pytest.mark.parametrize(

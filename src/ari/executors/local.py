@@ -13,7 +13,7 @@ from ari.executors.protocol import Job, JobResult, Step
 from ari.executors.runner import run_step, run_steps
 from ari.executors.running import Running
 from ari.executors.shares import Shares, find_gpus
-from ari.executors.site import Share, Site
+from ari.executors.site import Share, Site, Toolchain
 from ari.executors.toolchain import own_toolchain
 from ari.experiment.goal import Resources
 from ari.experiment.measurement import Environment
@@ -63,7 +63,8 @@ class LocalExecutor:
                 "CUDA_VISIBLE_DEVICES). Change GPUs: in the goal, or use a cluster with --executor."
             )
         if self._setup.site.container:  # Plots and TeX need our own libraries, which are not in the user's image.
-            self._host_site, _ = await choose_sandbox(replace(self._setup.site, container=None), self._setup.home)
+            bare = replace(self._setup.site, container=None, toolchain=Toolchain())
+            self._host_site, _ = await choose_sandbox(bare, self._setup.home)
         self._site, environment = await survey(
             self._setup.site, self._setup.folders, self._setup.home, list(self._gpus)
         )

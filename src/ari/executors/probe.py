@@ -31,7 +31,7 @@ echo ok >own || exit 1
 cat ../canary >/dev/null 2>&1 && echo "leak=it let a file outside be read"
 (echo changed >../canary) 2>/dev/null
 (: <>/dev/tcp/127.0.0.1/{port}) 2>/dev/null && echo "leak=it let a connection out"
-(: >>/proc/sys/vm/swappiness) 2>/dev/null && echo "leak=it lets root change the kernel's settings; run ARI as another user"
+(: >>/proc/sys/vm/swappiness) 2>/dev/null && echo "leak=it lets root change kernel settings; run ARI as another user"
 true
 """
 _SOFTWARE = """

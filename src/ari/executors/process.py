@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import PIPE
-from typing import IO
+from typing import IO, Any
 
 import psutil
 
@@ -115,7 +115,8 @@ async def supervise(launch: Launch, step: Step, limits: Limits) -> StepResult:
             child.stdin.write(launch.order)
         while not (await asyncio.wait([child.ending], timeout=watchdog.pause))[0]:
             looking = asyncio.get_running_loop().run_in_executor(None, watchdog.look, pid)
-            await asyncio.wait([child.ending, looking], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [child.ending, looking]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if looking.done() and (exceeded := looking.result()):
                 child.end(exceeded)
         seconds = time.monotonic() - started

@@ -79,7 +79,7 @@ def _start_clean(folders: Sequence[Path], pristine: Path) -> None:
     for index, folder in enumerate(folders):
         source, target = (pristine / str(index), folder) if saved.exists() else (folder, pristine / str(index))
         remove_folder(target)
-        subprocess.run(["cp", "-RPp", source, target], check=True)
+        subprocess.run(["cp", "-RPp", source, target], check=False)  # An unreadable file is no reason to stop.
     saved.touch()
 
 
