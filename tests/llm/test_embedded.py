@@ -24,7 +24,7 @@ class Answer(BaseModel):
 
 
 def workers():
-    return [child for child in psutil.Process().children() if "embedded_worker" in " ".join(child.cmdline())]
+    return [child for child in psutil.Process().children() if "embedded_worker" in str(child.as_dict(["cmdline"]))]
 
 
 async def test_it_answers_within_a_grammar_without_keys_noise_or_cost(tmp_path, monkeypatch, capfd):
