@@ -61,8 +61,11 @@ async def _rewrite(bench: Workbench, facts: dict[str, Any], path: str) -> str:
         system(prompt("agent/rewrite", **variables)),
         user(prompt("agent/rewrite_task", **variables)),
     ]
+    # Left to itself, a small model spends half its time on explaining the code.
+    code_alone = f"```{re.escape(_language(path))}\n([^`]|`[^`])+```"
     for attempt in range(2):
-        reply = await run.models.chat("node", messages, node=node.id, key=f"{node.id}/rewrite/{path}/{attempt}")
+        key = f"{node.id}/rewrite/{path}/{attempt}"
+        reply = await run.models.chat("node", messages, node=node.id, key=key, pattern=code_alone)
         if block := _the_file(code_blocks(reply.content), path):
             save(bench.caller, path, block.code)
             return one_line(re.sub(r"(`{3,}).*?\1", " ", reply.content, flags=re.DOTALL), 600)

@@ -79,9 +79,13 @@ class Models:
         node: str | None = None,
         key: str | None = None,
         max_tokens: int | None = None,
+        pattern: str | None = None,
     ) -> Message:
-        """A whole, non-empty assistant message with no reasoning in its content. May raise ToolsUnsupported."""
-        request = Request(role, tuple(messages), node, tuple(tools), max_tokens=max_tokens)
+        """A whole, non-empty assistant message with no reasoning in its content. May raise ToolsUnsupported.
+
+        An embedded model is held to the regular expression `pattern`; other models never hear of it.
+        """
+        request = Request(role, tuple(messages), node, tuple(tools), max_tokens=max_tokens, pattern=pattern)
         return await self._reply(request, key or self._fingerprint(request))
 
     async def structured(

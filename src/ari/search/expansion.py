@@ -44,7 +44,7 @@ def needs_model(run: RunContext, move: Move) -> bool:
 async def propose(run: RunContext, move: Move, budget: int, ordinal: int) -> list[Proposal | None]:
     """One for each child of the move; None where the model gave none. `ordinal` numbers the first."""
     schema = Proposal if move.count == 1 else _proposals(move.count)
-    facts = _facts(run, move, budget)
+    facts = _facts(run, move, budget) | {"unseen": max(ordinal - len(run.state.tree), 0)}
     messages = [system(prompt("search/expand", **facts)), user(prompt("search/expand_tree", **facts))]
     try:
         reply = await run.models.structured("expand", messages, schema, key=f"expand/{ordinal}/{move.count}")

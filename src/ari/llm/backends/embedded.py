@@ -30,7 +30,7 @@ class Embedded:
         self._worker: asyncio.subprocess.Process | None = None
 
     async def complete(self, request: Request) -> Completion:
-        body = request_body(self._name, request) | {"max_tokens": request.max_tokens}
+        body = request_body(self._name, request) | {"max_tokens": request.max_tokens, "pattern": request.pattern}
         async with self._turn, self._machine.use():
             try:
                 reply = await self._ask(body)

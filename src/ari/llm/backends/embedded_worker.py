@@ -97,8 +97,8 @@ def _answer(runner: Runner, body: dict[str, Any]) -> dict[str, Any]:
         temperature=body.get("temperature", _TEMPERATURE),
         top_p=0.9,
         top_k=40,
-        grammar=json.dumps(schema | compact) if schema else None,
-        grammar_type="json_schema" if schema else None,
+        grammar=json.dumps(schema | compact) if schema else body["pattern"],
+        grammar_type="json_schema" if schema else "regex" if body["pattern"] else None,
     )
     try:
         response: Any = runner.send_chat_completion_request(request)

@@ -14,6 +14,7 @@ class Request:
     tools: tuple[ToolSpec, ...] = ()
     must_call_tool: bool = False  # Then there is one tool.
     schema: dict[str, Any] | None = None
+    pattern: str | None = None
     max_tokens: int | None = None
     temperature: float | None = None
 
