@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from ari.paper.gate.verification import verify_run
+from ari.rundir.reader import JournalReader
 from support.gate_papers import run_with_paper
 
 CORPORA = {file.stem: yaml.safe_load(file.read_text()) for file in sorted(Path(__file__).parent.glob("corpus/*.yaml"))}
@@ -53,7 +54,8 @@ def errors_after(edit, runs):
     original = file.read_text()
     file.write_text(edited(original, edit))
     try:
-        return [str(error) for error in verify_run(run, "any").errors]
+        # The journal is read anew, since it may be the file that was edited.
+        return [str(error) for error in verify_run(JournalReader(run.dir), "any").errors]
     finally:
         file.write_text(original)
 

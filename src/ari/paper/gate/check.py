@@ -5,16 +5,18 @@ from dataclasses import replace
 
 from ari.config.review import ComparisonScope
 from ari.paper.evidence import Evidence
+from ari.paper.gate import wording
 from ari.paper.gate.anchors import Anchor, read_anchors
 from ari.paper.gate.contract import check_claims, check_contract, machines_behind
 from ari.paper.gate.findings import Finding
 from ari.paper.gate.ledger import Ledger, describe
 from ari.paper.gate.names import squeezed
+from ari.paper.gate.quotations import changed_settings
 from ari.paper.gate.reader import read_paper
 from ari.paper.gate.results import Checked, NumberChecker
 from ari.paper.gate.sentences import sentences_of
 from ari.paper.gate.statements import NO_RESULTS, Statement, StatementReader
-from ari.paper.gate.units import PERCENT, RATIO
+from ari.paper.gate.units import PERCENT, RATIO, is_known, unit_named
 from ari.paper.gate.verdicts import check_wording
 
 MAX_REFUSED_NUMBERS = 200
@@ -34,7 +36,8 @@ class Audit:
         self.numbers: list[Checked] = []
         self._checker = NumberChecker(self.ledger)
         self._anchor_findings: list[Finding] = []
-        known_code = squeezed(code or "")
+        self._code = code or ""
+        known_code = squeezed(self._code)
         self.sentences = [
             sentence
             for passage in self.paper.passages
@@ -93,12 +96,14 @@ class Audit:
             *(checked.finding for checked in self.numbers if checked.finding),
             *(finding for sentence in self.sentences for finding in check_wording(sentence, self.ledger)),
             *check_claims(self.sentences, self.evidence, whole),
+            *changed_settings(self.paper, self._code),
             *self._unknown_citations(),
             *self._unlike_machines(scope),
         ]
         if whole:
             stated = [fact for checked in self.numbers for fact in checked.facts[:1]]
-            found += [*self._missing_headline(), *self._empty_sections(), *check_contract(self.evidence, stated)]
+            found += [*self._missing_headline(), *self._empty_sections(), *self._unused_units()]
+            found += check_contract(self.evidence, stated)
         # The wording of a clause and its number may each show the same mistake.
         return sorted(
             {(f.type, f.line, f.line or f.message): f for f in reversed(found)}.values(), key=lambda f: f.line
@@ -130,6 +135,16 @@ class Audit:
                 yield Finding("headline_missing", 0, message, measured=describe(self.evidence.facts[name]))
         if not self.evidence.configurations:
             yield Finding("missing_evidence", 0, "The run measured no valid result, so there is nothing to report.")
+
+    def _unused_units(self) -> Iterator[Finding]:
+        """Checks "all times are in milliseconds" against the units in which the results are printed."""
+        printed = {checked.statement.number.unit for checked in self.numbers if checked.facts}
+        for sentence in self.sentences:
+            if (match := wording.DECLARED_UNIT.search(sentence.text)) and is_known(match[1]):
+                unit = unit_named(match[1])
+                if unit not in printed and any(other.dimension == unit.dimension for other in printed):
+                    line = sentence.line(match.start(1))
+                    yield Finding("unit_mismatch", line, "No result is printed in this unit.", match[1])
 
     def _empty_sections(self) -> Iterator[Finding]:
         for heading in self.paper.headings:

@@ -47,8 +47,8 @@ SKIPS = {
     name: count
     for count, names in {
         1: "ref eqref autoref cref Cref pageref label vspace hspace color textcolor colorbox rowcolor cellcolor "
-        "bibliography bibliographystyle addbibresource pagestyle thispagestyle hypersetup geometry captionsetup "
-        "scalebox rotatebox raisebox parbox cline cmidrule addlinespace linespread enlargethispage Needspace "
+        "bibliographystyle pagestyle thispagestyle hypersetup geometry captionsetup "
+        "scalebox rotatebox raisebox parbox cline cmidrule linespread enlargethispage Needspace "
         "needspace hyperlink hypertarget foreignlanguage documentclass codeavailability coderef",
         2: "setlength addtolength setcounter addtocounter fontsize rule resizebox multirow",
         3: "definecolor addcontentsline specialrule",

@@ -32,9 +32,7 @@ def check_claims(sentences: list[Sentence], evidence: Evidence, whole: bool) -> 
             beside = [near for near in sentences[max(index - 1, 0) : index + 2] if near.passage is sentence.passage]
             if any(wording.UNTESTED.search(near.source) for near in beside):
                 disclosed = True
-            elif not _qualifiers(sentence.source) - _qualifiers(claim.claim) and not sentence.source.rstrip().endswith(
-                "?"
-            ):
+            elif not sentence.is_question and _qualifiers(sentence.source) <= _qualifiers(claim.claim):
                 message = "This asserts a claim whose evidence was never measured."
                 yield Finding(
                     "claim_evidence_missing", sentence.line(), message, one_line(sentence.source, 160), lacking

@@ -25,7 +25,11 @@ def counts_stated(statement: Statement, ledger: Ledger) -> list[Fact]:
 
 
 def is_quoted_count(statement: Statement, ledger: Ledger) -> bool:
-    own = ["goal"] if wording.CONFIRMED.search(statement.sentence.text) else OWN_SOURCES
+    """What the harness did is not settled by an equal constant in the code."""
+    text = statement.sentence.text
+    tried = _family(statement) == "candidates" and wording.SEARCH_TRIED.search(statement.preceding)
+    of_harness = wording.CONFIRMED.search(text) or (tried and not re.search(r"\b(?:each|every|per)\b", text))
+    own = ["goal"] if of_harness else OWN_SOURCES
     return any(stands_in(statement, source, ledger) for source in (*own, *cited_sources(statement)))
 
 

@@ -18,6 +18,7 @@ from ari.rundir.reader import JournalReader
 
 MAX_VIEW_BYTES = 2**30
 _DERIVED = (EVIDENCE, "science_data.json", "verified_context.json", "related_refs.json")
+_REWRITE = "Delete it and run `ari paper`."
 _REBUILD = "`ari replay` rebuilds it from the journal."
 
 
@@ -47,7 +48,7 @@ def _stage_outputs(run: JournalReader) -> Iterator[Finding]:
                 message = f"{name} was changed after it was drawn from the evidence, and the gate cannot read it."
                 yield Finding("figure_changed", 0, message, severity="warning")
             else:
-                yield _changed(name, "Delete it and run `ari paper`.")
+                yield _changed(name, _REWRITE)
 
 
 def _json(folder: Path, name: str) -> Any:
@@ -67,7 +68,7 @@ def _evidence_file(run: JournalReader, evidence: Evidence) -> Iterator[Finding]:
     except (KeyError, TypeError, AttributeError):
         values = {}
     if stored is not None and values != {name: fact.value for name, fact in evidence.facts.items()}:
-        yield _changed(EVIDENCE, "Delete it and run `ari paper`.")
+        yield _changed(EVIDENCE, _REWRITE)
 
 
 def _tree_views(run: JournalReader) -> Iterator[Finding]:

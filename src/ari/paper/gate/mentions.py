@@ -13,12 +13,12 @@ _NOT_NUMBERS = re.compile(
     r"|\d++(?:-\d\d++X?){2,3}|\d++(?:\.\d++){2,9}|[0-9a-f]{32,64})(?![\w%])"
 )
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_WORD_VALUES = {word: value for value, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())} | {
+WORD_VALUES = {word: value for value, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())} | {
     word: 10 * tens
     for tens, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2)
 }
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9}
-_WORD = "|".join(sorted(_WORD_VALUES | _SCALES, key=len, reverse=True))
+_WORD = "|".join(sorted(WORD_VALUES | _SCALES, key=len, reverse=True))
 _MULTIPLES = {"twice": 2, "doubl": 2, "halv": 2, "tripl": 3, "thrice": 3, "quadrupl": 4}
 _FRACTIONS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
 _NUMBER = rf"""
@@ -80,7 +80,7 @@ class NumberScanner:
 def _numeral(match: re.Match[str]) -> Mention:
     if match["words"]:
         whole, _, decimals = match["words"].lower().partition(" point ")
-        digits = "".join(str(_WORD_VALUES.get(word, 0)) for word in re.split("[ -]", decimals) if word)
+        digits = "".join(str(WORD_VALUES.get(word, 0)) for word in re.split("[ -]", decimals) if word)
         value = _spelled(whole) + float(f"0.{digits}0")
         return Mention(*match.span(), value, 0.5 * 10.0 ** -len(digits), whole=not digits)
     decimals, exponent = match["decimals"] or "", int(match["power"] or match["exponent"] or 0)
@@ -96,7 +96,7 @@ def _spelled(words: str) -> float:
     total = group = 0.0
     for word in re.split("[ -]", words):
         if word not in _SCALES:
-            group += _WORD_VALUES.get(word, 0)
+            group += WORD_VALUES.get(word, 0)
         elif _SCALES[word] <= 100:
             group = (group or 1) * _SCALES[word]
         else:
@@ -107,10 +107,10 @@ def _spelled(words: str) -> float:
 def _figure_of_speech(match: re.Match[str]) -> Mention | None:
     first, *_, last = re.split("[ -]", f"{match[0].lower()} {match[0].lower()}")
     if match["orders"]:
-        value = 10.0 ** _WORD_VALUES.get(first, 1 if first == "an" else 3)
+        value = 10.0 ** WORD_VALUES.get(first, 1 if first == "an" else 3)
         return Mention(*match.span(), value, 0.5 * value, RATIO, figure_of_speech=True)
     if match["share"]:
-        value, unit = 100 * _WORD_VALUES.get(first, 1) / _FRACTIONS[last.removesuffix("s")], PERCENT
+        value, unit = 100 * WORD_VALUES.get(first, 1) / _FRACTIONS[last.removesuffix("s")], PERCENT
     elif match["multiple"]:
         value, unit = next(times for stem, times in _MULTIPLES.items() if first.startswith(stem)), RATIO
     else:

@@ -1,14 +1,33 @@
 """Numbers that are no results: those of the goal, the winning code, the set-up and the cited records."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 
 from ari.paper.gate import wording
+from ari.paper.gate.findings import Finding
 from ari.paper.gate.ledger import Ledger
 from ari.paper.gate.names import squeezed
+from ari.paper.gate.reader import Paper
 from ari.paper.gate.statements import Statement
 from ari.paper.gate.units import PERCENT, RATIO
 
 OWN_SOURCES = ("goal", "code", "setup")
+_SETTING = re.compile(r"(?<!\w)([^\W\d]\w{2,}+) *+= *+(-?\d++(?:\.\d++)?+(?:[eE][-+]?\d++)?+)(?![\w.])")
+# One that opens its line: a patch's removed lines may not be in a bundle, and a long line may be cut short.
+_LISTED_SETTING = re.compile(rf"^[+\w \t]{{0,60}}?{_SETTING.pattern}", re.MULTILINE)
+
+
+def changed_settings(paper: Paper, code: str) -> Iterator[Finding]:
+    """Where a listing gives a name another number than the code ever gives it."""
+    settings: dict[str, dict[float, str]] = {}
+    for match in _SETTING.finditer(code):
+        settings.setdefault(match[1], {})[float(match[2])] = match[0]
+    for listing in (passage for passage in paper.passages if passage.kind == "code"):
+        for match in _LISTED_SETTING.finditer(listing.text):
+            if (known := settings.get(match[1])) and float(match[2]) not in known:
+                message = "The listing differs from the code that was measured."
+                written, measured = match[0].strip(), " or ".join([*known.values()][:3])
+                yield Finding("misquoted", listing.lines[match.start()], message, written, measured)
 
 
 def cited_sources(statement: Statement) -> list[str]:

@@ -75,15 +75,13 @@ class NumberChecker:
         quoted = is_quoted(statement, [*OWN_SOURCES, *cited_sources(statement)], ledger)
         if self._is_a_statistic(statement):
             # In "p = 0.5", p may be a parameter.
-            is_set = statement.preceding.rstrip().endswith("=") and not wording.SIGNIFICANT.search(
-                statement.sentence.text
-            )
-            return (
-                Checked(statement, "quoted")
-                if quoted and (is_set or statement.sentence.cited)
-                else _invented(statement)
-            )
-        objections = [(fact, objection(statement, fact, ledger)) for fact in self._candidates(statement)]
+            sentence = statement.sentence
+            is_set = statement.preceding.rstrip().endswith("=") and not wording.SIGNIFICANT.search(sentence.text)
+            return Checked(statement, "quoted") if quoted and (is_set or sentence.cited) else _invented(statement)
+        return self._looked_up(statement, quoted=quoted)
+
+    def _looked_up(self, statement: Statement, *, quoted: bool = False) -> Checked:
+        objections = [(fact, objection(statement, fact, self.ledger)) for fact in self._candidates(statement)]
         if true := [fact for fact, kind in objections if kind is None]:
             return self._measured(statement, true)
         return Checked(statement, "quoted") if quoted else self._nearest_miss(statement, objections)
@@ -103,9 +101,7 @@ class NumberChecker:
         finding = miscount(statement, self.ledger)
         if not finding and statement.number.value > SMALL and wording.REPORTS.search(statement.preceding):
             # "C3 reached 27 circles" gives the metric a noun of its own.
-            objections = [(fact, objection(statement, fact, self.ledger)) for fact in self._candidates(statement)]
-            true = [fact for fact, kind in objections if kind is None]
-            return self._measured(statement, true) if true else self._nearest_miss(statement, objections)
+            return self._looked_up(statement)
         return Checked(statement, "refused" if finding else "incidental", finding=finding)
 
     def _is_a_statistic(self, statement: Statement) -> bool:

@@ -29,6 +29,10 @@ class Sentence:
     def in_summary(self) -> bool:
         return self.passage.kind == "title" or bool(wording.SUMMARY_SECTION.search(self.passage.section))
 
+    @property
+    def is_question(self) -> bool:
+        return self.text.rstrip().endswith("?")
+
     @cached_property
     def cited(self) -> list[str]:
         """The keys that it cites, or that the text just before it does."""

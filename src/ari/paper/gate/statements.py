@@ -224,7 +224,8 @@ def _owners(statement: Statement, cues: list[Cue]) -> Names | None:
     if not cues or statement.role in ("from", "to") or before.endswith((" to ", " from ")):
         return None
     between = before[cues[-1].end :]
-    if wording.OWNS_NEXT.fullmatch(between):
+    # In "slower than B (3 against 2)" the first number is not B's.
+    if wording.OWNS_NEXT.fullmatch(between) and not (cues[-1].is_object and wording.OPPOSED.match(statement.following)):
         return cues[-1].names
     if all(cue.is_object for cue in cues) or wording.ANOTHER.search(between):
         return None

@@ -8,6 +8,7 @@ from ari.paper.evidence import Fact
 from ari.paper.gate import wording
 from ari.paper.gate.findings import Finding
 from ari.paper.gate.ledger import Ledger, describe, sense_of
+from ari.paper.gate.mentions import WORD_VALUES
 from ari.paper.gate.names import Cue, names_of, squeezed
 from ari.paper.gate.reader import CITED
 from ari.paper.gate.sentences import Sentence, directions_in
@@ -21,19 +22,17 @@ _OF_SOMETHING_ELSE = re.compile(r"\b(?:in|on|for|from|other|further|when|between
 
 def check_wording(sentence: Sentence, ledger: Ledger) -> Iterator[Finding]:
     text = sentence.text
-    if (
-        sentence.passage.kind in ("code", "cell")
-        or text.rstrip().endswith("?")
-        or squeezed(sentence.source) in ledger.goal
-    ):
+    if sentence.passage.kind in ("code", "cell") or sentence.is_question or squeezed(sentence.source) in ledger.goal:
         return
     if CITED in text and ledger.best.isdisjoint(names_of(ledger.names.holders_in(text))):
         return  # It is about the work of others.
     starts = [0, *(match.end() for match in _CLAUSES.finditer(text))]
     for start, end in pairwise([*starts, len(text)]):
         clause = _Clause(sentence, start, end, ledger)
-        checks = (clause.gain, clause.significance, clause.zero, clause.null, clause.best, clause.order, clause.method)
-        if finding := next(filter(None, (check() for check in (*checks, clause.preference, clause.citation))), None):
+        verdict = (clause.gain, clause.significance, clause.zero, clause.null)
+        ranking = (clause.best, clause.order, clause.extreme, clause.preference)
+        record = (clause.method, clause.failures, clause.citation)
+        if finding := next(filter(None, (check() for check in (*verdict, *ranking, *record))), None):
             yield finding
 
 
@@ -70,7 +69,8 @@ class _Clause:
         ledger, whole = self.ledger, self.sentence.text
         if ledger.verdict in ("improved", "study") or self.evidence.supplied or not self.of_headline:
             return None
-        if wording.IN_SEARCH.search(whole) or wording.RETRACTED.search(whole) or self._praises_the_baseline():
+        of_search = wording.IN_SEARCH.search(self.text if wording.CONFIRMED.search(self.text) else whole)
+        if of_search or wording.RETRACTED.search(whole) or self._praises_the_baseline():
             return None
         if (match := wording.IS_CONFIRMED.search(self.text)) and ledger.verdict == "unconfirmed":
             return self._against_verdict(match.start(), "The result was not confirmed.")
@@ -158,11 +158,37 @@ class _Clause:
         """Checks "A is slower than B" and "C3 raised the error"."""
         for start, end, direction in self.directions:
             sides = self._sides(start, end, direction) if self._asserted(start) else None
-            said = sides and self.ledger.sense(direction, sides[0].metric)
-            if sides and said and said != sense_of(sides[0].value - sides[1].value):
-                measured = "; ".join(map(describe, sides))
-                return self._finding(start, "direction_mismatch", "The measurements point the other way.", measured)
+            if sides and (finding := self._out_of_order(start, direction, sides)):
+                return finding
         return None
+
+    def extreme(self) -> Finding | None:
+        """Checks "C4 was the fastest" and "C3 had the lowest error"."""
+        match, ledger = wording.RANKS_FIRST.fullmatch(self.text), self.ledger
+        if not match or len(self.cues[0].names) != 1 or not self._asserted(match.start("word")):
+            return None
+        subject, word, noun = min(self.cues[0].names), match["word"].lower(), match["noun"]
+        direction, field = wording.SUPERLATIVES[word], ledger.conditions or list(self.evidence.configurations)
+        metric = min(names_of(self.metric_cues), default=None) or self._implied_metric(word, noun or "")
+        if not metric and direction not in ("lower", "higher") and (not noun or wording.THING.fullmatch(noun)):
+            metric = ledger.plan.metric
+        if not metric or (match["among"] and WORD_VALUES.get(match["among"]) != len(field)):
+            return None
+        # "The slowest" may mean among the candidates alone, and a tie contradicts nothing.
+        pairs = (self._pair(subject, rival, metric) for rival in field if rival != self.evidence.baseline)
+        unequal = (pair for pair in pairs if pair and pair[0].value != pair[1].value)
+        return next(filter(None, (self._out_of_order(match.start("word"), direction, pair) for pair in unequal)), None)
+
+    def _out_of_order(self, position: int, direction: str, sides: tuple[Fact, Fact]) -> Finding | None:
+        if self.ledger.sense(direction, sides[0].metric) in (None, sense_of(sides[0].value - sides[1].value)):
+            return None
+        measured = "; ".join(map(describe, sides))
+        return self._finding(position, "direction_mismatch", "The measurements point the other way.", measured)
+
+    def _implied_metric(self, adjective: str, noun: str) -> str | None:
+        stems = (stem for stem in wording.DIMENSIONS if adjective.startswith(stem))
+        names = {squeezed(noun.removesuffix("s")) + wording.DIMENSIONS[stem] for stem in stems}
+        return next((metric for metric in self.ledger.metrics if squeezed(metric) in names), None)
 
     def _sides(self, start: int, end: int, direction: str) -> tuple[Fact, Fact] | None:
         """The two values that the word at this place compares, where the clause leaves no doubt."""
@@ -173,7 +199,11 @@ class _Clause:
         near = [c for c in self.metric_cues if c.start < reach and not re.search(r",| and ", text[c.end : start])]
         if not subject or len(near) > 1 or wording.GAIN.fullmatch(text[start:end]):
             return None
-        if other and not near:
+        metric = min(near[0].names) if near else ledger.plan.metric
+        noun = other and re.fullmatch(r" (\w+) than (?:the )?", text[end : other.start])
+        if noun and (implied := self._implied_metric(text[start:end], noun[1])):
+            metric = implied
+        elif other and not near:
             general = direction not in ("lower", "higher") or ledger.conditions
             other = other if general and _THAN.fullmatch(text[end : other.start]) else None
         elif near and not other and subject.names == {self.evidence.candidate} and len(self.cues) == 1:
@@ -182,9 +212,12 @@ class _Clause:
             other = Cue(0, 0, frozenset([self.evidence.baseline or ""])) if adjacent else None
         if not other or len(subject.names | other.names) != 2:
             return None
-        metric = min(near[0].names) if near else ledger.plan.metric
+        return self._pair(min(subject.names), min(other.names), metric)
+
+    def _pair(self, holder: str, other: str, metric: str) -> tuple[Fact, Fact] | None:
+        """Their values, from the same stage."""
         for basis in ("search",) if wording.SEARCHED.search(self.sentence.text) else ("confirmed", "search"):
-            first, second = (ledger.value(min(cue.names), metric, basis) for cue in (subject, other))
+            first, second = (self.ledger.value(name, metric, basis) for name in (holder, other))
             if first and second and first.basis == second.basis:
                 return first, second
         return None
@@ -200,6 +233,12 @@ class _Clause:
         match = wording.TESTS.search(self.text)
         if match and self._asserted(match.start()) and squeezed(match[0]) not in self.ledger.goal:
             return self._finding(match.start(), "invented_statistic", "No such test was run. Remove it.")
+        return None
+
+    def failures(self) -> Finding | None:
+        match, failed = wording.NONE_FAILED.search(self.text), self.ledger.facts.get("n_failed")
+        if match and failed and failed.value and self._asserted(match.start()):
+            return self._finding(match.start(), "count_mismatch", "Some candidates failed.", describe(failed))
         return None
 
     def citation(self) -> Finding | None:

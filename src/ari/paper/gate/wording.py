@@ -46,6 +46,7 @@ OBJECT = _ending(
 OWNS_NEXT = _pattern(rf"(?:'s)?(?: (?:mean|value|score|result|average|{METRIC}))*(?: of| at| was| is)?\s*[(:=]?\s*")
 OWNED_BY_NEXT = _pattern(r"[\s)\]]*(?:(?:for|of|with|in|by|under|on|from) (?:the )?|(\())?")
 ANOTHER = _words(r"against|versus|vs|compared|than|parent|child|others?|ablation|variant|without|remov\w+|earlier|next")
+OPPOSED = _pattern(r"\s*(?:against|versus|vs\.?|compared (?:with|to)) \W?\d")
 WE = _words(rf"we|our|this (?:work|paper|change|{_THING})|the (?:change|method|approach|results?)")
 WE_ACHIEVE = _words(r"we (?:\w+ )?(?:achiev|reach|obtain|reduc|improv|measur|cut|get)\w*")
 
@@ -75,9 +76,23 @@ DIRECTIONS = {
     ),
     "better": _words(r"improv\w+|better|gain(?:s|ed)?|outperform\w*|beat(?:s|ing)?|superior|surpass\w*|advantage"),
     "worse": _words(r"worse\w*|degrad\w+|regress(?:ed|es)|deteriorat\w+|inferior|underperform\w*"),
-    "faster": _words(r"faster|quicker|speed-?ups?|(?:speeds?|sped) up|accelerat\w+|as fast"),
-    "slower": _words(r"slower|slow-?downs?|slow(?:s|ed)|as slow"),
+    "faster": _words(r"faster|quicker|speed-?ups?|(?:speeds?|sped) up|accelerat\w+|as fast|more (?:quick|rapid)ly"),
+    "slower": _words(r"slower|slow-?downs?|slow(?:s|ed)|as slow|more slowly"),
 }
+SUPERLATIVES = {
+    **dict.fromkeys(["lowest", "smallest", "shortest", "fewest"], "lower"),
+    **dict.fromkeys(["highest", "largest", "longest", "greatest"], "higher"),
+    **{"fastest": "faster", "quickest": "faster", "slowest": "slower", "worst": "worse"},
+}
+# Only a clause that ranks one holder among all: "the fastest of the ablations" and "so far" leave some out.
+RANKS_FIRST = _pattern(
+    rf"\s*(?:(?:of all(?: \w+)?|overall|in the search),? )?(?:the )?{HOLDER}(?: (?!not|never)\w+){{1,2}} the "
+    rf"(?P<word>{'|'.join(SUPERLATIVES)})(?: (?:mean )?(?P<noun>(?!overall)\w+))?"
+    r"(?: overall| in the search| of all| of the (?P<among>\w+))?\W*"
+)
+THING = _words(_THING)
+# "Shorter paths" speaks of a metric named `path_length`.
+DIMENSIONS = {"short": "length", "long": "length", "small": "size", "large": "size", "few": "count", "more": "count"}
 PREFERENCE = _words(r"(?:(lower|smaller|less)|higher|larger|more)(?: \w+){0,3} (?:is|are|being) better")
 NO_DIRECTION = _words(
     rf"{PREFERENCE.pattern}|(?:lower|upper) (?:bound|end|limit|panel)|no longer|falls? (?:within|inside|outside|short)"
@@ -112,6 +127,10 @@ MULTIPLE_OF = _pattern(r" (?:as (?:fast|slow|good|long|high|low|large|accurate|q
 _MEASURE = rf"(?:{METRIC}|(?:run(?:ning)? ?)?time|speed|performance|score)"
 SHARE_OF = _pattern(rf"(?: of)?(?: the| its)?(?: \w+'s| mean)? (?:\w+er )?{_MEASURE}(?!\w)")
 MEASURE_CHANGED = _ending(rf"(?<!\w){_MEASURE}(?: \w+){{0,2}} (?:by |in |to )?")
+DECLARED_UNIT = _pattern(
+    rf"(?<!\w)(?:{METRIC}|times|timings|values|results)(?: in (?:the )?\w+(?: §)?)? (?:is|are)"
+    r"(?: given| reported| shown| listed)? in (\w+)"
+)
 STIPULATED = _words(r"goal|target|threshold|tolerance|limit\w*|budget|requir\w+|constraint|must|aims?|ask\w*|timeout")
 LABEL = _ending(
     r"§|#|\b(?:(?:sub)?sec(?:tion)?|fig(?:ure)?|tab(?:le)?|eq(?:uation|n)?|appendix|chapter|theorem|lemma|algorithm"
@@ -133,6 +152,11 @@ COUNTED = {
     "cores": _pattern(rf"{_WHICH}(?:cores?|CPUs|processors)\b"),
 }
 SAMPLE_SIZE = re.compile(r"\b[nN] ?= ?$")
+SEARCH_TRIED = _ending(r"\b(?:we|search)(?: \w+)? (?:tried|explored|evaluated|generated|tested)(?: a total of)?")
+NONE_FAILED = _words(
+    r"(?:no|none of the(?: \w+)?) candidates? (?:failed|crashed)(?! \w)"
+    r"|(?:all(?: the)?|every) candidates? (?:succeeded|(?:was|were) valid|ran successfully)(?! \w)"
+)
 TOTAL = _words(r"tried|explor\w+|evaluat\w+|total|in all|generat\w+|out of|tested|examined|considered")
 
 # Whether a sentence asserts what it says, and what it says of the verdict.
@@ -162,4 +186,5 @@ NULL_RESULT = _words(
 )
 ZERO = _pattern(r"\b(?:interval|CI)\b.{0,60}?\b(?:(exclud)|includ|contain|span|cross)\w* (?:zero|0(?![.\d]))")
 UNTESTED = _words(r"untested|unverified|not (?:been |be )?(?:tested|measured|verified|evaluated)|no evidence")
-TYPED_CITATION = re.compile(r"\b([A-Z][a-z]+) et al\b|\(([A-Z][a-z]+)(?: (?:and|&) \w+)?, (?:19|20)\d\d\)| \[\d{1,3}\]")
+_AUTHOR, _YEAR = r"([A-Z][a-z]+)(?: (?:and|&) [A-Z]\w+)?", r"(?:19\d|20[0-3])\d"
+TYPED_CITATION = re.compile(rf"\b{_AUTHOR} (?:et al\b|\({_YEAR}\))|\({_AUTHOR}, {_YEAR}\)| \[\d{{1,3}}\]")
