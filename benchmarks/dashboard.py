@@ -22,8 +22,9 @@ ARRIVALS = 20
 # Resolves after the frame in which the tree has this many finished nodes was painted.
 PAINTED = """count => new Promise((resolve, reject) => {
   setTimeout(reject, 30000, "the nodes did not appear");
-  const look = () => document.querySelectorAll(".tree .mark.success, .tree .mark.failed").length >= count
-    ? setTimeout(resolve) : requestAnimationFrame(look);
+  const drawn = () => [...document.querySelectorAll(".tree .mark.success, .tree .mark.failed")]
+    .reduce((sum, mark) => sum + mark.shapes.length, 0);
+  const look = () => drawn() >= count ? setTimeout(resolve) : requestAnimationFrame(look);
   look();
 })"""
 

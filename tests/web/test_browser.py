@@ -2,6 +2,7 @@
 
 import re
 
+import httpx2 as httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -9,8 +10,9 @@ from ari import api
 from ari.api import Run
 from ari.rundir import events as e
 from ari.rundir.paths import JOURNAL
-from support.dashboard import GrowingRun
+from support.dashboard import Dashboard, GrowingRun
 from support.finished_runs import GOAL, finished_run
+from support.goals import GOAL as SOLVER_GOAL
 from support.goals import researcher, write_goal
 
 RUN_VIEWS = [
@@ -91,6 +93,19 @@ def test_a_run_is_started_in_the_wizard_watched_steered_stopped_and_extended(das
     expect(page.locator(".turn.tool").first).to_contain_text("write_code")
 
 
+def test_a_run_outlives_the_dashboard_that_started_it(tmp_path, model, held):
+    write_goal(tmp_path / "goals" / "0123abcd").unlink()
+    model.script = researcher([held.until_released])
+    order = {"text": SOLVER_GOAL, "settings": model.settings | {"max_nodes": 2, "until": "search"}}
+    with Dashboard(tmp_path, tmp_path) as started:
+        address = f"{started.origin}/api/drafts/0123abcd/launch?token={started.token}"
+        run = api.open_run(httpx.post(address, json=order, trust_env=False, timeout=120).json()["run_id"], tmp_path)
+
+    assert run.live
+    held.release()
+    assert run.wait().status == "done"
+
+
 def test_an_example_fills_the_goal_and_its_files_and_saved_settings_fill_the_form(dashboard, page):
     visit(page, dashboard.view("settings"))
     page.get_by_label("Cost limit").fill("2.5")
@@ -120,8 +135,8 @@ def test_a_new_best_node_moves_the_winning_line_and_is_reached_by_keyboard(dashb
 
         mark = page.locator(f'.tree [data-node="{best}"]')
         expect(mark).to_have_attribute("style", "--score: 100%;")
-        for coordinate in ("cx", "cy"):
-            expect(page.locator(".ring.winner")).to_have_attribute(coordinate, mark.get_attribute(coordinate))
+        ring, box = page.locator(".ring.winner").bounding_box(), mark.bounding_box()
+        assert all(0 < box[side] - ring[side] < 8 for side in "xy")
         expect(page.locator(".tile").first).to_contain_text("0.5 s")
 
     expect(page.locator(".titled .badge")).to_have_text("Interrupted")
@@ -132,6 +147,24 @@ def test_a_new_best_node_moves_the_winning_line_and_is_reached_by_keyboard(dashb
     expect(page.locator("main .note.bad")).to_contain_text("exited with status 1")
     page.keyboard.press("]")
     expect(page.get_by_role("heading", name="How it was understood")).to_be_visible()
+
+
+def test_a_node_is_picked_out_of_a_large_tree(dashboard, page):
+    with GrowingRun(dashboard.workspace) as run:
+        for _ in range(400):
+            run.grow(turns=0)
+    visit(page, dashboard.view("runs", run.dir.id))
+    for _ in range(5):
+        press(page, "Zoom in")
+    page.locator(".tree").focus()
+    for key in ("ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight"):
+        page.keyboard.press(key)
+
+    # Node 5 shares one element with the other failed node, so only its place tells them apart.
+    expect(page.locator(".tree .mark.failed")).to_have_count(1)
+    page.locator(".ring.chosen").click(force=True)
+
+    expect(page.get_by_role("heading", name="Node #5", exact=True)).to_be_visible()
 
 
 def test_runs_are_searched_and_a_sub_experiment_stands_under_its_parent(dashboard, page):

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -57,6 +57,12 @@ class Library:
     def folders(self) -> list[RunDir]:
         """Oldest first."""
         return [folder for folder in list_runs(self.workspace) if self._holds(folder)]
+
+    def read_ahead(self) -> None:
+        """The newest run is the likeliest to be opened, and can be read while the browser starts."""
+        for folder in self.folders()[-1:]:
+            with suppress(BadInput, OSError), self.open(folder.id):  # A request will say what is wrong.
+                pass
 
     def folder(self, run_id: str) -> RunDir:
         folder = RunDir(self.workspace / "checkpoints" / run_id)

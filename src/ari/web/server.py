@@ -3,6 +3,7 @@
 import secrets
 import socket
 import sys
+import threading
 from pathlib import Path
 
 import uvicorn
@@ -21,7 +22,7 @@ STATIC = Path(__file__).parent / "static"
 CALLS = [route for subject in (runs, nodes, files, paper, steering, wizard, settings) for route in subject.ROUTES]
 
 
-def make_app(workspace: Path, token: str) -> Guard:
+def make_app(library: Library, token: str) -> Guard:
     app = Starlette(
         routes=[
             Route("/", lambda _: FileResponse(STATIC / "index.html")),
@@ -29,14 +30,14 @@ def make_app(workspace: Path, token: str) -> Guard:
             Mount("/api", routes=CALLS),
         ]
     )
-    app.state.library = Library(workspace)
+    app.state.library = library
     return Guard(app, token)
 
 
 def serve(workspace: Path | None, port: int) -> None:
-    folder = api.workspace_of(workspace)
+    library = Library(api.workspace_of(workspace))
     token = secrets.token_urlsafe(24)
-    app = make_app(folder, token)
+    app = make_app(library, token)
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
@@ -46,7 +47,8 @@ def serve(workspace: Path | None, port: int) -> None:
     # Connections inherit this; without it each reply waits for a delayed acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     print(f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}", flush=True)
-    print(f"Showing {folder}. Ctrl-C ends the dashboard; runs go on.", file=sys.stderr)
+    print(f"Showing {library.workspace}. Ctrl-C ends the dashboard; runs go on.", file=sys.stderr)
+    threading.Thread(target=library.read_ahead, daemon=True).start()
     # An access log would hold the token.
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=1

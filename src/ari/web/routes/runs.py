@@ -25,9 +25,9 @@ def listing(call: Call) -> dict[str, Any]:
     library = call.library
     rows = [
         _row(library, folder.id, (folder / JOURNAL).stat().st_size, holder_of(folder) is not None)
-        for folder in reversed(library.folders())
+        for folder in library.folders()
     ]
-    return {"workspace": library.workspace, "runs": rows}
+    return {"workspace": library.workspace, "runs": rows[::-1]}  # Read oldest first, so that the newest stay open.
 
 
 @lru_cache(10_000)

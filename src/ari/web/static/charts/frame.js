@@ -1,4 +1,4 @@
-// What the charts share: scales, axes, colours, and drawing again when the run or the width changes.
+// What the charts share: scales, axes, and drawing again when the run or the width changes.
 
 import { h, refill, s } from "../dom.js";
 import { number } from "../format.js";
@@ -67,33 +67,3 @@ export const axisWidth = (y) => 16 + 7 * Math.max(...y.ticks(40).map((value) => 
 
 export const canvas = (width, height, label, ...content) =>
   s("svg", { width, height, role: "img", "aria-label": label }, content);
-
-/** The attributes that colour a mark: by its score if it has one, else by its status. */
-export function paint(node) {
-  return {
-    class: `mark ${node.status}`,
-    "data-node": node.id,
-    style: node.score == null ? null : { "--score": `${(node.score * 100).toFixed(0)}%` },
-  };
-}
-
-export function describe(node) {
-  return `#${node.number} ${node.label}: ${node.value == null ? node.status : number(node.value)}`;
-}
-
-/** Marks in `holder` say what they are when pointed at, and open their node when clicked. */
-export function pointable(holder, run) {
-  const nodeAt = (event) => run.nodes.get(event.target.dataset?.node);
-  const tip = h(".tip", { hidden: true });
-  holder.addEventListener("click", (event) => nodeAt(event) && (location.hash = run.link("nodes", nodeAt(event).id)));
-  holder.addEventListener("pointerleave", () => (tip.hidden = true));
-  holder.addEventListener("pointermove", (event) => {
-    const node = nodeAt(event);
-    tip.hidden = !node;
-    if (!node) return;
-    refill(tip, h("strong", describe(node)), h("div", node.text));
-    tip.style.left = `${Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20)}px`;
-    tip.style.top = `${event.clientY + 16}px`;
-  });
-  return [holder, tip];
-}

@@ -3,7 +3,8 @@
 import { s } from "../dom.js";
 import { duration, number } from "../format.js";
 import { card, choice, empty } from "../parts.js";
-import { axisWidth, bottomAxis, canvas, chart, leftAxis, paint, pointable, scale } from "./frame.js";
+import { axisWidth, bottomAxis, canvas, chart, leftAxis, scale } from "./frame.js";
+import { dot, marks, pointable } from "./marks.js";
 
 const HEIGHT = 240;
 const BOTTOM = HEIGHT - 24;
@@ -30,6 +31,8 @@ function draw(run, width, against) {
   const left = axisWidth(y);
   const x = scale([0, ...nodes.map((node) => node[against])], left, width - 16, 0.03);
   const at = (node) => Math.min(Math.max(y(height(node)), 8), BOTTOM);
+  const pinned = (node) => at(node) !== y(height(node));
+  const dots = (some) => marks(some.map((node) => dot(node, x(node[against]), at(node), nodes.length > 200 ? 2 : 4)));
   const records = [];
   for (const node of nodes) {
     if (node.label !== "validation" && !(records.at(-1)?.merit >= node.merit)) records.push(node);
@@ -49,15 +52,8 @@ function draw(run, width, against) {
       s("text.label", { x: width - 16, y: baseline - 5, "text-anchor": "end" }, "baseline"),
     ],
     records.length > 0 && s("path.edge.winning", { d: `${steps.join("")}H${width - 16}` }),
-    nodes.map((node) =>
-      s("circle", {
-        cx: x(node[against]),
-        cy: at(node),
-        r: nodes.length > 200 ? 2 : 4,
-        "fill-opacity": at(node) === y(height(node)) ? null : 0.25,
-        ...paint(node),
-      }),
-    ),
+    dots(nodes.filter((node) => !pinned(node))),
+    s("g", { opacity: 0.3 }, dots(nodes.filter(pinned))),
   );
 }
 

@@ -3,7 +3,8 @@
 import { s } from "../dom.js";
 import { duration } from "../format.js";
 import { card, empty } from "../parts.js";
-import { bottomAxis, canvas, chart, paint, pointable, scale } from "./frame.js";
+import { bottomAxis, canvas, chart, scale } from "./frame.js";
+import { bar, marks, pointable } from "./marks.js";
 
 /** Workers have no names in the journal: a node takes the first lane that is free when it starts. */
 function bars(run) {
@@ -35,15 +36,16 @@ function draw(run, width) {
     `Timeline of ${lanes} workers`,
     bottomAxis(x, 0, lanes * lane, duration, true),
     names,
-    spans.map((span) =>
-      s("rect", {
-        x: x(span.from),
-        y: (span.lane + 0.16) * lane,
-        width: Math.max(x(span.to) - x(span.from) - 1, 1),
-        height: lane * 0.68,
-        rx: 3,
-        ...paint(span.node),
-      }),
+    marks(
+      spans.map((span) =>
+        bar(
+          span.node,
+          x(span.from),
+          (span.lane + 0.16) * lane,
+          Math.max(x(span.to) - x(span.from) - 1, 1),
+          lane * 0.68,
+        ),
+      ),
     ),
   );
 }

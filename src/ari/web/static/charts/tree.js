@@ -3,7 +3,8 @@
 import { h, s } from "../dom.js";
 import { number } from "../format.js";
 import { card, empty } from "../parts.js";
-import { chart, describe, paint, pointable } from "./frame.js";
+import { chart } from "./frame.js";
+import { describe, dot, marks, pointable } from "./marks.js";
 
 const HEIGHT = 372;
 const MARGIN = 30;
@@ -50,7 +51,7 @@ function drawTree(run, width, zoom, chosen) {
       })
       .join("");
   const [line, focus] = [run.lineOf(run.winner), run.nodes.get(chosen)];
-  const mark = (node, r) => s("circle", { cx: x(node), cy: y(node), r, ...paint(node) });
+  const dots = (some, r) => marks(some.map((node) => dot(node, x(node), y(node), r)));
   const large = Math.max(radius, 5);
   const labelled = apart >= ROOM_FOR_LABELS && down >= 44 ? nodes : line.slice(0, 1);
   // A parent's edges leave downwards, so its label stands beside it where there is room.
@@ -67,9 +68,12 @@ function drawTree(run, width, zoom, chosen) {
     { width: whole, height: Math.max(HEIGHT - 4, 2 * MARGIN + depth * down), "aria-hidden": "true" },
     s("path.edge", { d: edges(nodes, "parent"), "stroke-width": apart < 6 ? 0.5 : 1.25 }),
     s("path.edge.merge", { d: edges(nodes, "merged") }),
-    nodes.filter((node) => !line.includes(node)).map((node) => mark(node, radius)),
+    dots(
+      nodes.filter((node) => !line.includes(node)),
+      radius,
+    ),
     s("path.edge.winning", { d: edges(line, "parent") }),
-    line.map((node) => mark(node, large)),
+    dots(line, large),
     line.length > 0 && s("circle.ring.winner", { cx: x(line[0]), cy: y(line[0]), r: large + 3.5 }),
     focus && s("circle.ring.chosen", { cx: x(focus), cy: y(focus), r: large + 6.5 }),
     labelled.filter((node) => node.value != null).map(label),

@@ -1,6 +1,6 @@
 // Every node in a table that can be searched and sorted.
 
-import { paint } from "../charts/frame.js";
+import { dot, marks } from "../charts/marks.js";
 import { h, onChange, s } from "../dom.js";
 import { count, duration, number, UNKNOWN } from "../format.js";
 import { badge, card, choice, empty, table } from "../parts.js";
@@ -13,11 +13,7 @@ const ORDERS = {
 };
 
 export function nodeLink(run, node) {
-  const swatch = s(
-    "svg",
-    { width: 12, height: 12, "aria-hidden": "true" },
-    s("circle", { cx: 6, cy: 6, r: 5, ...paint(node) }),
-  );
+  const swatch = s("svg", { width: 12, height: 12, "aria-hidden": "true" }, marks([dot(node, 6, 6, 5)]));
   return h("a.node-link", { href: run.link("nodes", node.id) }, swatch, `#${node.number}`);
 }
 
