@@ -286,6 +286,7 @@ async def test_jobs_that_need_a_gpu_never_share_one(make_place, tmp_path, monkey
     assert {use[0] for use in uses} == {"GPU-aaaa", "MIG-b1"}
     assert all(a[0] != b[0] or a[2] < b[1] for a, b in itertools.pairwise(uses))
     assert {result.host.gpus for result in results} == {("Card A",), ("Card B MIG 1g.10gb",)}
+    assert (await place.run("echo cuda >/proc/self/comm")).ok  # CUDA does not start unless it can name its threads.
     with pytest.raises(BadInput, match=r"needs 3 GPU\(s\) and this machine has 2"):
         await make_place({"gpus": 3}).executor.start()
 

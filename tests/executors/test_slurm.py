@@ -49,6 +49,7 @@ def test_a_run_killed_midway_resumes_with_no_job_submitted_twice(slurm, model, t
     assert any(folder.parent.parent == run_dir and "probe" not in folder.name for folder in orphans)
     wait_until(lambda: not slurm.unfinished(), "Slurm to notice that the last job ended", 20)
     jobs = jobs_in(slurm, workspace).values()
+    assert len(jobs) > 20  # The probe, each node, and the confirmation.
     assert set(Counter(folder for _, folder in jobs).values()) == {1}
     assert {state for state, _ in jobs} == {"COMPLETED"}
     assert not any(KEY.encode() in file.read_bytes() for file in workspace.rglob("*") if file.is_file())

@@ -33,7 +33,7 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0
 SlurmdParameters=config_overrides
 ReturnToService=2
 KillWait=2
-MinJobAge=0
+MinJobAge=86400
 PreemptType=preempt/partition_prio
 PreemptMode=CANCEL
 NodeName=n1 NodeHostname={host} NodeAddr=127.0.0.1 CPUs=8 RealMemory=16000
