@@ -21,7 +21,9 @@ async def drawn(folder, model, **settings):
     return json.loads((folder / "figures_manifest.json").read_text())
 
 
-async def test_a_plot_of_a_key_that_is_not_there_is_empty_and_goes_back_with_the_real_keys(tmp_path, model):
+async def test_a_plot_of_a_key_that_is_not_there_is_empty_and_goes_back_with_the_real_keys(
+    tmp_path, model, monkeypatch
+):
     empty = script('plt.plot([c["values"]["loss"] for c in data["configurations"] if "loss" in c["values"]])')
     model.script, folder = author(figure=lambda request: PLOT if request.turn else empty), finished_run(tmp_path)
 
@@ -34,6 +36,10 @@ async def test_a_plot_of_a_key_that_is_not_there_is_empty_and_goes_back_with_the
     assert (folder / "fig_3.png").read_bytes().startswith(b"\x89PNG")
     assert "for each valid node. Drawn by the model." in (folder / "full_paper.md").read_text()
     assert findings(folder) == []
+
+    (folder / "fig_3.png").unlink()
+    monkeypatch.setattr("ari.paper.figures.stage.run_in_scratch", None)  # No script is run a second time.
+    assert await drawn(folder, model) == manifest and (folder / "fig_3.png").exists()
 
 
 @pytest.mark.parametrize(

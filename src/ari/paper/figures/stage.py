@@ -25,6 +25,7 @@ from ari.paper.render.latex import Latex
 from ari.paper.sandboxed import MAX_OUTPUT, run_in_scratch
 from ari.paper.templating import templates
 from ari.prompts import prompt
+from ari.records import sha256
 from ari.text import cut_middle
 
 MANIFEST = "figures_manifest.json"
@@ -134,14 +135,24 @@ async def _run_script(run: RunContext, evidence: Evidence, data: dict[str, Any],
         "quotable.txt": " ".join(["95%", *evidence.quotable["goal"]]).encode(),
         "figure.mplstyle": f"{standard.STYLE}font.family: {', '.join(standard.font_families())}\n".encode(),
     }
+    # A repair or a review may bring the same script back.
+    key = "paper/plot/" + sha256(b"".join(files.values()))
+    outcome = await run.journal.once(key, lambda: _outcome_of(run, files))
+    if isinstance(outcome, str):
+        raise ValueError(outcome)
+    return {kind: run.blobs.get(blob) for kind, blob in outcome.items()} | {"py": script.encode()}
+
+
+async def _outcome_of(run: RunContext, files: dict[str, bytes]) -> dict[str, str] | str:
+    """The figure's blobs by file type, or what went wrong."""
     step = Step("python -W ignore runner.py", Path(), SCRIPT_SECONDS)
     async with run_in_scratch(run, step, files) as (result, folder):
         made = {kind: read_regular(folder, f"figure.{kind}", MAX_OUTPUT) or b"" for kind in ("pdf", "png")}
     if not result.ok:
-        raise ValueError(f"The script {result.problem}:\n{cut_middle(result.stderr.strip(), 2000)}")
+        return f"The script {result.problem}:\n{cut_middle(result.stderr.strip(), 2000)}"
     if not (made["pdf"].startswith(b"%PDF") and made["png"].startswith(b"\x89PNG")):
-        raise ValueError("The script ended without leaving a figure open.")
-    return made | {"py": script.encode()}
+        return "The script ended without leaving a figure open."
+    return {kind: run.blobs.put(data) for kind, data in made.items()}
 
 
 def _write(run: RunContext, figures: dict[str, Drawn], failures: list[str]) -> dict[str, Any]:
