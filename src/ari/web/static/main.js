@@ -2,10 +2,8 @@
 
 import { fill, h } from "./dom.js";
 import { dialog, facts, failure } from "./parts.js";
+import { later } from "./server.js";
 import { runView } from "./views/run.js";
-import { runsView } from "./views/runs.js";
-import { settingsView } from "./views/settings.js";
-import { wizardView } from "./views/wizard.js";
 
 const main = document.querySelector("main");
 let leaving = new AbortController();
@@ -13,9 +11,9 @@ let leaving = new AbortController();
 function viewAt([section, ...rest], signal) {
   if (section === "runs" && rest.length) return runView(rest, signal);
   const view = new Map([
-    ["", runsView],
-    ["new", wizardView],
-    ["settings", settingsView],
+    ["", later("runs", "runsView")],
+    ["new", later("wizard", "wizardView")],
+    ["settings", later("settings", "settingsView")],
   ]).get(section);
   if (!view) throw new Error("There is no such view.");
   return view(signal);

@@ -11,6 +11,11 @@ export const to = (...parts) => "#/" + parts.map(encodeURIComponent).join("/");
 /** For images and downloads, which cannot send a header. */
 export const signed = (address, query = {}) => `/api${address}?${new URLSearchParams({ ...query, token })}`;
 
+/** A view whose module is fetched when it is first shown, so that opening a run loads only what that needs. */
+export function later(file, name) {
+  return async (...given) => (await import(`./views/${file}.js`))[name](...given);
+}
+
 export class Refusal extends Error {
   constructor(message, status) {
     super(message);

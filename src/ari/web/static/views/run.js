@@ -4,33 +4,27 @@ import { fill, h, onChange } from "../dom.js";
 import { date, sentence } from "../format.js";
 import { LiveRun } from "../live.js";
 import { badge, failure, note, tabs, toneOf } from "../parts.js";
-import { to } from "../server.js";
-import { filesView } from "./files.js";
-import { gateView } from "./gate.js";
-import { nodeView } from "./node.js";
-import { nodesView } from "./nodes.js";
+import { later, to } from "../server.js";
 import { overview } from "./overview.js";
-import { paperView } from "./paper.js";
-import { reproducibilityView } from "./reproducibility.js";
-import { figuresView, ideasView, literatureView } from "./research.js";
-import { reviewsView } from "./reviews.js";
-import { setupView } from "./setup.js";
 import { steering } from "./steering.js";
+
+const paperView = later("paper", "paperView");
 
 // A view is (run, the rest of the address, signal) => content.
 const VIEWS = {
   overview,
-  nodes: (run, rest, signal) => (rest.length ? nodeView : nodesView)(run, rest, signal),
-  goal: setupView,
-  ideas: withOutputs(ideasView),
-  literature: withOutputs(literatureView),
-  figures: withOutputs(figuresView),
+  nodes: (run, rest, signal) =>
+    (rest.length ? later("node", "nodeView") : later("nodes", "nodesView"))(run, rest, signal),
+  goal: later("setup", "setupView"),
+  ideas: withOutputs(later("research", "ideasView")),
+  literature: withOutputs(later("research", "literatureView")),
+  figures: withOutputs(later("research", "figuresView")),
   // The editor is never drawn again under someone's hands.
   paper: (run, rest, signal) => (rest[0] === "edit" ? paperView : withOutputs(paperView))(run, rest, signal),
-  gate: withOutputs(gateView),
-  reviews: withOutputs(reviewsView),
-  reproducibility: withOutputs(reproducibilityView),
-  files: (run, [name]) => filesView(run, null, name, (file) => run.link("files", file)),
+  gate: withOutputs(later("gate", "gateView")),
+  reviews: withOutputs(later("reviews", "reviewsView")),
+  reproducibility: withOutputs(later("reproducibility", "reproducibilityView")),
+  files: (run, [name]) => later("files", "filesView")(run, null, name, (file) => run.link("files", file)),
 };
 
 /** A view of what stages wrote, drawn again when a stage begins or ends. */
