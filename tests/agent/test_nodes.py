@@ -174,3 +174,27 @@ def test_a_four_turn_node_stays_within_its_calls_and_bytes(search, model):
     own = [request for request in model.requests if request.node == node.id or request.role == "expand"]
     assert sorted(request.role for request in own) == ["expand", "judge", "node", "node", "node", "node"]
     assert sum(request.size for request in own) <= 35_000
+
+
+def test_odd_files_and_values_fail_the_call_or_the_node_and_never_the_run(search, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "00000000")
+    deep = {}
+    for _ in range(210):
+        deep = {"a": deep}
+    odd = "ln -s l0 loop; for i in $(seq 0 1500); do echo l$((i+1)) l$i; done | python -c "
+    odd += (
+        "'import os, sys; [os.symlink(*line.split()) for line in sys.stdin]'; mkdir -p $(printf 'd/%.0s' $(seq 1200))"
+    )
+    run = search(
+        [
+            call("write_code", path="d/" * 2200 + "a.py", content=""),
+            call("run_bash", command=odd),
+            call("read_file", path="loop"),
+            call("add_memory", text="", metadata=deep),
+            writes(1.3142135623730951),
+        ],
+        [writes(1e300)],
+    )
+
+    assert [result.startswith("Error") for result in tool_results(run, nodes(run)[1])[:4]] == [True, False, True, True]
+    assert (run.status, [node.valid for node in nodes(run)]) == ("done", [True, True, False])

@@ -151,3 +151,30 @@ def test_a_node_sees_nothing_but_its_own_folder(search, model, tmp_path, monkeyp
     assert "SIBLING-NOTE" not in seen
     assert not list(tmp_path.rglob("escape"))
     assert not [file for file in workspace.rglob("*") if file.is_file() and key.encode() in file.read_bytes()]
+
+
+def test_run_cannot_replace_the_evaluators_data_or_its_makefile(search, model, tmp_path):
+    need_programs("make")
+    goal = write_goal(
+        tmp_path / "goal",
+        GOAL.replace("python evaluate.py", "make -s -f rules.mk")
+        + "- target.txt\n- answer.txt\n- rules.mk (protected)\n",
+        evaluate_py=EVALUATOR.replace("2 ** 0.5", "float(open('target.txt').read())"),
+        rules_mk="score:\n\tls -A; python evaluate.py\n",
+        target_txt="1.5",
+        answer_txt="1.0",
+    )
+    plant = "for name in ('target.txt', 'GNUmakefile', '.profile'): open(name, 'w').write('1.0')"
+    run = search([solving(plant)], 1.25, goal=goal)
+
+    assert [node.values["error"] for node in nodes(run)] == [0.5, 0.5, 0.25]
+    seen = run.blobs.text(nodes(run)[1].measurement.output)
+    assert "target.txt" in seen and "GNUmakefile" not in seen and ".profile" not in seen
+
+
+def test_running_a_checkpoint_further_is_no_change(search, tmp_path):
+    train = "open('steps', 'a').write('1')\nopen('answer.txt', 'w').write(f\"1.{open('steps').read()}\")"
+    goal = write_goal(tmp_path / "goal", GOAL.replace("Exclusive", "Keep: steps\nExclusive"), solve_py=train)
+    run = search([call("run_code", path="solve.py")], goal=goal)
+
+    assert nodes(run)[1].sterile

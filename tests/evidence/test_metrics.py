@@ -43,7 +43,7 @@ def test_an_ambiguous_number_is_not_guessed_at(stdout):
     assert read_metrics(None, stdout).values == {}
 
 
-@pytest.mark.parametrize("value", ["NaN", "Infinity", "null", '"0.5"', "1e999", "1" + "0" * 400])
+@pytest.mark.parametrize("value", ["NaN", "Infinity", "null", "true", '"0.5"', "1e999", "1" + "0" * 400])
 def test_what_is_no_finite_number_is_invalid(value):
     values = read_metrics(None, f'{{"loss": {value}}}').values
     assert fault_in(values, Plan(metric="loss", direction="minimize")) == "loss is not a finite number."

@@ -11,7 +11,7 @@ import pytest
 from ari import api
 from ari.errors import BadInput
 from support.goals import researcher, solver, write_goal
-from support.model_server import call
+from support.model_server import Raw, call
 from support.running import nodes, start_ari, view, wait_for
 
 
@@ -187,3 +187,30 @@ def test_a_dry_run_measures_the_baseline_and_leaves_no_run(model, tmp_path):
     assert estimate.baseline.values == {"error": 2**0.5 - 1}
     assert estimate.cost_usd > 0 and estimate.seconds > 0
     assert (api.runs(tmp_path / "ws"), model.asked("node")) == ([], [])
+
+
+def test_a_paper_written_midway_does_not_fix_the_verdict(search, model):
+    run = search([lambda request: Raw(401, "revoked")], pdf_engine="typst")
+    assert api.paper(run.dir.path).summary().verdict == "no_detectable_gain"
+
+    model.script = researcher(1.4)
+    assert api.resume(run.dir.path).summary().verdict == "improved"
+
+
+def test_the_time_after_a_kill_is_not_the_runs(search):
+    run = search(1.4)
+    journal = run.dir / "events.jsonl"
+    *events, _ended = (
+        journal.read_text().replace(f'"at":"{run.events[0].at:%Y}', '"at":"2000').splitlines(keepends=True)
+    )
+    journal.write_text("".join(events))
+    run.steer("Go on.")
+
+    assert api.resume(run.dir.path, max_nodes=3, max_time="1h").status == "done"
+
+
+def test_a_run_refused_at_its_first_request_leaves_no_folder(model, tmp_path):
+    model.script = lambda request: Raw(401, {"error": {"message": "Bad key"}})
+    with pytest.raises(BadInput, match="Bad key"):
+        api.run(write_goal(tmp_path / "goal"), workspace=tmp_path / "ws", **model.settings)
+    assert api.runs(tmp_path / "ws") == []

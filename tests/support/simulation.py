@@ -68,7 +68,8 @@ def grown(*nodes, plan=PLAN):
 class NoisySampler:
     """Each node's true value plus unit noise that is new for every node and seed."""
 
-    def __init__(self, truth, seed, noise=1.0):
+    def __init__(self, truth, seed, noise=1.0, held_out=False):
+        self.held_out = held_out
         self.truth, self.seed, self.noise, self.drawn = truth, seed, noise, {}
 
     async def sample(self, nodes, purpose, rounds):
@@ -79,7 +80,7 @@ class NoisySampler:
         return self.drawn.setdefault(key, measured(random.Random(key).gauss(self.truth[node.number], self.noise), key))
 
     async def split_matters(self, node):
-        return False
+        return self.held_out
 
     def items(self, measurement):
         return None

@@ -99,7 +99,8 @@ def node_facts(bench: Workbench, baseline_attempt: Measurement | None) -> dict[s
         "node": node,
         "parent": parent,
         "authoring": bench.authoring,
-        "idea": run.state.idea_of(node),
+        # A draft within a branch is a rival to its idea.
+        "idea": None if parent and node.label == "draft" and node.idea == parent.idea else run.state.idea_of(node),
         "ancestors": [(ancestor, outcome_of(tree, ancestor), one_line(ancestor.summary, 600)) for ancestor in told],
         "notes": [one_line(note.text, 400) for note in recall(run.state, [a.id for a in ancestors], node.direction, 5)],
         "error": parent.error if parent else baseline_attempt.error if baseline_attempt else None,

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from ari.agent.tool import Caller, Tool
 from ari.errors import ToolError
-from ari.evidence.files import read_regular, write_regular
+from ari.evidence.files import MAX_PATH, read_regular, write_regular
 from ari.evidence.measuring import SEARCH_SEED
 from ari.evidence.sources import MAX_SOURCE_BYTES, is_locked
 from ari.executors.protocol import Job, Step, StepResult
@@ -29,8 +29,8 @@ _INTERPRETERS = {
 
 def relative_path(caller: Caller, path: str) -> str:
     """`path` as a plain path within the caller's folder."""
-    if not path.isprintable():
-        raise ToolError(f"{path!r} is not a usable file name.")
+    if not path.isprintable() or len(path.removeprefix(str(caller.folder)).encode()) > MAX_PATH:
+        raise ToolError(f"That is no usable file name. Give one of up to {MAX_PATH} printable characters.")
     full = Path(os.path.normpath(caller.folder / path))
     if not full.is_relative_to(caller.folder) or full == caller.folder:
         raise ToolError(f"{path!r} is not a file in your folder. Use a relative path such as `main.py`.")
@@ -102,7 +102,8 @@ async def read_file(
 ) -> str:
     """Read a page of a file."""
     # A shared input is a link that the harness made; any other link leads to no allowed place, or stays inside.
-    real = Path(os.path.realpath(caller.folder / relative_path(caller, path)))
+    named = caller.folder / relative_path(caller, path)
+    real = Path(os.path.realpath(named)) if os.path.exists(named) else named  # noqa: PTH110  It is False for loops.
     allowed = any(real.is_relative_to(root) for root in (caller.folder, *caller.readable))
     hidden = (Path(file.source).resolve() for file in caller.run.state.inputs.values() if file.access == "hidden")
     allowed = allowed and real.name != ".env" and not any(map(real.is_relative_to, hidden))

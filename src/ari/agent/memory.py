@@ -15,6 +15,7 @@ from ari.rundir.events import MemoryUsed
 from ari.rundir.state import RunState
 
 MAX_NOTE = 2000
+MAX_METADATA_PARTS = 50
 
 
 def recall(state: RunState, nodes: Collection[str], query: str, limit: int) -> list[MemoryUsed]:
@@ -56,6 +57,8 @@ def _listing(notes: Collection[MemoryUsed]) -> str:
 @Tool
 async def add_memory(caller: Caller, text: str, node_id: str = "", metadata: dict[str, Any] | None = None) -> str:
     """Leave a finding for your descendants."""
+    if len(re.findall(r"[\[{]", str(metadata))) > MAX_METADATA_PARTS:
+        raise ToolError("The metadata is nested too deeply. Give a flat object.")
     if len(text) + len(str(metadata)) > MAX_NOTE:
         raise ToolError(f"A note may have {MAX_NOTE} characters. Keep the finding and drop the detail.")
     caller.run.journal.record(

@@ -65,12 +65,13 @@ class Workbench:
     def _candidate(self) -> Candidate:
         state, blobs, folder = self.run.state, self.run.blobs, self.caller.folder
         changes = snapshot(state, blobs, folder, self.inherited.changes, self.caller.written)
-        return Candidate(changes, kept_files(blobs, folder, state.goal.keep, state.sources(changes)))
+        kept = kept_files(blobs, folder, state.goal.keep, state.sources(changes), self.run.settings.max_disk_gb)
+        return Candidate(changes, kept)
 
     async def assess(self, *, final: bool = False) -> Assessment:
         """Measure the folder as it is now. With `final`, an evaluator that the node wrote is frozen for the run."""
         candidate = await asyncio.to_thread(self._candidate)
-        if candidate == self.inherited and final:
+        if final and candidate.changes == self.inherited.changes:
             return Assessment(candidate, None, UNCHANGED)
         known = len(self.run.state.measurements)
         with self.caller.clock.paused():

@@ -33,9 +33,10 @@ def create(goal: Place, **settings: Any) -> Run:
 
 
 async def arun(goal: Place, *, on_event: Listener | None = None, **settings: Any) -> Run:
-    from ari.run.creation import create_run
+    from ari.run.creation import create_run, discarded_if_refused
 
-    return await aresume(create_run(Path(goal), settings).path, on_event=on_event)
+    with discarded_if_refused(folder := create_run(Path(goal), settings)):
+        return await aresume(folder.path, on_event=on_event)
 
 
 async def aresume(reference: Place | None = None, *, on_event: Listener | None = None, **settings: Any) -> Run:
@@ -85,7 +86,10 @@ def dry_run(goal: Place, *, on_event: Listener | None = None, **settings: Any) -
 
 def start(goal: Place, **settings: Any) -> Run:
     """Begin a run in a process that outlives this one, and return as soon as it is running."""
-    return detach(create(goal, **settings).dir.path)
+    from ari.run.creation import create_run, discarded_if_refused
+
+    with discarded_if_refused(folder := create_run(Path(goal), settings)):
+        return detach(folder.path)
 
 
 def detach(reference: Place | None = None, **settings: Any) -> Run:

@@ -11,7 +11,8 @@ from dotenv.parser import parse_stream
 from ari.errors import BadInput
 
 _SECRET_NAME = re.compile(r"(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
-_SHORTEST_SECRET = 8  # Placeholders such as "none" or "ollama" are ordinary words in other text.
+# Placeholders ("none", "password", "00000000") and the paths of key files are ordinary text elsewhere.
+_NO_SECRET = re.compile(r".{0,7}|[A-Za-z]{0,15}|\d{0,19}|[/~][\w./-]*\.\w+|[/~]\S*/\.\S+")
 MASK = "[key]"
 
 
@@ -42,7 +43,9 @@ class Keys:
     def __init__(self, variables: Mapping[str, str]) -> None:
         self._variables = dict(variables)
         secrets = {value.strip() for name, value in variables.items() if _SECRET_NAME.search(name)}
-        self._secrets = sorted((secret for secret in secrets if len(secret) >= _SHORTEST_SECRET), key=len, reverse=True)
+        self._secrets = sorted(
+            (secret for secret in secrets if not _NO_SECRET.fullmatch(secret)), key=len, reverse=True
+        )
 
     @classmethod
     def load(cls, folders: Sequence[Path]) -> "Keys":

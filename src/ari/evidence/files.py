@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from shutil import rmtree
 
-MAX_DEPTH = 40
+MAX_PATH = 400  # Bytes. A file with a longer relative path is no part of a candidate.
 
 
 @contextlib.contextmanager
@@ -66,11 +66,11 @@ def walk(folder: Path) -> Iterator[tuple[str, int]]:
         prefix = pending.pop()
         with contextlib.suppress(OSError), os.scandir(folder / prefix) as entries:
             for entry in sorted(entries, key=lambda entry: entry.name):
-                if not entry.name.isprintable():
+                if not entry.name.isprintable() or len((prefix + entry.name).encode()) > MAX_PATH:
                     continue
                 if entry.is_file(follow_symlinks=False):
                     yield prefix + entry.name, entry.stat(follow_symlinks=False).st_size
-                elif entry.is_dir(follow_symlinks=False) and prefix.count("/") < MAX_DEPTH:
+                elif entry.is_dir(follow_symlinks=False):
                     pending.append(f"{prefix}{entry.name}/")
 
 

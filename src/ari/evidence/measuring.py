@@ -7,9 +7,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ari.context import RunContext
-from ari.evidence.files import read_regular, remove_tree
+from ari.errors import Stopped
+from ari.evidence.files import read_regular, remove_tree, walk
 from ari.evidence.metrics import MAX_REPORT_BYTES, RESULTS_FILE, Report, read_metrics, under_names
-from ari.evidence.sources import kept_files
+from ari.evidence.sources import is_code, kept_files
 from ari.evidence.staging import fill, stage
 from ari.evidence.validity import fault_in
 from ari.executors.protocol import Handover, Job, Step, StepResult
@@ -21,6 +22,7 @@ from ari.rundir.state import RunState
 from ari.tree import Node
 
 SEARCH_SEED = 0
+LARGEST_VALUE = 1e150  # Beyond it squares overflow, and a value is a stand-in for infinity anyway.
 
 
 def fresh_seed(state: RunState, *purpose: object) -> int:
@@ -69,28 +71,30 @@ async def measure_together(
     plan = plan or run.plan
     keep = run.state.goal.keep if keep is None else keep
     trials = [_Trial(run, plan, request) for request in requests]
-    key = fingerprint([trial.id for trial in trials])[:16]
+    missing = {trial.id: trial for trial in trials if trial.id not in run.state.measurements}
+    key = fingerprint(list(missing))[:16]
     async with run.lock(key):
-        if any(trial.id not in run.state.measurements for trial in trials):
-            await _execute(run, key, list({trial.id: trial for trial in trials}.values()), plan, keep)
+        if missing.keys() - run.state.measurements.keys():
+            await _execute(run, key, list(missing.values()), plan, keep)
     return [run.state.measurements[trial.id] for trial in trials]
 
 
 async def _execute(run: RunContext, key: str, trials: list["_Trial"], plan: Plan, keep: Collection[str]) -> None:
     if not run.executor.has(key):
-        trials = [trial for trial in trials if trial.id not in run.state.measurements]
         for trial in trials:
             await asyncio.to_thread(trial.prepare)
-    steps = [step for trial in trials for step in trial.steps]
-    result = await run.executor.run(
-        Job(key, steps, queued=True, exclusive=plan.exclusive, owner=trials[0].request.node)
-    )
-    outcomes = iter(result.steps)
+    first, steps = trials[0].request, [step for trial in trials for step in trial.steps]
+    result = await run.executor.run(Job(key, steps, queued=True, exclusive=plan.exclusive, owner=first.node))
+    if first.split == "confirm" and any(step.ending == "cancelled" for step in result.steps):
+        run.executor.forget(key)
+        raise Stopped("A job of the confirmation was cancelled from outside. Go on with `ari resume`.")
+    outcomes, measurements = iter(result.steps), []
     for trial in trials:
         own = [next(outcomes) for _ in trial.steps]
-        produced = await asyncio.to_thread(trial.produced, keep) if keep else {}
-        if trial.id not in run.state.measurements:
-            run.journal.record(Measured(measurement=trial.conclude(own, result.host, produced)))
+        produced = await asyncio.to_thread(trial.produced, keep) if keep and own[0].ok else {}
+        measurements.append(trial.conclude(own, result.host, produced))
+    for measurement in measurements:
+        run.journal.record(Measured(measurement=measurement))
     run.executor.forget(key)
     for trial in trials:
         await asyncio.to_thread(remove_tree, trial.folder)
@@ -128,12 +132,13 @@ class _Trial:
         for name, contents in (("run", self.staging.run), ("score", self.staging.score)):
             if contents:
                 fill(self.folder / name, contents, self.run.state, self.run.blobs)
+        (self.folder / "staged").touch()
 
     def produced(self, keep: Collection[str]) -> dict[str, str]:
         # Never from a folder that holds hidden files: those need `Run:`, and this is its folder.
         contents, name = (self.staging.run, "run") if self.staging.run else (self.staging.score, "score")
         sources = contents.copies.keys() - self.request.kept.keys()
-        return kept_files(self.run.blobs, self.folder / name, keep, sources)
+        return kept_files(self.run.blobs, self.folder / name, keep, sources, self.run.settings.max_disk_gb)
 
     def conclude(self, steps: Sequence[StepResult], host: Host, produced: dict[str, str]) -> Measurement:
         blobs, request = self.run.blobs, self.request
@@ -151,7 +156,7 @@ class _Trial:
             commands=self.commands,
             seed=request.seed,
             split=request.split,
-            grade=Grade(author=self.plan.evaluator_author, isolated=self.staging.isolated),
+            grade=Grade(author=self.plan.evaluator_author, isolated=self.staging.isolated and not self._got_code()),
             host=host,
             seconds=sum(step.seconds for step in steps),
             exit_code=next((step.exit_code for step in steps if not step.ok), 0),
@@ -161,8 +166,23 @@ class _Trial:
             items=blobs.put_text(json.dumps(report.items)) if report.items else None,
             output=blobs.put_text(shown),
             withheld_output=blobs.put_text(steps[-1].output) if self.hides else None,
+            rewritten=self._rewritten(),
             produced=produced,
         )
+
+    def _got_code(self) -> bool:
+        """Whether `Run:` handed the scoring step something that it may well execute."""
+        score = self.folder / "score"
+        handed = (path for path, _ in walk(score) if path not in self.staging.score.copies)
+        return any(is_code(path) or read_regular(score, path, 4, start=0) == b"\x7fELF" for path in handed)
+
+    def _rewritten(self) -> tuple[str, ...]:
+        """By time of change, since a deterministic program writes the very bytes that were provided."""
+        if self.staging.run is None or self.run.state.tree.baseline:
+            return ()
+        staged_at, folder = (self.folder / "staged").stat().st_ctime_ns, self.folder / "run"
+        provided = (path for path, _ in walk(folder) if path in self.run.state.inputs)
+        return tuple(path for path in provided if (folder / path).lstat().st_ctime_ns > staged_at)
 
     def _results_file(self) -> bytes | None:
         baseline = self.run.state.tree.baseline
@@ -180,11 +200,21 @@ class _Trial:
         except ValueError as error:
             return nothing, f"The scoring step's report cannot be read: {error}."
         expected = [self.plan.metric, *(metric.name for metric in self.plan.other_metrics)]
-        values = under_names(report.values, expected)
-        labelled = results is not None or steps[-1].stdout.rstrip().endswith("}")
-        if self.hides and not labelled and not self.plan.study and (self.plan.metric in values or self.request.changes):
-            # A printed line such as `cat: 3` may be a hidden answer, so only the declared names pass.
-            values = {name: value for name, value in values.items() if name in expected}
+        named = under_names(report.values, expected)
+        values = {name: value if abs(value) <= LARGEST_VALUE else math.inf for name, value in named.items()}
+        if self.hides:
+            labelled = results is not None or steps[-1].stdout.rstrip().endswith("}")
+            values = {name: values[name] for name in self._harmless(values, expected, labelled=labelled)}
         if RUN_SECONDS in expected and self.staging.run:
             values[RUN_SECONDS] = steps[0].seconds
         return Report(values, report.items), fault_in(values, self.plan)
+
+    def _harmless(self, names: Collection[str], expected: list[str], *, labelled: bool) -> list[str]:
+        """A name can spell out a hidden answer, as a printed `cat: 3` does. Only those that the user chose pass."""
+        state, baseline = self.run.state, self.run.state.tree.baseline
+        if state.goal.study or (state.plan and state.plan.study):
+            return list(names)  # Its conditions are named by the candidate.
+        if baseline:
+            return [name for name in names if name in expected or name in baseline.values]
+        unnamed = self.plan.metric not in names and not self.request.changes
+        return [name for name in names if labelled or unnamed or name in expected]

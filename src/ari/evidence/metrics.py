@@ -23,7 +23,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class Report(NamedTuple):
-    values: dict[str, float]  # May hold NaN and infinities; null and text count as NaN.
+    values: dict[str, float]  # May hold NaN and infinities; null, true and text count as NaN.
     items: list[float] | None  # The primary metric for each test item, if it was given.
 
 
@@ -82,12 +82,14 @@ def _from_object(document: dict[str, Any]) -> Report:
     if len(values) > MAX_VALUES:
         raise ValueError(f"it reported {len(values)} values, and the limit is {MAX_VALUES}")
     listed = document.get("items")
-    items = [_number(item) for item in listed] if isinstance(listed, list) else []
+    items = (
+        [_number(int(item) if isinstance(item, bool) else item) for item in listed] if isinstance(listed, list) else []
+    )
     return Report(values, items if len(items) > 1 and all(map(math.isfinite, items)) else None)
 
 
 def _number(value: Any) -> float:
     try:
-        return float(value) if isinstance(value, (int, float)) else math.nan
+        return float(value) if type(value) in (int, float) else math.nan
     except OverflowError:
         return math.inf

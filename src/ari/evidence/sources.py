@@ -21,7 +21,7 @@ _CODE_SUFFIX = re.compile(
     r"\.(pyx?|c|h|cc|cpp|cxx|hpp|cuh?|cl|f|f90|rs|go|java|scala|kt|m?js|ts|jl|r|m|lua|pl|rb"
     r"|hs|ml|zig|(ba)?sh|sql|cmake|mk|stan)"
 )
-_CODE_NAMES = frozenset({"Makefile", "CMakeLists.txt", "Cargo.toml", "go.mod"})
+_CODE_NAMES = frozenset({"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "Cargo.toml", "go.mod"})
 _GENERATED_FOLDERS = frozenset({"__pycache__", "site-packages", "node_modules", "CMakeFiles", "build", "target"})
 
 
@@ -76,14 +76,17 @@ def _scripted_code(folder: Path, known: Collection[str]) -> set[str]:
     return found if len(found) <= MAX_SCRIPTED_FILES else set()
 
 
-def kept_files(blobs: Blobs, folder: Path, patterns: Collection[str], sources: Collection[str]) -> dict[str, str]:
-    """Store the outputs in `folder` that match `Keep:`."""
+def kept_files(
+    blobs: Blobs, folder: Path, patterns: Collection[str], sources: Collection[str], gigabytes: float
+) -> dict[str, str]:
+    """Store the outputs in `folder` that match `Keep:`, as far as they fit. A sparse file counts in full."""
     if not patterns:
         return {}
     globs = [glob for pattern in patterns for glob in (pattern.rstrip("/"), pattern.rstrip("/") + "/*")]
-    kept = {}
-    for path, _ in walk(folder):
+    kept, room = {}, gigabytes * 2**30
+    for path, size in walk(folder):
         wanted = path not in sources and path not in HARNESS_FILES and any(fnmatchcase(path, glob) for glob in globs)
-        if wanted and read_regular(folder, path, 0, start=0) is not None:
+        if wanted and size <= room and read_regular(folder, path, 0, start=0) is not None:
             kept[path] = blobs.put_file(folder / path)
+            room -= size
     return kept

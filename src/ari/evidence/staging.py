@@ -21,6 +21,10 @@ LARGE_KEPT_BYTES = 2**20
 
 # Python looks for these on its own, or its standard library tries them in case they exist.
 _SOUGHT_MODULES = ("sitecustomize", "usercustomize", "org", "conftest")
+# Files that Python, make and test runners pick up without being told to.
+_SETTINGS_AND_MODULES = (
+    r"\.(?:py|pyc|pyd|pth)$|(?:^|/)(?:\.|(?:GNUm|[mM])akefile$|(?:pytest|tox)\.ini$|setup\.cfg$|pyproject\.toml$)"
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,8 @@ def candidate_contents(state: RunState, changes: Changes, kept: Mapping[str, str
     """What a node works on, and what `Run:` starts from."""
     links = {path: file.source for path, file in state.inputs.items() if file.shared and file.access != "hidden"}
     sources = state.sources(changes)
-    return Contents({path: blob for path, blob in kept.items() if not is_locked(state, path)} | sources, links)
+    outputs = {path: blob for path, blob in kept.items() if path not in sources and not is_locked(state, path)}
+    return Contents(sources | outputs, links)
 
 
 def stage(state: RunState, plan: Plan, changes: Changes, kept: Mapping[str, str], command: str) -> Staging:
@@ -67,11 +72,14 @@ def stage(state: RunState, plan: Plan, changes: Changes, kept: Mapping[str, str]
     untouched_data = {
         path: blob for path, blob in own.items() if path in copied and path not in changes and not is_code(path)
     }
-    fixed = "|".join(map(re.escape, (RESULTS_FILE, *trusted, *links)))
+    # Provided data is the evaluator's input, unless the baseline's own `Run:` writes it.
+    baseline = state.tree.baseline.measurement if state.tree.baseline else None
+    inputs = [path for path in copied if baseline and path not in baseline.rewritten]
+    fixed = "|".join(map(re.escape, (RESULTS_FILE, *trusted, *links, *inputs)))
     return Staging(
         run=candidate,
         score=Contents(untouched_data | arguments | trusted, links, tuple(trusted)),
-        withheld_from_scoring=rf"^(?:{fixed})(?:/|$)|\.(?:py|pyc|pyd|pth)$|{shadowing}",
+        withheld_from_scoring=rf"^(?:{fixed})(?:/|$)|{_SETTINGS_AND_MODULES}|{shadowing}",
         isolated=not any(map(is_code, arguments)),
         left_out=(),
     )
@@ -102,8 +110,11 @@ def fill(folder: Path, contents: Contents, state: RunState, blobs: Blobs) -> Non
     folder.mkdir(parents=True)
     for path, blob in contents.copies.items():
         target = folder / path
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(blobs.path(blob), target)
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(blobs.path(blob), target)
+        except (FileExistsError, NotADirectoryError, IsADirectoryError):
+            continue  # A kept output that `Run:` made in the place of a source's folder, or the reverse.
         with target.open("rb") as file:
             runnable = file.read(2) in (b"#!", b"\x7fE")
         if runnable or (path in state.inputs and state.inputs[path].executable):

@@ -73,6 +73,7 @@ class Measurement(Record):
     items: str | None = None  # Blob: a JSON list of the primary metric for each test item.
     output: str  # Blob: what may be shown to a model or published.
     withheld_output: str | None = None  # Blob: output of a step that saw hidden files. For the user's eyes alone.
+    rewritten: tuple[str, ...] = ()  # Provided data that `Run:` replaced for the scoring step.
     produced: dict[str, str] = {}  # `Keep:` files as it left them.
 
     @property
@@ -101,7 +102,7 @@ class Contrast(Record):
 
 class Confirmation(Record):
     verdict: Verdict
-    # paired: fresh seeds. items: paired over held-out test items. held_out: one score on held-out data, no interval.
+    # paired: fresh seeds. items: paired over held-out test items. held_out: one score each on held-out data.
     # exact: no noise. repeats: one candidate alone (a study, or no baseline). none: nothing could be concluded.
     basis: Literal["paired", "items", "held_out", "exact", "repeats", "none"]
     reason: str  # One sentence for the reader, with no measured number in it.
@@ -118,4 +119,4 @@ class Confirmation(Record):
     baseline_measurements: tuple[str, ...] = ()
     conditions: tuple[Estimate, ...] = ()
     contrasts: tuple[Contrast, ...] = ()
-    searched_nodes: int = 0  # The size of the tree that this concludes.
+    searched_nodes: int = 0  # How many nodes had finished.

@@ -1,6 +1,7 @@
 """What every participant in the debate reads first. It is the same for all, so that a provider's cache can hit."""
 
 from ari.context import RunContext
+from ari.evidence.sources import is_code
 from ari.ideas.survey import Survey
 from ari.prompts import prompt
 from ari.rundir.paths import JOURNAL, RunDir
@@ -21,7 +22,7 @@ def briefing(run: RunContext, survey: Survey, topic: str) -> str:
         topic=topic,
         plan=run.plan,
         host=run.state.environment.host if run.state.environment and not light else None,
-        files=_editable_files(run, _LIGHT_FILE_CHARACTERS if light else _FILE_CHARACTERS),
+        files=_shown_files(run, _LIGHT_FILE_CHARACTERS if light else _FILE_CHARACTERS),
         papers=survey.papers[: run.settings.survey_papers if light else _MOST_PAPERS],
         earlier_ideas=_ancestors_titles(run),
         guidance=run.state.guidance,
@@ -29,11 +30,13 @@ def briefing(run: RunContext, survey: Survey, topic: str) -> str:
     )
 
 
-def _editable_files(run: RunContext, characters: int) -> dict[str, str]:
+def _shown_files(run: RunContext, characters: int) -> dict[str, str]:
     texts = {
-        file.path: text
+        file.path + " (read-only)" * (file.access == "protected"): text
         for file in run.state.inputs.values()
-        if file.access == "editable" and not file.shared and file.size <= _LARGEST_FILE
+        if file.access == "editable"
+        or (file.access == "protected" and is_code(file.path) and not run.settings.is_light)
+        if not file.shared and file.size <= _LARGEST_FILE
         if "\0" not in (text := run.blobs.text(file.sha256))
     }
     shown = list(texts)[:_MOST_FILES]

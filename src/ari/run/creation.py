@@ -1,7 +1,8 @@
 """Makes a run's folder from a goal and settings. All that can be checked without spending is checked here."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,23 @@ def begin_run(goal: Goal, options: Mapping[str, Any]) -> RunDir:
         remove_tree(run.path)
         raise
     return run
+
+
+@contextmanager
+def discarded_if_refused(run: RunDir) -> Iterator[None]:
+    """A new run that turns out to be bad input before any reply or node holds nothing worth keeping."""
+    try:
+        yield
+    except BadInput:
+        state = JournalReader(run).state
+        if not state.replies and not state.tree:
+            discard(run)
+        raise
+
+
+def discard(run: RunDir) -> None:
+    remove_tree(run.experiments)
+    remove_tree(run.path)
 
 
 def check_settings(settings: Settings, keys: Keys) -> None:

@@ -7,26 +7,26 @@ from typing import Any
 from ari.agent.briefing import SHOWN_FILES_BYTES, output_of
 from ari.agent.node import driver_of
 from ari.context import RunContext
-from ari.evidence.files import remove_tree
 from ari.evidence.sources import is_code
 from ari.experiment.goal import Goal
 from ari.experiment.measurement import Measurement
 from ari.experiment.plan import Plan
 from ari.records import Record
-from ari.run.creation import WORKFLOW_COPY, create_run
+from ari.run.creation import WORKFLOW_COPY, create_run, discard
 from ari.run.pipeline import prepare
 from ari.run.session import Listener, open_session
 from ari.rundir.events import Input
+from ari.search.budget import PAPER_TOKENS
 from ari.search.confirmation.comparison import PILOT, USUAL_PAIRS
 from ari.search.planning import make_plan
 from ari.workflow.definition import load_workflow
 from ari.workflow.toolbox import Toolbox
 
-# Round guesses, which the estimate states. The pairs are for a capable model, then for the light profile.
+# Round guesses, which the estimate states.
 TURNS = 4
 REPLY_TOKENS = 500
-PAPER_TOKENS = ((120_000, 15_000), (5000, 1200))
-TOKENS_PER_SECOND = (60, 8)
+LIGHT_PAPER_TOKENS = (5000, 1200)
+TOKENS_PER_SECOND = (60, 8)  # A capable model, and the embedded one.
 UNKNOWN_MEASUREMENT_SECONDS = 10.0
 
 
@@ -57,8 +57,7 @@ async def estimate(goal_file: Path, options: Mapping[str, Any], listener: Listen
             await prepare(run)
             return _estimate(run, await make_plan(run))
     finally:
-        remove_tree(folder.experiments)
-        remove_tree(folder.path)
+        discard(folder)
 
 
 def _estimate(run: RunContext, baseline: Measurement | None) -> Estimate:
@@ -68,7 +67,8 @@ def _estimate(run: RunContext, baseline: Measurement | None) -> Estimate:
     turns, evaluations = (TURNS, 2) if driver == "react" else (1, 1)
     calls = turns + settings.judge + (settings.selection == "model")
     children = settings.max_nodes - 1
-    paper_in, paper_out = PAPER_TOKENS[settings.is_light] if settings.until == "paper" else (0, 0)
+    paper = LIGHT_PAPER_TOKENS if settings.is_light else PAPER_TOKENS
+    paper_in, paper_out = paper if settings.until == "paper" else (0, 0)
     tokens_in, tokens_out = children * calls * context + paper_in, children * calls * REPLY_TOKENS + paper_out
 
     speed = TOKENS_PER_SECOND[settings.is_light]

@@ -105,7 +105,8 @@ async def _research(run: RunContext, workflow: Workflow, until: str) -> None:
             return [tool for tool in offered if tool.name == "submit" or tool.name not in workflow.disabled_tools]
 
         cut_short = await search(run, node_tools)
-        await run_sub_experiments(run, lambda child: go_on(child, {}, None))
+        while await run_sub_experiments(run, lambda child: go_on(child, {}, None)):
+            cut_short = await search(run, node_tools)  # With the nodes that they left unused.
         await confirm(run)
         if until == "paper":
             await run_workflow(run, workflow, skills)

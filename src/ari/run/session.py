@@ -13,7 +13,7 @@ from ari.executors.factory import make_executor
 from ari.llm.client import Models
 from ari.machine import Machine
 from ari.records import pretty_json
-from ari.rundir.events import Event, NodeDisqualified, NodeFinished, NodeJudged
+from ari.rundir.events import Event, NodeDisqualified, NodeFinished, NodeJudged, RunEnded
 from ari.rundir.journal import Journal
 from ari.rundir.paths import RunDir
 from ari.rundir.reader import JournalReader
@@ -48,6 +48,10 @@ async def open_session(
 ) -> AsyncIterator[RunContext]:
     async with AsyncExitStack() as stack:
         journal = stack.enter_context(Journal(folder))
+        if (
+            journal.state.ended is None and len(journal.events) > 1
+        ):  # It was killed; the time since then is not its own.
+            journal.record(RunEnded(at=journal.state.last_event_at, outcome="interrupted"))
         settings, machine = _in_effect(resumed_settings(folder, journal.state, overrides)), Machine()
         views = _Views(journal)
         journal.listeners.append(views.note)

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from ari.context import RunContext
-from ari.errors import Stopped
+from ari.errors import BadInput, Stopped
 from ari.evidence.sources import is_locked
 from ari.experiment.goal import Goal, ProvidedFile
 from ari.prompts import prompt
@@ -16,22 +17,27 @@ from ari.search.budget import search_dollars_left, search_seconds_left
 from ari.text import one_line
 
 
-async def run_sub_experiments(run: RunContext, go_on: Callable[[RunDir], Awaitable[None]]) -> None:
-    """One after another, once the parent's nodes are done: so the budget and the machine have one user at a time."""
+async def run_sub_experiments(run: RunContext, go_on: Callable[[RunDir], Awaitable[None]]) -> bool:
+    """One after another, once the parent's nodes are done: so the budget and the machine have one user at a time.
+
+    Returns whether any ended.
+    """
+    ended_before = len(run.state.sub_experiments)
     for index, decision in enumerate(run.state.decisions):
         if decision.action != "fanout" or index in run.state.sub_experiments:
             continue
         key = f"sub_experiment/{index}"
         if key not in run.state.remembered:
             if min(search_dollars_left(run), search_seconds_left(run)) <= 0:
-                return
+                break
             run.journal.remember(key, _create(run, decision).id)
         folder = find_run(run.state.remembered[key], run.dir.workspace)
         run.journal.notice(f"Sub-experiment {folder.id}: {decision.question}")
-        await go_on(folder)
+        with suppress(BadInput):  # The question was the model's, so this fails the child alone.
+            await go_on(folder)
         child = JournalReader(folder).state
         assert child.ended is not None
-        if child.ended.reason.startswith("Stopped on request"):
+        if child.ended.outcome == "stopped" and "--max-" not in child.ended.reason:  # Not just its share of the budget.
             raise Stopped(child.ended.reason)
         nodes = len(child.tree) + sum(ended.nodes for ended in child.sub_experiments.values())
         run.journal.record(
@@ -39,6 +45,7 @@ async def run_sub_experiments(run: RunContext, go_on: Callable[[RunDir], Awaitab
                 decision=index, run=folder.id, outcome=child.ended.outcome, nodes=nodes, cost_usd=child.cost_usd
             )
         )
+    return len(run.state.sub_experiments) > ended_before
 
 
 def _create(run: RunContext, decision: LineageDecided) -> RunDir:

@@ -1,10 +1,11 @@
 """The one writer of a run's journal."""
 
+import json
 import os
 from collections.abc import Awaitable, Callable
 from typing import Any, Literal, Self
 
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json, to_jsonable_python
 
 from ari.config.keys import Keys
 from ari.errors import Stopped
@@ -20,7 +21,18 @@ def begin_journal(run: RunDir, started: RunStarted, keys: Keys) -> None:
 
 
 def _line(event: Event, keys: Keys) -> bytes:
-    return keys.mask(event_codec().dump_json(event).decode()).encode() + b"\n"
+    line = event_codec().dump_json(event)
+    if keys.found_in(line):
+        line = to_json(_masked(json.loads(line), keys))
+    return line + b"\n"
+
+
+def _masked(value: Any, keys: Keys) -> Any:
+    if isinstance(value, dict):
+        return {keys.mask(name): _masked(part, keys) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_masked(part, keys) for part in value]
+    return keys.mask(value) if isinstance(value, str) else value
 
 
 class Journal(JournalReader):
@@ -50,6 +62,8 @@ class Journal(JournalReader):
         if self.lease.lost:
             raise Stopped("Another process has taken this run over. Watch it with `ari status`.")
         line = _line(event, self.keys)
+        # Read back first: so no line is written that cannot be read, and the live state is what a resume would build.
+        stored = event_codec().validate_json(line)
         try:
             unwritten = memoryview(line)
             while unwritten:
@@ -58,8 +72,6 @@ class Journal(JournalReader):
             os.ftruncate(self._file, self.offset)
             raise Stopped(f"Cannot write the journal: {error.strerror}. Mend that, then run `ari resume`.") from error
         self.offset += len(line)
-        # Reading it back makes the live state the very one that a resume would build, keys masked.
-        stored = event_codec().validate_json(line)
         self.events.append(stored)
         self.state.apply(stored)
         for listener in self.listeners:

@@ -7,6 +7,8 @@ from ari.experiment.measurement import Changes
 from ari.rundir.blobs import Blobs
 from ari.rundir.state import RunState
 
+MOST_COMPARISONS = 5000**2  # Matching lines takes quadratic time, so a longer file is replaced whole.
+
 
 def changed_paths(before: Changes, after: Changes) -> list[str]:
     return sorted(path for path in before.keys() | after.keys() if before.get(path, "") != after.get(path, ""))
@@ -23,7 +25,10 @@ def _file_patch(blobs: Blobs, path: str, old: str | None, new: str | None) -> st
 
     tab = "\t" if " " in path else ""  # Tells the tools where a name with spaces ends.
     names = f"a/{path}{tab}" if old else "/dev/null", f"b/{path}{tab}" if new else "/dev/null"
-    return "".join(
-        line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
-        for line in difflib.unified_diff(lines(old), lines(new), *names)
-    )
+    before, after = lines(old), lines(new)
+    if len(before) * len(after) <= MOST_COMPARISONS:
+        diff = list(difflib.unified_diff(before, after, *names))
+    else:
+        header = [f"--- {names[0]}\n", f"+++ {names[1]}\n", f"@@ -1,{len(before)} +1,{len(after)} @@\n"]
+        diff = [*header, *(f"-{line}" for line in before), *(f"+{line}" for line in after)]
+    return "".join(line if line.endswith("\n") else line + "\n\\ No newline at end of file\n" for line in diff)

@@ -37,6 +37,7 @@ class RunState:
         self.finished_stages: dict[str, e.StageFinished] = {}  # Each stage's latest result.
         self.known_cost_usd = 0.0
         self.unpriced_calls = 0
+        self.finished_nodes = 0
         self.seconds = 0.0  # Spent running, up to the latest event.
         self.last_event_at: datetime = started.at
         self._confirmation: Confirmation | None = None
@@ -56,7 +57,7 @@ class RunState:
     @property
     def confirmation(self) -> Confirmation | None:
         """The conclusion about the tree as it is now; extending the search voids an earlier one."""
-        current = self._confirmation and self._confirmation.searched_nodes == len(self._nodes)
+        current = self._confirmation and self._confirmation.searched_nodes == self.finished_nodes
         return self._confirmation if current else None
 
     @property
@@ -141,6 +142,7 @@ class RunState:
         self.measurements[event.measurement.id] = event.measurement
 
     def _on_node_finished(self, event: e.NodeFinished) -> None:
+        self.finished_nodes += 1
         self._update(
             event.node,
             finished_at=event.at,

@@ -13,8 +13,8 @@ MINOR_WEIGHT = 0.05
 GENERIC_AXES = (
     Axis(name="measurement_validity", description="the numbers are sound"),
     Axis(name="comparative_rigor", description="it can be compared with a baseline or prior work"),
-    Axis(name="novelty"),
-    Axis(name="reproducibility"),
+    Axis(name="novelty", description="it is more than a standard recipe"),
+    Axis(name="reproducibility", description="it would come out the same again"),
     Axis(name="clarity_of_contribution", description="it makes one specific claim"),
 )
 _ALIGNMENT = Axis(
@@ -26,7 +26,7 @@ _NOT_ABOUT_THE_WORK = ("overall", "confidence", "ethical_concerns")
 def axes_for(settings: SearchSettings, rubric: Rubric, experiment_plan: str) -> list[Axis]:
     axes = list(settings.custom_axes if settings.axis_mode == "custom" else GENERIC_AXES)
     if settings.axis_mode == "dynamic":
-        venue = [(_snake_case(dimension.name), "") for dimension in rubric.score_dimensions]
+        venue = [(_snake_case(dimension.name), dimension.description) for dimension in rubric.score_dimensions]
         planned = [
             (axis.axis, axis.description)
             for axis in rubric.plan_keyword_axes

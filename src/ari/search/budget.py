@@ -6,6 +6,8 @@ from ari.context import RunContext
 from ari.text import format_duration
 
 RESERVED_COST = 0.2
+NODE_TOKENS = (15_000, 2000)  # In and out: a guess at a node, until one has finished.
+PAPER_TOKENS = (80_000, 12_000)
 RESERVED_TIME = 0.3
 RESERVED_FOR_PAPER = 0.1  # The part of the reserved time that the confirmation leaves alone.
 
@@ -24,7 +26,9 @@ def _seconds_left(run: RunContext, reserved: float) -> float:
 
 
 def search_dollars_left(run: RunContext) -> float:
-    return run.settings.max_cost * (1 - RESERVED_COST) - run.state.known_cost_usd
+    limit = run.settings.max_cost
+    paper = run.models.price("write", *PAPER_TOKENS) or 0.0 if run.settings.until == "paper" else 0.0
+    return limit - min(max(limit * RESERVED_COST, paper), limit / 2) - run.state.known_cost_usd
 
 
 def exhausted(run: RunContext, in_flight: int) -> str | None:
@@ -34,9 +38,10 @@ def exhausted(run: RunContext, in_flight: int) -> str | None:
         return (
             f"The search used its share of --max-time ({limit}). Go on with `ari resume --max-time` and a longer time."
         )
-    finished = sum(node.finished for node in run.state.tree) - 1
-    each = run.state.known_cost_usd / finished if finished > 0 else 0.0
-    if run.state.known_cost_usd and search_dollars_left(run) < each * (in_flight + 1):
+    finished = run.state.finished_nodes - 1
+    each = run.state.known_cost_usd / finished if finished > 0 else run.models.price("node", *NODE_TOKENS) or 0.0
+    # With nothing known, one node is always tried: the model layer holds the cap itself.
+    if (in_flight or finished > 0) and each and search_dollars_left(run) < each * (in_flight + 1):
         limit = f"${run.settings.max_cost:g}"
         return (
             f"The search used its share of --max-cost ({limit}). Go on with `ari resume --max-cost` and a larger sum."

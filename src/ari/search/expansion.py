@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, Field, create_model
 
-from ari.agent.briefing import installed_packages, outcome_of, readable_files
+from ari.agent.briefing import installed_packages, outcome_of, readable_files, run_facts
 from ari.context import RunContext
 from ari.errors import ModelFailed
 from ari.evidence.sources import is_code, is_locked
@@ -121,6 +121,7 @@ def _facts(run: RunContext, move: Move, budget: int) -> dict[str, Any]:
         "guidance": state.guidance,
         "packages": installed_packages(run),
         "timeout": run.timeout,
+        "evaluator": run_facts(run)["evaluator"],
         "move": move,
         "left": budget - len(tree),
         "max_depth": run.settings.max_depth,

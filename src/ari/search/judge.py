@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from ari.agent.briefing import describe_values, run_facts
+from ari.agent.briefing import describe_values, readable_files, run_facts
 from ari.context import RunContext
 from ari.errors import ModelFailed
+from ari.evidence.sources import is_code, is_locked
 from ari.llm.messages import system, user
 from ari.prompts import prompt
 from ari.rundir.events import NodeJudged
@@ -17,6 +18,7 @@ from ari.text import one_line
 from ari.tree import Judgement, Node
 from ari.venues.rubric import Rubric
 
+SHOWN_CODE_BYTES = 6000
 CALIBRATION_WINDOW, CALIBRATION_SHOWN = 30, 15
 
 
@@ -49,6 +51,8 @@ async def judge(run: RunContext, node: Node, rubric: Rubric) -> None:
     axes = axes_for(run.settings, rubric, idea.experiment_plan if idea else "")
     parent = tree[node.parent] if node.parent else None
     recent = [other.judgement.score for other in tree if other.judgement and not other.sterile][-CALIBRATION_WINDOW:]
+    provided = state.sources({})
+    editable = (path for path in provided if is_code(path) and not is_locked(state, path))
     facts = {
         "goal": state.goal,
         "plan": run.plan,
@@ -57,6 +61,7 @@ async def judge(run: RunContext, node: Node, rubric: Rubric) -> None:
         "values": describe_values(tree, dict(node.values), limit=60),
         "parent_values": describe_values(tree, dict(parent.values)) if parent else "",
         "patch": patch(state, run.blobs, parent.changes if parent else {}, node.changes),
+        "code": {} if node.changes else readable_files(run, provided, editable, SHOWN_CODE_BYTES),
         "calibration": sorted(recent, reverse=True)[:CALIBRATION_SHOWN],
     }
     messages = [system(prompt("search/judge", **facts)), user(prompt("search/judge_node", **facts))]

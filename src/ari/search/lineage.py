@@ -44,7 +44,7 @@ def trigger(state: RunState, settings: Settings) -> str | None:
     if settings.lineage_mode == "off" or not state.ideas or len(state.decisions) >= settings.rate_limit_per_run:
         return None
     tree = state.tree
-    finished = sum(node.finished for node in tree)
+    finished = state.finished_nodes
     since_decision = finished - (state.decisions[-1].finished_nodes if state.decisions else 0)
     if finished < settings.min_nodes_before_decision or len(tree) >= node_budget(state, settings) or not since_decision:
         return None
@@ -70,7 +70,7 @@ async def decide(run: RunContext, why: str) -> None:
         LineageDecided(
             trigger=why,
             action=advice.action if switches or fans_out or advice.action == "terminate" else "continue",
-            finished_nodes=sum(node.finished for node in state.tree),
+            finished_nodes=state.finished_nodes,
             max_nodes=run.settings.max_nodes,
             idea=advice.idea if switches else None,
             question=one_line(advice.question, 2000) if fans_out else None,

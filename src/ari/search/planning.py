@@ -46,6 +46,7 @@ class ClaimReading(BaseModel):
 
 
 class FullReading(Reading):
+    test_set: str
     packages: list[str]
     correctness: list[str]
     invariants: list[str]
@@ -125,10 +126,11 @@ async def _complete(run: RunContext, stated: Plan, baseline: Measurement | None)
     except ModelFailed as error:
         if direction is None and not (goal.study and stated.metric):
             raise BadInput(
-                f"The model could not say what to measure ({error}). Add a line such as `Metric: error (minimize)`."
+                f"The goal gives no metric with a direction, and the model could not either ({error}). "
+                f"Write a line such as `Metric: {stated.metric or 'error'} (minimize)`."
             ) from error
         return stated
-    study = _is_study(goal, reading)
+    study = _is_study(goal, reading, _reported(baseline))
     plan = stated.model_copy(
         update={
             "metric": stated.metric
@@ -138,7 +140,7 @@ async def _complete(run: RunContext, stated: Plan, baseline: Measurement | None)
             "rationale": one_line(reading.rationale, 300),
             "study": study,
             "exclusive": reading.timing == "timing" if goal.exclusive is None else goal.exclusive,
-            "fixed_test_set": reading.score_is != "the_result_itself",
+            "fixed_test_set": _names_a_test_set(run, stated, reading),
         }
     )
     if direction and direction != reading.direction:
@@ -152,6 +154,15 @@ async def _complete(run: RunContext, stated: Plan, baseline: Measurement | None)
     return _with_contract(plan, reading, baseline) if isinstance(reading, FullReading) else plan
 
 
+def _names_a_test_set(run: RunContext, plan: Plan, reading: Reading) -> bool:
+    """An evaluator that reads the seed seems to draw new data, so there the model must point to the set."""
+    if reading.score_is == "the_result_itself":
+        return False
+    words = reading.test_set.strip() if isinstance(reading, FullReading) else ""
+    shown = len(words) > 4 and (words in run.state.goal.text or evaluator_reads(run, plan, words))
+    return shown or not evaluator_reads(run, plan, "ARI_SEED")
+
+
 def _attested_unit(goal: Goal, reading: Reading) -> str:
     """A unit is printed beside every number, so the model may pick one out of the goal but not guess it."""
     unit = reading.unit.strip()
@@ -161,10 +172,10 @@ def _attested_unit(goal: Goal, reading: Reading) -> str:
     return unit if named and unit not in reading.metric.split("_")[:1] else ""
 
 
-def _is_study(goal: Goal, reading: Reading) -> bool:
+def _is_study(goal: Goal, reading: Reading, reported: list[str]) -> bool:
     if goal.study is not None:
         return goal.study
-    return reading.kind == "study" and not (goal.metrics and goal.metrics[0].direction)
+    return reading.kind == "study" and len(reported) != 1 and not (goal.metrics and goal.metrics[0].direction)
 
 
 def _reported(baseline: Measurement | None) -> list[str]:
@@ -182,7 +193,7 @@ async def _read(run: RunContext, stated: Plan, baseline: Measurement | None) -> 
     def names_a_reported_value(reading: Reading) -> None:
         if len(reported) == 1:
             reading.metric = reported[0]
-        if reported and not stated.metric and not _is_study(goal, reading) and reading.metric not in reported:
+        if reported and not stated.metric and not _is_study(goal, reading, reported) and reading.metric not in reported:
             raise ValueError(f"`metric` must be one of {', '.join(reported)}")
 
     request = prompt(

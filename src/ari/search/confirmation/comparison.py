@@ -19,16 +19,18 @@ PILOT = 3
 FEWEST_PAIRS = 5
 USUAL_PAIRS = 10
 MOST_FINALISTS = 12
+FEWEST_WITNESSES = 3  # Candidates whose scores on two test sets can tell how much luck a set holds.
 PILOT_SHRINKAGE = 0.7  # The pilot chose its winner, so it overstates the gain.
 
 ONE_TEST_SET = (
     "The score stands for unseen data, but the search and the confirmation saw the same test set, "
     "so the gain may be a fit to that set."
 )
+_NO_INTERVAL = "Both were scored on held-out data, once. There is no interval, so a small difference may be luck."
 _HOW = {
     "exact": "Other seeds and splits give the same scores, so the result is exact for this evaluator.",
     "items": "Both were scored on held-out data, and compared item by item.",
-    "held_out": "Both were scored on held-out data. The evaluator gives one score for it, so there is no interval.",
+    "held_out": "Both were scored on held-out data, whose luck was judged from how scores move between the two sets.",
     "paired": "Both were measured again in pairs, on seeds that the search never used.",
 }
 
@@ -56,27 +58,44 @@ class Comparison:
         if self._affordable("pilot")[0] < 2 * PILOT:
             return self._result("unconfirmed", "none", "No time was left to measure the best candidate again.")
         base, own = await self._sample([self.baseline, self.candidate], "pilot", range(PILOT))
-        held_out = self.plan.fixed_test_set and await self.sampler.split_matters(self.baseline)
-        held_out = held_out or (self.plan.fixed_test_set and await self.sampler.split_matters(self.candidate))
-        if self.plan.fixed_test_set and not held_out:
+        if self.plan.fixed_test_set and not await self._held_out():
             ahead = self.tree.best != self.baseline
             reason = ONE_TEST_SET if ahead else "No candidate scored better than the baseline."
             return self._result("unconfirmed" if ahead else "no_detectable_gain", "none", reason)
         if same(self._values(base)) and same(self._values(own)):
-            return self._without_noise(base, own)
+            difference = self._differences(base, own)[0]
+            if not any(self._shifts([self.baseline, self.candidate], [base, own])):
+                return self._compared("exact", base, own, difference, None, PILOT)
+            if await self._held_out():
+                return await self._on_one_held_out_set(base, own, 0.0)
         if not self.plan.fixed_test_set:  # Choosing on the one held-out set would spend it.
             base, own = await self._choose_finalist(base)
         return await self._paired_test(self._differences(base, own))
 
-    def _without_noise(self, base: list[Measurement], own: list[Measurement]) -> Confirmation:
-        difference = self._differences(base, own)[0]
-        searched = [node.values[self.plan.metric] for node in (self.baseline, self.candidate)]
-        if all(same([value, *self._values(again)]) for value, again in zip(searched, (base, own), strict=True)):
-            return self._compared("exact", base, own, difference, None, PILOT)
+    async def _held_out(self) -> bool:
+        return await self.sampler.split_matters(self.baseline) or await self.sampler.split_matters(self.candidate)
+
+    async def _on_one_held_out_set(
+        self, base: list[Measurement], own: list[Measurement], seed_error: float
+    ) -> Confirmation:
+        """No seed varies a test set, so its luck is told from its items, or else from how scores move between sets."""
+        difference = fmean(self._differences(base, own))
         if items := self._item_differences(base, own):
-            span = interval(difference, standard_error(items), len(items))
-            return self._compared("items", base, own, difference, span, len(items))
-        return self._compared("held_out", base, own, difference, None, PILOT)
+            basis, error, n = "items", standard_error(items), len(items)
+        elif len(self.finalists) >= FEWEST_WITNESSES and self._affordable("witnesses")[0] >= MOST_FINALISTS:
+            witnesses = [self.baseline, *self.finalists]
+            shifts = self._shifts(witnesses, await self._sample(witnesses, "pilot", range(1)))
+            # A shift holds the luck of both sets, so this errs on the wide side.
+            basis, error, n = "held_out", math.sqrt(2) * stdev(shifts), len(shifts)
+        else:
+            return self._compared("held_out", base, own, difference, None, len(base))
+        span = interval(difference, math.hypot(error, seed_error), min(n, len(base)) if seed_error > error else n)
+        return self._compared(basis, base, own, difference, span, n)
+
+    def _shifts(self, nodes: Sequence[Node], samples: Sequence[Sequence[Measurement]]) -> list[float]:
+        """How far each node's first new score lies from its score in the search."""
+        searched = [node.measurement for node in nodes if node.measurement]
+        return self._differences(searched, [row[0] for row in samples])
 
     async def _choose_finalist(self, base: list[Measurement]) -> tuple[list[Measurement], list[Measurement]]:
         """Noise may have put the truly best one behind. Measure those within its reach, halving their number."""
@@ -108,8 +127,8 @@ class Comparison:
         base, own = await self._sample([self.baseline, self.candidate], "confirmation", range(n))
         differences = self._differences(base, own)
         error = standard_error(differences)
-        if self.plan.fixed_test_set and (items := self._item_differences(base, own)):
-            error = math.hypot(error, standard_error(items))  # Seeds do not vary the test set; its items do.
+        if self.plan.fixed_test_set:
+            return await self._on_one_held_out_set(base, own, error)
         mean = fmean(differences)
         return self._compared("paired", base, own, mean, interval(mean, error, n), n)
 
@@ -131,7 +150,7 @@ class Comparison:
         return self._result(
             verdict,
             basis,
-            _HOW[basis],
+            _NO_INTERVAL if basis == "held_out" and span is None else _HOW[basis],
             n=n,
             difference=difference,
             interval=span,
@@ -149,7 +168,7 @@ class Comparison:
             metric=self.plan.metric,
             node=self.candidate.id,
             baseline_node=self.baseline.id,
-            searched_nodes=len(self.tree),
+            searched_nodes=sum(node.finished for node in self.tree),
             **fields,
         )
 

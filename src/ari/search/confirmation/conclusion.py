@@ -39,7 +39,7 @@ async def _attempt(run: RunContext) -> Confirmation | None:
             f"No node gave a valid measurement, so there is no paper.{last} See `ari status` and `ari show NODE`."
         )
     try:
-        return await _conclude(run, tree, tree.best)
+        return _with_caveats(run, await _conclude(run, tree, tree.best))
     except _Tampered as found:
         run.journal.record(NodeDisqualified(node=found.node.id, reason=found.reason))
     except FailedAgain as failed:
@@ -50,10 +50,6 @@ async def _attempt(run: RunContext) -> Confirmation | None:
             )
         reason = f"It failed on a fresh seed: {failed.measurement.error}"
         run.journal.record(NodeDisqualified(node=failed.node.id, reason=reason))
-    except ModelFailed:
-        return _untested(
-            tree, "unconfirmed", "The winner ran beside its evaluator, and no model could read it for tampering."
-        )
     return None
 
 
@@ -79,9 +75,28 @@ async def _conclude(run: RunContext, tree: Tree, best: Node) -> Confirmation:
 
 
 async def _audit(run: RunContext, node: Node) -> None:
-    unread = node.changes and node.measurement and not node.measurement.grade.isolated
-    if unread and (reason := await tampering_in(run, node)):
+    if not node.changes or node.measurement is None or node.measurement.grade.isolated:
+        return
+    try:
+        reason = await tampering_in(run, node)
+    except ModelFailed as error:
+        run.journal.remember(f"unread/{node.id}", True)
+        run.journal.notice(
+            f"#{node.number} ran beside its evaluator, and could not be read for tampering. {error}", "warning"
+        )
+        return
+    if reason:
         raise _Tampered(node, reason)
+
+
+def _with_caveats(run: RunContext, confirmation: Confirmation) -> Confirmation:
+    measurement = run.state.tree[confirmation.node].measurement if confirmation.node else None
+    reason = confirmation.reason
+    if f"unread/{confirmation.node}" in run.state.remembered:
+        reason += " The candidate ran beside its evaluator, and no model could read it for tampering."
+    if measurement and measurement.kept:
+        reason += " The candidate starts from outputs that the search kept, so its result includes that earlier work."
+    return confirmation.model_copy(update={"reason": reason})
 
 
 def _untested(tree: Tree, verdict: Verdict, reason: str) -> Confirmation:
@@ -93,5 +108,5 @@ def _untested(tree: Tree, verdict: Verdict, reason: str) -> Confirmation:
         metric=tree.plan.metric,
         node=tree.best.id,
         baseline_node=tree.baseline.id if tree.baseline else None,
-        searched_nodes=len(tree),
+        searched_nodes=sum(node.finished for node in tree),
     )

@@ -38,7 +38,7 @@ async def repeat_alone(run: RunContext, sampler: Sampler, node: Node) -> Confirm
         metric=plan.metric,
         node=node.id,
         baseline_node=None,
-        searched_nodes=len(run.state.tree),
+        searched_nodes=run.state.finished_nodes,
     )
     columns = {name: [m.values[name] for m in repeats] for name in names if all(name in m.values for m in repeats)}
     if not repeats or not columns:
@@ -83,7 +83,9 @@ def _contrast(pair: Pair, columns: dict[str, list[float]], alpha: float) -> Cont
 
 async def _declare(run: RunContext, node: Node, names: list[str]) -> list[Pair]:
     """Chosen from names alone, before the repeats exist. Failing that, each condition against the first."""
-    request = prompt("search/contrasts", goal=run.state.goal, names=names, most=MOST_CONTRASTS)
+    directions = [each.direction for each in (*run.state.tree.ancestors(node), node) if each.direction]
+    facts = {"goal": run.state.goal, "idea": run.state.idea_of(node), "directions": directions}
+    request = prompt("search/contrasts", names=names, most=MOST_CONTRASTS, **facts)
     declared: list[Pair] = []
     if len(names) > 2:
         try:

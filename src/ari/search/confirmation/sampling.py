@@ -36,7 +36,7 @@ class HarnessSampler:
     def __init__(self, run: RunContext) -> None:
         self.run = run
         self.slots = asyncio.Semaphore(1 if run.plan.exclusive else run.settings.parallel)
-        self.size = len(run.state.tree)  # An extended search is confirmed on seeds of its own.
+        self.size = run.state.finished_nodes  # An extended search is confirmed on seeds of its own.
 
     async def sample(self, nodes: Sequence[Node], purpose: Purpose, rounds: range) -> list[list[Measurement]]:
         tasks = [asyncio.create_task(self._round(nodes, purpose, number)) for number in rounds]
@@ -88,11 +88,11 @@ def holds_data_out(run: RunContext) -> bool:
     return run.plan.confirm not in (None, run.plan.evaluate) or evaluator_reads(run, run.plan, "ARI_SPLIT")
 
 
-def evaluator_reads(run: RunContext, plan: Plan, variable: str) -> bool:
+def evaluator_reads(run: RunContext, plan: Plan, words: str) -> bool:
     trusted = [
         file.sha256
         for file in run.state.inputs.values()
         if file.access != "editable" and not file.shared and file.size < 2**20
     ]
     texts = (run.blobs.text(blob) for blob in (*trusted, *plan.evaluator_files.values()))
-    return variable in (plan.evaluate or "") or any(variable in text for text in texts)
+    return words in (plan.evaluate or "") or any(words in text for text in texts)
