@@ -3,6 +3,7 @@ import json
 import pytest
 
 from ari.errors import Stopped, ToolError
+from ari.paper.review.manuscript import plain_text
 from ari.rundir.events import Confirmed, NodeDisqualified
 from support.finished_runs import KINDS, PAPERS, SECRET, finished_run
 from support.model_server import Raw
@@ -239,7 +240,7 @@ async def test_sections_can_be_written_reviewed_and_revised_one_at_a_time(tmp_pa
             "measured once",
         ),
         ("null", {"node": "node_00000001"}, "a pilot on fresh seeds chose C1"),
-        ("exact", {"basis": "held_out"}, "uncertainty of the difference is unknown"),
+        ("exact", {"basis": "held_out", "verdict": "unconfirmed"}, "one held-out score for each side"),
         ("exact", {"basis": "items", "n": 500, "interval": (-1.4, -1.0)}, "held-out items"),
         ("baseline_best", {"node": "node_00000003", "verdict": "unconfirmed"}, "kept first place"),
     ],
@@ -251,3 +252,24 @@ async def test_every_way_that_a_confirmation_can_end_gives_a_paper_that_passes(t
         await use(run, "write_paper_iterative")
 
     assert said in (folder / "full_paper.md").read_text() and findings(folder) == []
+
+
+async def test_a_study_s_abstract_gives_the_writer_s_findings_and_the_number_of_repeats(tmp_path, model):
+    model.script = author({"Abstract": f"{FILLING} Sparse minus dense inputs came to {{{{contrast1}}}}."})
+
+    abstract = section(await written(tmp_path, model, "study"), "Abstract")
+
+    assert "{{confirmed_n}} repeats" in abstract and "{{contrast1}}" in abstract and "`" not in abstract
+    assert "Related Work," not in model.asked("write")[0].messages[-1]["content"]
+
+
+async def test_reviewers_read_the_maths_the_pointers_and_the_numbers_as_they_are_printed(tmp_path, model):
+    maths = r"$\exp(-\sum_i x_i) \le 1$"
+    model.script = author({"Method": f"{FILLING} It needs {maths}, see {{{{table_configurations}}}}."})
+    folder = await written(tmp_path, model)
+
+    text = plain_text((folder / "full_paper.tex").read_text())
+
+    assert f"{maths}, see Table 2." in text and "Table 2: The valid nodes" in text
+    assert f"wrote {round(100 * authorship(folder)['model_share'])}% of its words" in text
+    assert "C3 | 1.251 | 1.205 to 1.296" in text and "CLAIM" not in text and "usepackage" not in text

@@ -29,6 +29,7 @@ for c in data["configurations"]:
     ax.scatter(*point, color="C0")
     ax.annotate(c["name"], point, xytext=(5, 3), textcoords="offset points")
 ax.set(xlabel="solve time (s)", ylabel="tour length")
+ax.set_xticks([0.5, 1.5, 2.5])
 plt.savefig("mine.png")
 plt.close()
 ```

@@ -114,7 +114,7 @@ class FactSheet:
         digits = digits_to_tell_apart(side.mean for side in (result.candidate, result.baseline) if side)
 
         def add(fact: str, value: float, interval: Interval | None, **fields: Any) -> None:
-            self._add_estimate(fact, value, interval, digits, {"metric": result.metric, **fields})
+            self._add_estimate(fact, value, interval, digits, {"metric": result.metric, **fields}, result.interval)
 
         if result.candidate and first:
             about = {"meaning": f"mean {result.metric} of {name} on re-measurement", "configurations": (first,)}
@@ -165,7 +165,17 @@ class FactSheet:
             fields = about(contrast.first, contrast.second) | {"meaning": f"{contrast.first} minus {contrast.second}"}
             self._add_estimate(f"contrast{number}", contrast.difference, contrast.interval, digits, fields)
 
-    def _add_estimate(self, name: str, value: float, interval: Interval | None, digits: int, fields: Any) -> None:
+    def _add_estimate(
+        self,
+        name: str,
+        value: float,
+        interval: Interval | None,
+        digits: int,
+        fields: Any,
+        precision: Interval | None = None,
+    ) -> None:
+        """`precision` gives the sides of a comparison the same decimals as their difference."""
+        precision = precision or interval
         compares = len(fields["configurations"]) == 2 or len(fields.get("conditions", ())) == 2
         fields = {
             "unit": self.plan.unit,
@@ -174,13 +184,13 @@ class FactSheet:
             **fields,
         }
         whole = float(value).is_integer() and abs(value) >= 10
-        text = printed_within(value, interval) if interval else printed(value, 1 if whole else digits)
+        text = printed_within(value, precision) if precision else printed(value, 1 if whole else digits)
         sense = _sense(value) if compares else None
         self._add(name, value, text, kind="difference" if compares else "mean", sense=sense, **fields)
-        if interval:
+        if interval and precision:
             for end, bound in zip(("low", "high"), interval, strict=True):
                 meaning = {"meaning": f"{end} end of the interval of {name}"}
-                self._add(f"{name}_{end}", bound, printed_within(bound, interval), kind="bound", **fields | meaning)
+                self._add(f"{name}_{end}", bound, printed_within(bound, precision), kind="bound", **fields | meaning)
 
     def _add_relative(self, prefix: str, ours: Fact, theirs: Fact) -> None:
         sense = _sense(ours.value - theirs.value)
@@ -238,6 +248,12 @@ def is_kind_of(condition: str, metric: str) -> bool:
     """Whether a study's value measures its metric, by its name: as `time_sparse` does `solve_time`."""
     ours, theirs = (set(re.findall(r"[^\W\d_]{3,}", name.lower())) for name in (condition, metric))
     return condition == metric or bool(ours & theirs)
+
+
+def short_name(condition: str, metric: str) -> str:
+    """A study's condition without the metric's name, which all of them may repeat."""
+    name = re.escape(metric)
+    return re.sub(rf"^{name}[\W_]+(?=\w*[^\W\d])|(?<=\w)[\W_]+{name}$", "", condition)
 
 
 def _sense(difference: float) -> str | None:

@@ -1,9 +1,10 @@
 """The part of the evidence that figures are drawn from, in a shape that is easy to plot."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ari.paper.evidence import Evidence
-from ari.paper.fact_sheet import is_kind_of
+from ari.paper.fact_sheet import is_kind_of, short_name
 
 
 def figure_data(evidence: Evidence) -> dict[str, Any]:
@@ -20,10 +21,15 @@ def figure_data(evidence: Evidence) -> dict[str, Any]:
         values = [evidence.measurements[used].values.get(fact.metric or "") for used in fact.measurements]
         return [] if evidence.supplied else [value for value in values if value is not None]
 
+    def short(names: Sequence[str]) -> list[str]:
+        return [name if evidence.supplied else short_name(name, evidence.plan.metric) for name in names]
+
     sides = {"confirmed_baseline": "baseline", "confirmed_candidate": name_of(evidence.candidate) or "candidate"}
     means = {name: label for name, label in sides.items() if name in evidence.facts}
     means |= {
-        fact.id: fact.conditions[0] for fact in evidence.facts.values() if fact.kind == "mean" and fact.conditions
+        fact.id: short(fact.conditions)[0]
+        for fact in evidence.facts.values()
+        if fact.kind == "mean" and fact.conditions
     }
     alike = evidence.supplied or all(is_kind_of(evidence.facts[n].metric or "", evidence.plan.metric) for n in means)
     return {
@@ -43,7 +49,7 @@ def figure_data(evidence: Evidence) -> dict[str, Any]:
         ],
         "means": [estimate(name, label) | {"repeats": repeats(name)} for name, label in means.items()],
         "differences": [
-            estimate(fact.id, " − ".join(fact.conditions or [name_of(c) or "" for c in fact.configurations]))
+            estimate(fact.id, " − ".join(short(fact.conditions) or [name_of(c) or "" for c in fact.configurations]))
             for fact in evidence.facts.values()
             if fact.kind == "difference"
         ],

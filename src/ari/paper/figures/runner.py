@@ -13,11 +13,13 @@ from unittest import mock
 
 import numpy as np
 from matplotlib import pyplot
+from matplotlib.axis import Tick
 from matplotlib.collections import PathCollection, PolyCollection, QuadMesh
 from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+_AXIS_MARK = re.compile(r"\$\\mathdefault.*|[-−+]?[\d.,]+ ?[%x×]?")
 _RESULT = re.compile(r"(?<![\w.])\d+(?:\.\d+ ?%?| ?%|[x×](?!\w))")
 
 
@@ -52,7 +54,10 @@ def series(figure: Figure) -> list[list[float]]:
 
 
 def stated_numbers(figure: Figure) -> set[str]:
-    return {number for text in figure.findobj(Text) for number in _RESULT.findall(text.get_text())}
+    """The numbers in its text, but not those that only mark an axis."""
+    ticks = {label for tick in figure.findobj(Tick) for label in (tick.label1, tick.label2)}
+    texts = [text for text in figure.findobj(Text) if text not in ticks or not _AXIS_MARK.fullmatch(text.get_text())]
+    return {number for text in texts for number in _RESULT.findall(text.get_text())}
 
 
 def main() -> str | None:

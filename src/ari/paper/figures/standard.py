@@ -19,7 +19,7 @@ from matplotlib.ticker import MaxNLocator
 from ari.paper.templating import data_file
 from ari.text import one_line
 
-MAX_ROWS = 24
+MAX_ROWS = 16
 LOG_RANGE = 200  # Values that span this factor get a logarithmic axis.
 STYLE = (resources.files("ari.paper") / "templates/figure.mplstyle").read_text(encoding="utf-8")
 
@@ -49,6 +49,12 @@ def _label(text: str, width: int = 30) -> str:
     return textwrap.fill(one_line(text.replace("_", " "), 3 * width), width).replace("$", r"\$")
 
 
+def _row_label(name: str) -> str:
+    """At most two lines, so that rows never overlap: a long difference gets a line for each side."""
+    sides = [_label(one_line(side, 34), 34) for side in name.split(" − ", 1)]
+    return (" − " if len(name) <= 34 else "\n− ").join(sides)
+
+
 def _quantity(data: dict[str, Any], width: int = 56) -> str:
     return _label(data["metric"] + (f" ({data['unit']})" if data["unit"] else ""), width)
 
@@ -64,7 +70,7 @@ def _rows(axes: Axes, rows: Sequence[dict[str, Any]], label: str) -> None:
         axes.plot(repeats, [place + 0.2] * len(repeats), "|", color="0.55", markersize=5)
         spread = None if row.get("low") is None else [[row["mean"] - row["low"]], [row["high"] - row["mean"]]]
         axes.errorbar(row["mean"], place, xerr=spread, fmt="o", color="C0", markersize=4.5)
-    axes.set_yticks(range(len(rows)), [_label(row["name"], 22) for row in rows])
+    axes.set_yticks(range(len(rows)), [_row_label(row["name"]) for row in rows])
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=label)
     axes.grid(axis="x", color="0.92")
     axes.margins(x=0.08)
@@ -78,7 +84,7 @@ def _estimates(figure: Figure, data: dict[str, Any]) -> None:
     means, differences = data["means"][:MAX_ROWS], data["differences"][: MAX_ROWS // 2]
     panels = [means, differences] if differences else [means]
     heights = [len(rows) + 0.3 for rows in panels]
-    figure.set_figheight(min(0.55 * len(panels) + 0.36 * sum(heights), 7.5))
+    figure.set_figheight(min(0.55 * len(panels) + (0.36 if len(means) < 5 else 0.27) * sum(heights), 7.5))
     axes = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
     _rows(axes[0], means, _quantity(data))
     if differences:

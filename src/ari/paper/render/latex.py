@@ -100,7 +100,7 @@ class Latex(Renderer):
 
     def figure(self, name: str, caption: str) -> str:
         return (
-            f"\\begin{{figure}}[!htbp]\n\\centering\n{_FITTED}{{\\includegraphics{{{name}.pdf}}}}\n"
+            f"\\begin{{figure}}[H]\n\\centering\n{_FITTED}{{\\includegraphics{{{name}.pdf}}}}\n"
             f"\\caption{{{caption}}}\n\\label{{{name}}}\n\\end{{figure}}\n\n"
         )
 
@@ -112,7 +112,7 @@ class Latex(Renderer):
         header, *rows = (" & ".join(row) + " \\\\\n" for row in (table.header, *table.rows))
         caption = f"\\caption{{{table.caption}}}\n\\label{{{table.label}}}\n" if table.label else ""
         return (
-            f"\\begin{{table}}[!htbp]\n\\centering\\small\n{caption}{_FITTED}{{\\begin{{tabular}}{{{columns}}}\n"
+            f"\\begin{{table}}[H]\n\\centering\\small\n{caption}{_FITTED}{{\\begin{{tabular}}{{{columns}}}\n"
             f"\\toprule\n{header}\\midrule\n{''.join(rows)}\\bottomrule\n\\end{{tabular}}}}\n\\end{{table}}\n\n"
         )
 

@@ -2,10 +2,13 @@
 # that are rendered from evidence. `brief` is the whole request for a small model; sections without one stay plain.
 abstract:
   heading: Abstract
-  words: 70
+  words: 90
   task: >
     Write the opening of the abstract: the problem, why it matters, and the approach that was tested. Stop there, and
     state no result or conclusion: the measured result and the verdict are appended for you. No citations.
+  study_task: >
+    Write the abstract: the question, what was compared, and the two or three findings behind the title, each with its
+    contrast or value as a reference, and the conditions in plain words. The number of repeats is appended for you.
 introduction:
   heading: Introduction
   words: 280

@@ -11,6 +11,7 @@ from ari.experiment.plan import RUN_SECONDS
 from ari.paper import markup
 from ari.paper.citations import read_literature
 from ari.paper.evidence import Configuration
+from ari.paper.fact_sheet import is_kind_of, short_name
 from ari.paper.facts import COMMENT, text_sources, winning_sources
 from ari.paper.figures.stage import BY_MODEL, MANIFEST
 from ari.paper.gate.contract import untested_claims
@@ -74,9 +75,21 @@ class Account:
     def estimates(self, kind: str) -> list[str]:
         return [name for name in self.evidence.facts if re.fullmatch(rf"{kind}\d+", name)]
 
+    @property
+    def conditions_alike(self) -> bool:
+        """Whether every condition is a value of the run's metric."""
+        names = [self.evidence.facts[name].metric or "" for name in self.estimates("condition")]
+        return all(is_kind_of(name, self.evidence.plan.metric) for name in names)
+
+    def by_size(self, kind: str, *, unsigned: bool = False) -> list[str]:
+        facts = self.evidence.facts
+        return sorted(self.estimates(kind), key=lambda name: abs(facts[name].value) if unsigned else facts[name].value)
+
     def condition(self, fact: str, index: int = 0) -> str:
         name = self.evidence.facts[fact].conditions[index]
-        return markup.escaped(name) if self.evidence.supplied else markup.code(name)
+        return (
+            markup.escaped(name) if self.evidence.supplied else markup.code(short_name(name, self.evidence.plan.metric))
+        )
 
     def row(self, name: str) -> str:
         fact = self.evidence.facts[name]

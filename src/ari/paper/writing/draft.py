@@ -17,6 +17,7 @@ class SectionKind(Record):
     heading: str
     words: int = 0
     task: str = ""
+    study_task: str = ""
     brief: str = ""
 
 

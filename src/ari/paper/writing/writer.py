@@ -56,6 +56,13 @@ class Writer:
         self._plain = Assembly(self.account, Draft()).sections
         self._checker.labels = Latex(self.account.manuscript.of("\n\n".join(self._plain.values()))).labels
 
+    @property
+    def _asked(self) -> list[str]:
+        """With no record to cite, there is no related work to write about."""
+        return [
+            name for name, kind in self.kinds.items() if kind.task and (name != "related_work" or self.account.sources)
+        ]
+
     @cached_property
     def _dossier(self) -> Message:
         hint = load_rubric(self._run.settings.venue).prompt_overrides.author_hint
@@ -67,9 +74,7 @@ class Writer:
         if self._run.settings.writing == "brief":
             return _without_repeats(Draft(texts={n: await self._brief(n) for n, k in self.kinds.items() if k.brief}))
         draft = await self._outline()
-        names = [
-            name for name, kind in self.kinds.items() if kind.task and (name != "related_work" or self.account.sources)
-        ]
+        names = self._asked
         texts = await asyncio.gather(*(self.section(name, draft) for name in names))
         draft = _without_repeats(draft.with_texts(dict(zip(names, texts, strict=True))))
         for _ in range(self._run.settings.max_revision_rounds):
@@ -123,7 +128,9 @@ class Writer:
 
     def _request(self, name: str, draft: Draft, context: str = "") -> list[Message]:
         fixed = self._plain[name] if name == "limitations" else ""
-        request = prompt("paper/section", kind=self.kinds[name], draft=draft, fixed=fixed, context=context)
+        kind = self.kinds[name]
+        task = kind.study_task if kind.study_task and self.account.estimates("condition") else kind.task
+        request = prompt("paper/section", kind=kind, task=task, draft=draft, fixed=fixed, context=context)
         return [self._dossier, user(request)]
 
     async def _checked(self, name: str, messages: list[Message]) -> Text:
@@ -155,7 +162,7 @@ class Writer:
         names = [
             config.name for rows, _ in self.account.tables[:1] for config in rows if not self.account.evidence.supplied
         ]
-        headings = [kind.heading for kind in self.kinds.values() if kind.task]
+        headings = [self.kinds[name].heading for name in self._asked]
         try:
             request = user(prompt("paper/outline", names=names, headings=headings))
             plan = await self._run.models.structured(ROLE, [self._dossier, request], Outline)
