@@ -13,7 +13,42 @@ errors:
     - {add: 'Applegate and Cook (2006) solved far larger tours.', to: Method}
   value of another configuration:
     - 'C3 is faster than the baseline (1.934\,s against 2.418\,s).'
+  count of something else:
+    - 'It wins on 9 of 10 instances.'
+    - 'C3 was faster on 7 out of 8 seeds.'
+    - 'C3 won 7 times.'
+    - 'C3 had seven wins.'
+    - 'It was tested on 12 datasets.'
+    - 'We used three public data sets.'
+    - 'It was tested on 200 instances.'
+    - 'We ran 15 seeds.'
+    - "We ran 15 % CLAIM:C90:NC90 quote=code\ntrials."
+  multiple of something unmeasured:
+    - 'C3 halves the memory.'
+    - 'C3 doubles the throughput.'
+    - 'C3 triples the speed.'
+    - 'The error is halved.'
+    - {add: 'It halves the run time.', paper: "null"}
+  gain of a pronoun:
+    - {add: 'It achieves a much lower solve time.', to: Method, paper: "null"}
+    - {add: 'Overall, it is faster.', to: Method, paper: "null"}
+    - {add: 'This reduces the solve time.', to: Method, paper: "null"}
+    - {add: 'Our method achieves a much lower solve time.', to: Method, paper: "null"}
 harmless:
+  count:
+    - 'We ran 8 seeds.'
+    - 'One of the 8 seeds was run first.'
+    - 'All instances have 200 cities.'
+    - 'Future work should use 12 datasets.'
+    - 'There are 200 cities in these instances.'
+  multiple:
+    - 'C3 halves the run time.'
+    - {add: 'The solver doubles the list when it is full.', to: Method}
+  pronoun:
+    - 'It achieves a much lower solve time.'
+    - {add: 'It does not achieve a lower solve time.', to: Method, paper: "null"}
+    - {add: 'It may be faster on larger tours.', to: Method, paper: "null"}
+    - {add: 'It is better to measure again.', to: Method, paper: "null"}
   ranking:
     - 'C3 had the lowest solve time.'
     - 'C1 was the slowest candidate.'

@@ -31,7 +31,7 @@ class Audit:
     """A paper with each of its numbers looked up. Listings are checked only if the `code` that they show is given."""
 
     def __init__(self, tex: str, evidence: Evidence, code: str | None = None) -> None:
-        self.paper, self.evidence, self.ledger = read_paper(tex), evidence, Ledger(evidence)
+        self.paper, self.evidence, self.ledger = read_paper(tex), evidence, Ledger(evidence, code or "")
         self.anchors = read_anchors(self.paper)
         self.numbers: list[Checked] = []
         self._checker = NumberChecker(self.ledger)

@@ -1,4 +1,4 @@
-"""Whole numbers that count something: candidates, repeats, cores, or what the goal counts."""
+"""Whole numbers that count something: candidates, repeats, cases, wins, cores, or what the goal counts."""
 
 import re
 
@@ -6,6 +6,7 @@ from ari.paper.evidence import Fact
 from ari.paper.gate import wording
 from ari.paper.gate.findings import Finding
 from ari.paper.gate.ledger import Ledger, describe
+from ari.paper.gate.names import squeezed
 from ari.paper.gate.quotations import OWN_SOURCES, cited_sources, stands_in
 from ari.paper.gate.statements import SMALL, Statement
 
@@ -30,7 +31,26 @@ def is_quoted_count(statement: Statement, ledger: Ledger) -> bool:
     tried = _family(statement) == "candidates" and wording.SEARCH_TRIED.search(statement.preceding)
     of_harness = wording.CONFIRMED.search(text) or (tried and not re.search(r"\b(?:each|every|per)\b", text))
     own = ["goal"] if of_harness else OWN_SOURCES
-    return any(stands_in(statement, source, ledger) for source in (*own, *cited_sources(statement)))
+    sources = (source for source in (*own, *cited_sources(statement)) if stands_in(statement, source, ledger))
+    return any(counts_the_same(statement, source, ledger) for source in sources)
+
+
+def counts_the_same(statement: Statement, source: str, ledger: Ledger) -> bool:
+    """Whether the source has the number beside the noun: `COST = 5` says nothing of "5 seeds"."""
+    family, text = _family(statement), ledger.texts.get(source, "")
+    if source.startswith("@") or family not in ("repeats", "cases", "wins"):
+        return True
+    match = wording.COUNTED[family].match(statement.following)
+    if family == "wins":
+        return match is not None and squeezed(statement.written + statement.following[: match.end()]) in ledger.goal
+    if not match:
+        return True  # "n = 5" and "5 times" have no noun.
+    noun, value = "[ _-]?".join(squeezed(match["noun"]).removesuffix("s")), int(statement.number.value)
+    number = rf"(?<![\w.])(?:{value}|{value:,}|{value:_}|{re.escape(statement.written)})(?!\w|[.,]\d)"
+    # "5 random seeds"; `SEEDS = 5`; `n_seed = 5`; `for seed in range(5)`. But `seed = 5` counts nothing.
+    named = rf"{noun}s|(?:n|num)_{noun}|{noun}_count|{noun} in range"
+    beside = rf"{number}[ #]+(?:[a-z-]+\s){{0,3}}{noun}s|(?:{named})[^\d\n.;]{{0,24}}{number}"
+    return bool(re.search(beside, text, re.IGNORECASE))
 
 
 def miscount(statement: Statement, ledger: Ledger) -> Finding | None:
@@ -42,6 +62,8 @@ def miscount(statement: Statement, ledger: Ledger) -> Finding | None:
     clause = wording.CLAUSE_BREAK.split(statement.preceding)[-1] + wording.CLAUSE_BREAK.split(statement.following)[0]
     of_all = wording.TOTAL.search(clause) and not re.search(r"\b(?:first|last|other|only|top)\b", clause)
     some_of_them = family == "candidates" and not of_all and any(value < fact.value for fact in counts)
+    if family in ("cases", "wins"):
+        return statement.finding("count_mismatch", "Neither the records, the goal nor the code gives this count.")
     if family and not some_of_them:
         measured = "; ".join(map(describe, counts[:3]))
         return statement.finding("count_mismatch", "The run's records give another count.", measured)
@@ -53,13 +75,15 @@ def miscount(statement: Statement, ledger: Ledger) -> Finding | None:
 
 
 def _counts(family: str | None, ledger: Ledger) -> list[Fact]:
-    return [fact for fact in ledger.setup if family and re.fullmatch(_FACTS[family], fact.id)]
+    return [fact for fact in ledger.setup if re.fullmatch(_FACTS.get(family or "", ""), fact.id)]
 
 
 def _family(statement: Statement) -> str | None:
     text, after = statement.sentence.text, statement.following
     if wording.SAMPLE_SIZE.search(statement.preceding):
         return "repeats" if wording.CONFIRMED.search(text) or wording.INTERVAL.search(text) else None
+    if wording.WINS.search(statement.preceding):
+        return "wins"
     if after.startswith(" times") and re.search(r"measur|repeat|re-?r[au]n", text):
         return "repeats"
     return next((family for family, nouns in wording.COUNTED.items() if nouns.match(after)), None)

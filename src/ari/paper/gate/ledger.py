@@ -28,8 +28,9 @@ def describe(fact: Fact) -> str:
 
 
 class Ledger:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, code: str = "") -> None:
         self.evidence, self.plan, self.facts = evidence, evidence.plan, evidence.facts
+        self.texts = {"goal": evidence.goal, "code": code}
         confirmation = evidence.confirmation
         self.verdict = confirmation.verdict if confirmation else "unconfirmed"
         self.conditions = [] if evidence.supplied or not confirmation else [c.name for c in confirmation.conditions]
@@ -116,13 +117,13 @@ class Ledger:
         if direction in (None, "lower", "higher"):
             return sense_of((direction == "higher") - (direction == "lower"))
         good = 1 if direction in ("better", "faster") else -1
-        if direction in ("faster", "slower") and self._is_a_time(metric):
+        if direction in ("faster", "slower") and self.is_a_time(metric):
             return sense_of(-good)
         goals = {other.name: other.direction for other in self.plan.other_metrics}
         wanted = None if self.plan.study else (goals | {self.plan.metric: self.plan.direction}).get(metric or "")
         return wanted and sense_of(good if wanted == "maximize" else -good)
 
-    def _is_a_time(self, metric: str | None) -> bool:
+    def is_a_time(self, metric: str | None) -> bool:
         unit = self.plan.unit if metric == self.plan.metric or metric in self.conditions else ""
         return any(found.dimension == "s" for found in ({unit_named(unit)} if unit else units_in(metric or "")))
 

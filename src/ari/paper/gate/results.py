@@ -8,7 +8,7 @@ from ari.paper.evidence import Fact
 from ari.paper.gate import wording
 from ari.paper.gate.anchors import Anchor
 from ari.paper.gate.candidates import candidates
-from ari.paper.gate.counts import counts_stated, is_quoted_count, miscount
+from ari.paper.gate.counts import counts_stated, counts_the_same, is_quoted_count, miscount
 from ari.paper.gate.findings import Finding
 from ari.paper.gate.ledger import Ledger, describe
 from ari.paper.gate.matching import OBJECTIONS, objection
@@ -58,6 +58,8 @@ class NumberChecker:
     def quoted(self, statement: Statement, source: str) -> Checked:
         if not stands_in(statement, source, self.ledger):
             return _refused(statement, "misquoted", f"The number is marked as quoted from {source}, and is not there.")
+        if statement.role == "count" and not counts_the_same(statement, source, self.ledger):
+            return self._counted(statement)
         if is_quoted(statement, [source], self.ledger):
             return Checked(statement, "quoted")
         problem = "lacks its citation, or reads" if source.startswith("@") else "reads"

@@ -108,7 +108,7 @@ class StatementReader:
         owned = bool(link and (not link[1] or after[later[0].end :].startswith(")")))
         statement.owners = later[0].names if owned else _owners(statement, earlier)
         self._read_comparison(statement, earlier, later)
-        statement.metrics = self._metrics(before, after)
+        statement.metrics = self._unmeasured(statement) or self._metrics(before, after)
         _read_stage(statement)
         pointed = statement.direction and (statement.number.unit != NONE or statement.metrics)
         statement.reported = bool(pointed or _names_a_result(after) or wording.REPORTS.search(before[-100:]))
@@ -133,6 +133,15 @@ class StatementReader:
         alone = len(subjects) == 1 and self.ledger.evidence.baseline not in subjects[0].names
         if subjects and (objects or trailing or alone) and not wording.ANOTHER.search(_to_object(before, subjects[-1])):
             statement.first = subjects[-1].names
+
+    def _unmeasured(self, statement: Statement) -> Names:
+        """What is said to be halved or doubled, if the run never measured it: half the cost is not half the time."""
+        match = wording.SHARE_OF.match(statement.following) or wording.MEASURE_CHANGED.search(statement.preceding)
+        quantity = match["quantity"] if match and statement.number.figure_of_speech else None
+        if not quantity or squeezed(quantity) in self._own_words:
+            return frozenset()
+        timed = any(map(self.ledger.is_a_time, [*self.ledger.metrics, *self.ledger.conditions]))
+        return frozenset() if timed and wording.TIME.fullmatch(quantity) else frozenset([quantity])
 
     def _metrics(self, before: str, after: str) -> Names:
         """The metrics that it may be of. One that was never measured appears under its own name."""
@@ -184,7 +193,8 @@ def _role(statement: Statement) -> str:
         return "label"
     noun = re.match(r"[ -]([^\W\d_]+)", after)
     counts = noun and not wording.FUNCTION_WORD.fullmatch(noun[1]) and not _names_a_result(after)
-    return "count" if number.whole and (counts or statement.written.lower() == "one") else ""
+    wins = wording.COUNTED["wins"].match(after) or wording.WINS.search(before)
+    return "count" if number.whole and (counts or wins or statement.written.lower() == "one") else ""
 
 
 def _names_a_result(after: str) -> bool:

@@ -11,7 +11,7 @@ from ari.paper.gate.ledger import Ledger, describe, sense_of
 from ari.paper.gate.mentions import WORD_VALUES
 from ari.paper.gate.names import Cue, names_of, squeezed
 from ari.paper.gate.reader import CITED
-from ari.paper.gate.sentences import Sentence, directions_in
+from ari.paper.gate.sentences import REACH, Sentence, directions_in
 from ari.text import one_line
 
 _CLAUSES = re.compile(r";|, (?:and|but|while|whereas|so|yet)\b|\b(?:but|whereas|although|because)\b")
@@ -46,7 +46,15 @@ class _Clause:
         self.directions = directions_in(self.text)
         self.of_primary = names_of(self.metric_cues) <= {ledger.plan.metric}
         self.of_headline = self.of_primary and names_of(self.cues) <= ledger.leaders
-        self.ours = bool(self.cues or wording.WE.search(self.text) or sentence.in_summary)
+        self.ours = bool(self.cues or wording.WE.search(self.text) or sentence.in_summary or self._is_of_it())
+
+    def _is_of_it(self) -> bool:
+        """Whether it opens with a pronoun, which means this work unless the baseline or a citation came just before."""
+        if not wording.PRONOUN.match(self.text) or self.sentence.cited:
+            return False
+        end = self.sentence.start + self.start
+        earlier = self.ledger.names.holders_in(self.sentence.passage.text[max(end - REACH, 0) : end])
+        return self.evidence.baseline not in names_of([cue for cue in earlier if not cue.is_object][-1:])
 
     def _finding(self, position: int, kind: str, message: str, measured: str = "") -> Finding:
         return Finding(kind, self.sentence.line(self.start + position), message, one_line(self.source, 160), measured)

@@ -48,6 +48,7 @@ OWNED_BY_NEXT = _pattern(r"[\s)\]]*(?:(?:for|of|with|in|by|under|on|from) (?:the
 ANOTHER = _words(r"against|versus|vs|compared|than|parent|child|others?|ablation|variant|without|remov\w+|earlier|next")
 OPPOSED = _pattern(r"\s*(?:against|versus|vs\.?|compared (?:with|to)) \W?\d")
 WE = _words(rf"we|our|this (?:work|paper|change|{_THING})|the (?:change|method|approach|results?)")
+PRONOUN = _pattern(r"\W*(?:\w+,? )?(?:it|its|they|this)\b(?! (?:is|was) \w+ (?:to|that)\b)")
 WE_ACHIEVE = _words(r"we (?:\w+ )?(?:achiev|reach|obtain|reduc|improv|measur|cut|get)\w*")
 
 # When it was measured.
@@ -124,7 +125,8 @@ REPORTS = _ending(
 )
 NAMES_RESULT = _pattern(rf" (?:{METRIC}|{QUANTITIES.pattern})")
 MULTIPLE_OF = _pattern(r" (?:as (?:fast|slow|good|long|high|low|large|accurate|quick)|\w+er than|faster|slower|better)")
-_MEASURE = rf"(?:{METRIC}|(?:run(?:ning)? ?)?time|speed|performance|score)"
+TIME = _words(r"(?:(?:run(?:ning)?|wall(?:-clock)?|execution|CPU)[ -]?)?time|speed|latency")
+_MEASURE = rf"(?:{METRIC}|(?P<quantity>{TIME.pattern}|{QUANTITIES.pattern}|cost|error|loss)|performance|score)"
 SHARE_OF = _pattern(rf"(?: of)?(?: the| its)?(?: \w+'s| mean)? (?:\w+er )?{_MEASURE}(?!\w)")
 MEASURE_CHANGED = _ending(rf"(?<!\w){_MEASURE}(?: \w+){{0,2}} (?:by |in |to )?")
 DECLARED_UNIT = _pattern(
@@ -145,12 +147,18 @@ STATISTIC = _ending(
 DEVIATION = _words(r"standard (?:deviation|error)s?|s\.?d|std")
 TESTS = _words(r"Wilcoxon|Whitney|ANOVA|Kruskal\W+Wallis|McNemar|Smirnov|(?:chi-squared?|permutation) test")
 _WHICH = r"[ -](?:(?:fresh|paired|independent|random|new|different|valid|distinct|further|CPU|processor),? ){0,2}"
+_REPEATS = r"pairs|seeds|re-?runs|runs|repeats|repetitions|replicat\w+s|trials"
+_CASES = r"instances|data[ -]?sets|benchmarks|(?<=test )(?:cases|problems)"
+_ADJECTIVES = rf"(?:(?!{FUNCTION_WORD.pattern}|per )[\w-]+(?<!s),? ){{0,2}}"
 COUNTED = {
     "failed": _pattern(r"(?: \w+)? (?:failed|crashed)"),
+    "wins": _pattern(rf" wins\b|(?: (?:out )?of (?:the |all )?|/)[\w,]+ {_ADJECTIVES}(?:{_REPEATS}|{_CASES})\b"),
     "candidates": _pattern(rf"{_WHICH}(?:candidates|variants|configurations|attempts|nodes|experiments)\b"),
-    "repeats": _pattern(rf"{_WHICH}(?:pairs|seeds|re-?runs|runs|repeats|repetitions|replicat\w+s|trials)\b"),
+    "repeats": _pattern(rf"{_WHICH}(?P<noun>{_REPEATS})\b"),
+    "cases": _pattern(rf" {_ADJECTIVES}(?P<noun>{_CASES})\b"),
     "cores": _pattern(rf"{_WHICH}(?:cores?|CPUs|processors)\b"),
 }
+WINS = _ending(r"\b(?:wins?|won)(?: on| in)?(?: all)?")
 SAMPLE_SIZE = re.compile(r"\b[nN] ?= ?$")
 SEARCH_TRIED = _ending(r"\b(?:we|search)(?: \w+)? (?:tried|explored|evaluated|generated|tested)(?: a total of)?")
 NONE_FAILED = _words(
