@@ -2,6 +2,7 @@ import threading
 
 from ari import api
 from ari.agent.coding import PAGE
+from ari.evidence.files import remove_tree
 from support.goals import GOAL, solver, write_goal
 from support.model_server import Call, Raw, call
 from support.running import nodes, tool_results, view
@@ -195,6 +196,7 @@ def test_odd_files_and_values_fail_the_call_or_the_node_and_never_the_run(search
         ],
         [writes(1e300)],
     )
+    remove_tree(run.dir.experiments)  # It is too deep for pytest's own clean-up.
 
     assert [result.startswith("Error") for result in tool_results(run, nodes(run)[1])[:4]] == [True, False, True, True]
     assert (run.status, [node.valid for node in nodes(run)]) == ("done", [True, True, False])

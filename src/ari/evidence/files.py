@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from shutil import rmtree
 
+from ari.executors.handover import regular_files
+
 MAX_PATH = 400  # Bytes. A file with a longer relative path is no part of a candidate.
 
 
@@ -61,17 +63,8 @@ def write_regular(folder: Path, path: str, data: bytes, *, executable: bool = Fa
 
 def walk(folder: Path) -> Iterator[tuple[str, int]]:
     """The relative path and size of each regular file that can be reached and has a name that is text."""
-    pending = [""]
-    while pending:
-        prefix = pending.pop()
-        with contextlib.suppress(OSError), os.scandir(folder / prefix) as entries:
-            for entry in sorted(entries, key=lambda entry: entry.name):
-                if not entry.name.isprintable() or len((prefix + entry.name).encode()) > MAX_PATH:
-                    continue
-                if entry.is_file(follow_symlinks=False):
-                    yield prefix + entry.name, entry.stat(follow_symlinks=False).st_size
-                elif entry.is_dir(follow_symlinks=False):
-                    pending.append(f"{prefix}{entry.name}/")
+    found = ((path, status.st_size) for path, status in regular_files(folder))
+    return iter(sorted(file for file in found if file[0].isprintable() and len(file[0].encode()) <= MAX_PATH))
 
 
 def remove_tree(path: Path) -> None:

@@ -1,7 +1,6 @@
 """Serves tools over MCP, on stdio or on streamable HTTP."""
 
 import hmac
-import socket
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,7 +16,8 @@ from starlette.types import Receive, Scope, Send
 
 from ari.agent.tool import Tool
 from ari.config.keys import Keys
-from ari.errors import AriError, BadInput, ToolError
+from ari.errors import AriError, ToolError
+from ari.listening import listen
 from ari.version import __version__
 
 MAX_REQUEST = 16 * 1024 * 1024
@@ -56,12 +56,7 @@ async def serve_stdio(server: Server[Any]) -> None:
 
 async def serve_http(server: Server[Any], port: int, token: str, announce: Callable[[str], None]) -> None:
     """On loopback alone, for clients that send the token. A web page can reach loopback, so its Origin is refused."""
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise BadInput(
-            f"Cannot listen on port {port}: {error.strerror}. Name another with --port; 0 picks one."
-        ) from error
+    listener = listen(port)
     security = TransportSecuritySettings(
         allowed_hosts=["127.0.0.1:*", "localhost:*"], allowed_origins=["http://127.0.0.1:*", "http://localhost:*"]
     )

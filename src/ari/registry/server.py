@@ -1,6 +1,5 @@
 """The registry's HTTP routes."""
 
-import socket
 from collections.abc import Callable
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from ari.bundle.archive import MIB, TARBALL
 from ari.bundle.manifest import MANIFEST, MAX_MANIFEST_BYTES
 from ari.bundle.policy import REACH
 from ari.errors import BadInput
+from ari.listening import listen
 from ari.registry.store import Artifact, Store
 from ari.registry.tokens import Tokens
 from ari.version import __version__
@@ -135,10 +135,7 @@ def _explain(_: Request, error: Exception) -> Response:
 
 def serve(data: Path, host: str, port: int, max_mb: float, announce: Callable[[str], None]) -> None:
     registry = Registry(data, max_mb)
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise BadInput(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from error
+    listener = listen(port, host)
     with listener:
         announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
         uvicorn.Server(uvicorn.Config(registry.app, log_level="warning")).run([listener])

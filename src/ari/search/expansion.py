@@ -98,7 +98,8 @@ def _label(tree: Tree, parent: Node, raw_label: str) -> Label:
         return "debug"
     wanted = raw_label.lower() or "improve"
     validated = any(child.label == "validation" for child in tree.children(parent))
-    if wanted == "merge" or (wanted == "validation" and validated):
+    nothing_to_take_out = wanted == "ablation" and not parent.changes
+    if wanted == "merge" or nothing_to_take_out or (wanted == "validation" and validated):
         return "other"
     return next((label for label in get_args(Label) if label == wanted), "other")
 

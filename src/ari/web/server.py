@@ -1,7 +1,6 @@
 """Puts the routes behind the guard, and listens on loopback."""
 
 import secrets
-import socket
 import sys
 import threading
 from pathlib import Path
@@ -13,7 +12,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from ari import api
-from ari.errors import BadInput
+from ari.listening import listen
 from ari.web.guard import Guard
 from ari.web.library import Library
 from ari.web.routes import files, nodes, paper, runs, settings, steering, wizard
@@ -38,14 +37,7 @@ def serve(workspace: Path | None, port: int) -> None:
     library = Library(api.workspace_of(workspace))
     token = secrets.token_urlsafe(24)
     app = make_app(library, token)
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise BadInput(
-            f"Cannot listen on port {port}: {error.strerror}. Name another with --port, or 0 for any."
-        ) from error
-    # Connections inherit this; without it each reply waits for a delayed acknowledgement.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener = listen(port)
     print(f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}", flush=True)
     print(f"Showing {library.workspace}. Ctrl-C ends the dashboard; runs go on.", file=sys.stderr)
     threading.Thread(target=library.read_ahead, daemon=True).start()

@@ -70,7 +70,9 @@ class Assembly:
         )
         texts = self.sections | {"statement": statement}
         body = [f"## {kind.heading}\n\n{texts[name]}" for name, kind in self._kinds.items() if texts[name]]
-        return "\n\n".join(piece for piece in (f"# {self.title}", self._subtitle, *body) if piece) + "\n"
+        said_twice = all("no detectable gain" in line.lower() for line in (self.title, self._subtitle))
+        subtitle = "" if said_twice else self._subtitle
+        return "\n\n".join(piece for piece in (f"# {self.title}", subtitle, *body) if piece) + "\n"
 
     def _title(self) -> str:
         account = self._account
