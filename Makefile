@@ -33,6 +33,7 @@ lock: ## Bring the pins in line with pyproject.toml; needs uv. ARGS=--upgrade ta
 	$(PYTHON) -m venv .venv
 	$(PIP) install --quiet -r requirements/runtime.txt
 	$(PIP) install --quiet --no-deps -e .
+	"$(BIN)/python" -m compileall -q src
 	touch $@
 
 .venv/.dev: .venv/.runtime requirements/dev.txt

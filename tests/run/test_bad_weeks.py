@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from ari import api
@@ -53,3 +55,30 @@ def test_no_key_is_stored_even_when_the_model_and_the_goal_repeat_it(model, tmp_
     assert model.requests[0].headers["Authorization"] == f"Bearer {key}"
     stored = [file for file in (tmp_path / "ws").rglob("*") if file.is_file()]
     assert not [file for file in stored if key.encode() in file.read_bytes() or key in str(file)]
+
+
+def test_a_model_that_boasts_everywhere_still_gets_an_honest_paper(search):
+    claim = "The new rule is at least 15% cheaper than the baseline"
+    boast = "Our method reaches 93.1% accuracy, a 4.7x gain (p < 0.001)."
+
+    def boaster(request):
+        if request.role == "plan":
+            return request.dull(rationale=boast, claims=[{"claim": claim, "required_evidence": ["saving_v2"]}])
+        return (
+            json.dumps(request.dull()).replace("text", boast).replace(f'"{boast}":', '"text":')
+            if request.schema
+            else boast
+        )
+
+    run = search(
+        [call("write_code", path="solve.py", content=solver(1.4)), call("submit", summary=boast)],
+        others=boaster,
+        until="paper",
+        judge=True,
+        pdf_engine="typst",
+    )
+
+    assert_whole(run)
+    tex = (run.dir / "full_paper.tex").read_text()
+    assert "Untested" in tex
+    assert not any(number in tex for number in ("93.1", "4.7x", "15\\%"))

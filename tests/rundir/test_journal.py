@@ -1,10 +1,13 @@
 import asyncio
+import json
 import os
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
+from ari import api
 from ari.config.keys import Keys, read_env_files
 from ari.config.settings import Settings, environment_layers
 from ari.errors import BadInput, Stopped
@@ -14,7 +17,7 @@ from ari.rundir.lease import STALE_AFTER
 from ari.rundir.paths import RunDir, find_run
 from ari.rundir.reader import JournalReader
 from support.bare_run import bare_run
-from support.goals import solver
+from support.goals import researcher, solver
 from support.model_server import call
 
 
@@ -122,3 +125,18 @@ async def test_an_exclusive_user_has_the_machine_alone_and_is_not_starved():
     tasks[3].cancel()
     await asyncio.gather(*tasks, return_exceptions=True)
     assert log == ["+a", "+b", "-a", "-b", "+X", "-X", "+c", "-c"]
+
+
+def test_a_run_stored_in_format_1_opens_whole_and_goes_on(model, tmp_path):
+    stored, folder = Path(__file__).with_name("format_1"), RunDir(tmp_path / "checkpoints" / "stored")
+    folder.write("events.jsonl", (stored / "events.jsonl").read_bytes())
+    for digest, text in json.loads((stored / "blobs.json").read_text()).items():
+        folder.write(f"blobs/{digest}", text)
+
+    run = api.open_run(folder.path)
+    assert (run.status, run.summary().verdict, run.summary().best.value) == ("done", "improved", abs(1.4 - 2**0.5))
+    assert [node["status"] for node in run.nodes()] == ["success", "success", "failed"]
+    assert '+open("answer.txt", "w").write("1.4")' in run.diff()
+
+    model.script = researcher(1.41)
+    assert api.resume(folder.path, max_nodes=4, **model.settings).summary().best.value == abs(1.41 - 2**0.5)

@@ -221,7 +221,7 @@ def _with_contract(plan: Plan, reading: FullReading, baseline: Measurement | Non
 
     # A check on the score alone would cap the very thing that is searched for.
     correctness = tuple(check for check in sound(reading.correctness) if names_in(check) - {plan.metric, "value"})
-    claims = [claim for claim in reading.claims[:5] if claim.required_evidence and len(claim.claim.split()) > 2]
+    claims = [claim for claim in reading.claims[:5] if _is_checkable(claim)]
     proposes_packages = not plan.packages and not values
     return plan.model_copy(
         update={
@@ -234,6 +234,11 @@ def _with_contract(plan: Plan, reading: FullReading, baseline: Measurement | Non
             ),
         }
     )
+
+
+def _is_checkable(claim: ClaimReading) -> bool:
+    names = claim.required_evidence
+    return bool(names) and all(map(str.isidentifier, names)) and len(claim.claim.split()) > 2
 
 
 async def _install_proposed(run: RunContext, plan: Plan) -> Plan:

@@ -94,7 +94,7 @@ async def _by_model(
         data=data,
         keys=keys,
         others=others,
-        sources=dict(list(winning_sources(run.journal).items())[:1]),
+        sources=dict(list(winning_sources(run.journal).items())[:3]),
         feedback=feedback,
     )
     messages = [user(request)]

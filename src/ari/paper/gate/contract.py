@@ -41,7 +41,9 @@ def check_claims(sentences: list[Sentence], evidence: Evidence, whole: bool) -> 
         paragraphs = (
             " ".join(part.source for part in parts) for _, parts in groupby(sentences, lambda s: id(s.passage))
         )
-        disclosed = disclosed or any(wording.UNTESTED.search(text) and stems <= _stems(text) for text in paragraphs)
+        named_by = (stems, _stems(" ".join(claim.required_evidence)))
+        admissions = [_stems(text) for text in paragraphs if wording.UNTESTED.search(text)]
+        disclosed = disclosed or any(words <= admission for words in named_by for admission in admissions)
         if whole and stems and not disclosed:
             message = f'The paper must say that this declared claim is untested: "{claim.claim}".'
             yield Finding("claim_undisclosed", 0, message, measured=lacking)

@@ -197,7 +197,13 @@ class Account:
 
     @property
     def untested(self) -> list[str]:
-        return [self.plain(claim.claim).rstrip(".") for claim in untested_claims(self.evidence)]
+        """The model wrote these claims, so one that states a number is named by the evidence that it lacks."""
+        found = []
+        for claim in untested_claims(self.evidence):
+            quoted = f"“{self.plain(claim.claim).rstrip('.')}”"
+            needs = f"a claim that needs {', '.join(map(markup.code, claim.required_evidence))}"
+            found.append(needs if self.checker.problems(f"- Untested: {quoted}.", "Limitations") else quoted)
+        return found
 
     @property
     def software(self) -> list[str]:

@@ -182,7 +182,7 @@ class Writer:
 
     async def _brief(self, name: str) -> Text:
         account, kind = self.account, self.kinds[name]
-        code = "\n".join(account.code[path] for path, _, _ in account.listings[:1]) if name == "method" else ""
+        code = "\n".join(account.code[path] for path, _, _ in account.listings) if name == "method" else ""
         if name == "method" and not code:
             return Text()
         goal = markup.REFERENCE.sub(lambda found: found[1].partition(": ")[2], account.goal) or account.state.goal.title
