@@ -1,10 +1,14 @@
 import os
+import signal
 
 import pytest
 
 from support.model_server import ModelServer
 
 pytest_plugins = ["support.running"]
+
+# A shell's background job ignores Ctrl-C, and so would every process that the tests start and then interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,6 @@
 """Real runs under a scripted model, and ways to look into them."""
 
 import json
-import signal
 import subprocess
 import sys
 import time
@@ -39,13 +38,7 @@ def view(run, name):
 
 def start_ari(*arguments):
     command = [sys.executable, "-m", "ari", *map(str, arguments)]
-    return subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, preexec_fn=_hear_ctrl_c
-    )
-
-
-def _hear_ctrl_c():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell's background jobs inherit it as ignored.
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
 def wait_for(condition, seconds=90):
