@@ -19,7 +19,7 @@ BASELINES = {
     "sampling_study": ("rms_error_grid", 0.01, 0.1),
 }
 WRONG_ANSWERS = [
-    ("quickstart", "solve.py", "range(len(cities))", "range(len(cities) - 1)", "each index"),
+    ("quickstart", "run.py", "dumps(tour)", "dumps(tour[1:])", "each index"),
     ("matmul", "matmul.c", "+= a[i * n + k]", "+= (float)a[i * n + k]", "max_error"),
     ("circle_packing", "pack.py", "1 / 12 - 1e-9", "1 / 12 + 1e-16", "crosses the border"),
     ("circle_packing", "pack.py", "cell % 6 + 0.5", "cell % 6 * (1 - 2e-8) + 0.5", "overlap"),
