@@ -18,6 +18,8 @@ from ari.llm.replies import CodeBlock, code_blocks
 from ari.prompts import prompt
 from ari.text import one_line
 
+SPARE_TOKENS = 150  # Beyond about three times the length of the file.
+
 _FILE_NAME = re.compile(r"[\w./-]+\.\w+")
 _NOT_FILES = ("text", "output", "console", "plaintext", "diff")
 
@@ -56,16 +58,18 @@ async def _rewrite(bench: Workbench, facts: dict[str, Any], path: str) -> str:
     current = run.blobs.text(blob) if blob else None
     solver = read_regular(bench.caller.folder, _main_file(bench, facts["editable"]), MAX_SOURCE_BYTES) or b""
     variables = run_facts(run) | facts | {"path": path, "current": current, "solver": solver.decode(errors="replace")}
-    variables |= {"light": run.settings.is_light, "language": _language(path)}
+    light = run.settings.is_light
+    variables |= {"light": light, "language": _language(path)}
     messages: list[Message] = [
         system(prompt("agent/rewrite", **variables)),
-        user(prompt("agent/rewrite_task", **variables)),
+        user(prompt("agent/rewrite_light" if light else "agent/rewrite_task", **variables)),
     ]
-    # Left to itself, a small model spends half its time on explaining the code.
+    # Left to itself, a small model spends half its time on explaining the code, or rambles for minutes.
+    room = SPARE_TOKENS + len(current) if light and current else None
     code_alone = f"```{re.escape(_language(path))}\n([^`]|`[^`])+```"
     for attempt in range(2):
         key = f"{node.id}/rewrite/{path}/{attempt}"
-        reply = await run.models.chat("node", messages, node=node.id, key=key, pattern=code_alone)
+        reply = await run.models.chat("node", messages, node=node.id, key=key, pattern=code_alone, max_tokens=room)
         if block := _the_file(code_blocks(reply.content), path):
             save(bench.caller, path, block.code)
             return one_line(re.sub(r"(`{3,}).*?\1", " ", reply.content, flags=re.DOTALL), 600)
