@@ -18,7 +18,7 @@ class Axis(Section):
 
 
 class SearchSettings(Section):
-    max_nodes: Annotated[int, Light(6)] = Field(50, ge=1, le=MAX_NODES, description="Nodes in all, the root included.")
+    max_nodes: Annotated[int, Light(10)] = Field(50, ge=1, le=MAX_NODES, description="Nodes in all, the root included.")
     parallel: Annotated[int, Light(1)] = Field(4, ge=1, le=256, description="Nodes at once.")
     max_depth: int = Field(50, ge=1, description="A node this deep gets no children; the root's depth is 0.")
     max_expansions_per_node: int = Field(4, ge=1, description="Children after which a node retires.")
