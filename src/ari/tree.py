@@ -49,17 +49,16 @@ class Node:
     disqualified: str | None = None  # Why its measurement is not trusted.
     judgement: Judgement | None = None
 
-    @property
-    def finished(self) -> bool:
-        return self.finished_at is not None
+    # The policy reads these for every node at every move, so they are worked out once.
+    finished: bool = field(init=False)
+    valid: bool = field(init=False)
+    values: Mapping[str, float] = field(init=False)
 
-    @property
-    def valid(self) -> bool:
-        return self.measurement is not None and self.measurement.valid and not (self.sterile or self.disqualified)
-
-    @property
-    def values(self) -> Mapping[str, float]:
-        return self.measurement.values if self.measurement and self.valid else {}
+    def __post_init__(self) -> None:
+        measured = self.measurement if not (self.sterile or self.disqualified) else None
+        object.__setattr__(self, "finished", self.finished_at is not None)
+        object.__setattr__(self, "valid", measured is not None and measured.valid)
+        object.__setattr__(self, "values", measured.values if measured and self.valid else {})
 
     @property
     def status(self) -> Status:
@@ -112,9 +111,14 @@ class Tree:
 
     def merit(self, node: Node) -> float:
         """Larger is better: the signed metric, or in a study the judge's score. For valid nodes."""
+        return self._merit_by_id[node.id]
+
+    @cached_property
+    def _merit_by_id(self) -> dict[str, float]:
         if self.plan is None or self.plan.study:
-            return node.judgement.score if node.judgement else 0.0
-        return self.plan.sign * node.values[self.plan.metric]
+            return {node.id: node.judgement.score if node.judgement else 0.0 for node in self}
+        sign, metric = self.plan.sign, self.plan.metric
+        return {node.id: sign * node.values[metric] for node in self if node.valid}
 
     @cached_property
     def ranking(self) -> list[Node]:

@@ -63,7 +63,8 @@ def create_child(run: RunContext, move: Move, proposal: Proposal | None) -> str:
     if move.label:
         parent = offered[0]
     else:
-        parent = next(node for node in (*chosen, *offered, *frontier(tree, settings)) if accepts(tree, settings, node))
+        with_room = (node for node in (*chosen, *offered) if accepts(tree, settings, node))
+        parent = next(with_room, None) or frontier(tree, settings)[0]
     if chosen and parent not in chosen and not move.label:
         proposal = None  # It filled up meanwhile, and the direction was about its code.
     raw_label = one_line(proposal.label, 40) if proposal else ""

@@ -64,8 +64,8 @@ def _ruled_move(tree: Tree, settings: SearchSettings, now: Situation, *, in_rese
     if now.idea and tree.root and all(node.idea != now.idea for node in tree):
         return Move((tree.root,), label="draft", idea=now.idea)
     # A crash says little about the idea behind it, so repairs go before new ideas.
-    for node in tree:
-        unrepaired = not node.valid and expandable(node, settings) and not tree.children(node)
+    for node in (node for node in tree if not node.valid):
+        unrepaired = expandable(node, settings) and not tree.children(node)
         if unrepaired and node.label not in EVIDENCE_LABELS and _repairs(tree, node) < settings.max_repairs:
             return Move((node,), label="debug")
     if best and expandable(best, settings) and (other := _merge_partner(tree, best, settings)):
@@ -83,23 +83,30 @@ def expandable(node: Node, settings: SearchSettings) -> bool:
     return node.finished and not pruned and node.label != "validation"
 
 
-def is_retired(tree: Tree, node: Node, settings: SearchSettings) -> bool:
-    children = _expansions(tree, node)
-    outscored = any(child.valid and (not node.valid or tree.merit(child) > tree.merit(node)) for child in children)
-    barren = len(children) > 1 and all(child.sterile for child in children)
-    return outscored or barren or len(children) >= settings.max_expansions_per_node
+def _retired_ids(tree: Tree, settings: SearchSettings) -> set[str]:
+    attempts: dict[str, list[Node]] = {}
+    for node in tree:
+        if node.parent and node.label not in EVIDENCE_LABELS:
+            attempts.setdefault(node.parent, []).append(node)
+
+    def is_retired(node: Node, children: list[Node]) -> bool:
+        if len(children) >= settings.max_expansions_per_node:
+            return True
+        outscored = any(child.valid and (not node.valid or tree.merit(child) > tree.merit(node)) for child in children)
+        return outscored or (len(children) > 1 and all(child.sterile for child in children))
+
+    return {parent for parent, children in attempts.items() if is_retired(tree[parent], children)}
 
 
 def frontier(tree: Tree, settings: SearchSettings) -> list[Node]:
     """The nodes that may be expanded, best first."""
-    active = [node for node in tree if expandable(node, settings) and not is_retired(tree, node, settings)]
-    return _ranked(tree, active, settings)
+    done = _retired_ids(tree, settings)
+    return _ranked(tree, [node for node in tree if node.id not in done and expandable(node, settings)], settings)
 
 
 def retired(tree: Tree, settings: SearchSettings) -> list[Node]:
-    return _ranked(
-        tree, [node for node in tree if expandable(node, settings) and is_retired(tree, node, settings)], settings
-    )
+    done = _retired_ids(tree, settings)
+    return _ranked(tree, [node for node in tree if node.id in done and expandable(node, settings)], settings)
 
 
 def _ranked(tree: Tree, nodes: list[Node], settings: SearchSettings) -> list[Node]:
