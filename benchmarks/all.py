@@ -1,0 +1,9 @@
+"""Every benchmark, one after another. Run it on an idle machine: python benchmarks/all.py"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+for name in ("framework", "quality", "growth", "executors", "paper_stages", "verify", "dashboard", "resilience"):
+    print(f"\n## {name}\n", flush=True)
+    subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)
