@@ -23,6 +23,7 @@ def read(tmp_path, text):
     [
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("base,1", "\x1b[32mbase\x1b[0m,1"),
         "My results, March\n\n" + CLEAN + "\nMeasured on Monday\n",
         "sep=;\nTitle;;\nmethod;seed;score (pt)\nbase;1;1.200,5\nbase;2;1 180,25\n;;\nnew;1;0,75\n",
         'method,seed,score (pt),\nbase,1,"1,200.5",\nbase,2,"1,180.25",\nnew,1,.75,\nTotal,,2381.5,\n',
@@ -60,8 +61,12 @@ def test_a_swept_setting_names_a_configuration_and_is_not_averaged_away(tmp_path
         ("[{" * 100_000, "not valid JSON"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         ("m,v\n" + "".join(f"m{n},1\n" for n in range(101)), "more than 100"),
+        (json.dumps([{f"k{n}": 1} for n in range(15_000)]), "more than 60 columns"),
+        ("m,v\n" + "a,1\n" * 20_001, "more than 20,000 rows"),
+        ("m,v\n" + "a,1\n" * 1_200_000, "more than 20,000 rows"),
+        ('[{"a":' + "[" * 100_000, "nests too deeply"),
     ],
-    ids=range(13),
+    ids=range(17),
 )
 def test_a_table_that_could_be_misread_is_refused_with_the_cause(tmp_path, text, cause):
     with pytest.raises(BadInput, match=cause):

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,10 @@ from ari.errors import BadInput
 
 MAX_BYTES = 5_000_000
 MAX_COLUMNS = 60
+MAX_ROWS = 20_000
+
+_TOO_LONG = f"it has more than {MAX_ROWS:,} rows; give one for each measurement, not the raw data"
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # Left in output that was saved from a terminal.
 
 
 class Row(NamedTuple):
@@ -31,7 +36,7 @@ def read_sheet(path: Path) -> Sheet:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise BadInput(f"{path} is larger than {MAX_BYTES:,} bytes. Give a table of results, not of raw data.")
-        text = data.decode("utf-8-sig")
+        text = _COLOUR.sub("", data.decode("utf-8-sig"))
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
@@ -39,12 +44,19 @@ def read_sheet(path: Path) -> Sheet:
     try:
         is_json = path.suffix.lower() in (".json", ".jsonl") or text.lstrip().startswith(("[{", "[\n", "{"))
         sheet = _from_json(text) if is_json else _from_csv(text)
-    except (ValueError, RecursionError, csv.Error) as error:
+    except RecursionError as error:
+        raise BadInput(f"{path} nests too deeply. Give one flat record for each measurement.") from error
+    except (ValueError, csv.Error) as error:
         cause = f"it is not valid JSON ({error})" if isinstance(error, json.JSONDecodeError) else error
         raise BadInput(f"{path} is no table of results: {cause}.") from error
-    if len(sheet.header) > MAX_COLUMNS:
-        raise BadInput(f"{path} has more than {MAX_COLUMNS} columns. Keep those that the paper is about.")
     return sheet
+
+
+def _check_size(columns: int, rows: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise ValueError(f"it has more than {MAX_COLUMNS} columns; keep those that the paper is about")
+    if rows > MAX_ROWS:
+        raise ValueError(_TOO_LONG)
 
 
 def _from_csv(text: str) -> Sheet:
@@ -61,13 +73,17 @@ def _from_csv(text: str) -> Sheet:
         if len(row.cells) < len(sheet.header):
             raise ValueError(f"{row.place} has fewer cells than the header; leave a missing value empty")
     used = [i for i in range(len(sheet.header)) if any(row.cells[i] for row in sheet.rows)]
+    _check_size(len(used), len(sheet.rows))
     rows = [Row(row.place, [row.cells[i] for i in used]) for row in sheet.rows]
     return Sheet([sheet.header[i] for i in used], rows, sheet.delimiter)
 
 
 def _split(text: str, delimiter: str) -> Sheet | None:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows = [Row(f"line {reader.line_num}", [" ".join(cell.split()) for cell in cells]) for cells in reader]
+    filled_lines = islice(filter(any, reader), 2 * MAX_ROWS)  # Room for titles and comments.
+    rows = [Row(f"line {reader.line_num}", [" ".join(cell.split()) for cell in cells]) for cells in filled_lines]
+    if any(map(any, reader)):
+        raise ValueError(_TOO_LONG)
     # Titles, comments, footnotes and empty lines have one filled cell at most.
     rows = [row for row in rows if sum(map(bool, row.cells)) > 1 and not re.match("#( |$)", row.cells[0])]
     if len(rows) < 2:
@@ -100,6 +116,7 @@ def _from_json(text: str) -> Sheet:
         value = [json.loads(line) for line in text.split("\n") if line.strip()]
     records = _records(value)
     header = list(dict.fromkeys(key for record in records for key in record))
+    _check_size(len(header), len(records))  # Before the cells, which are as many as the product of the two.
     rows = [Row(f"record {n}", [_cell(record.get(key)) for key in header]) for n, record in enumerate(records, 1)]
     return Sheet([" ".join(key.split()) for key in header], rows, "")
 
