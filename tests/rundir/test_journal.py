@@ -104,6 +104,18 @@ def test_a_broken_env_line_is_named_and_not_quoted(tmp_path):
     assert "sk-" not in str(caught.value)
 
 
+@pytest.mark.parametrize("slip", ["ARI_MAX_COSTS", "ari_max_csot", "ARI_MAXCOST", "ARI-MAX-COST"])
+def test_a_misspelt_variable_is_refused_and_an_unrelated_one_is_not(tmp_path, slip):
+    (tmp_path / ".env").write_text(
+        "ARI_SEED=1\nARI_RECURSION_DEPTH=1\nARI_REGISTRY_TOKEN=x\nARI_MCP_TOKEN=x\nMAX_COST=1\n"
+    )
+    assert environment_layers([tmp_path])[1] == {}
+
+    (tmp_path / ".env").write_text(f"{slip}=1\n")
+    with pytest.raises(BadInput, match="Did you mean ARI_MAX_COST"):
+        environment_layers([tmp_path])
+
+
 def test_the_nearest_env_file_gives_the_key(tmp_path):
     for name in ("near", "far"):
         (tmp_path / name).mkdir()

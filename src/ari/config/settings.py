@@ -3,7 +3,7 @@
 import difflib
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -31,6 +31,7 @@ _VARIABLE_ALIASES = {
     "ARI_SLURM_GPUS": "gpus",
     "ARI_SLURM_WALLTIME": "walltime",
     "ARI_BFTS_ALLOW_WEB": "allow_web",
+    "ARI_JUDGE_N_RUNS": "judge_runs",
 }
 _ROLE_MODEL_PREFIX = "ARI_MODEL_"
 
@@ -84,6 +85,7 @@ def environment_layers(env_folders: Sequence[Path]) -> list[dict[str, Any]]:
 
 def _from_variables(variables: Mapping[str, str]) -> dict[str, Any]:
     names = _VARIABLE_ALIASES | {f"ARI_{name.upper()}": name for name in Settings.model_fields}
+    _refuse_slips(variables, names)
     values = {
         name: _decode(variable, variables[variable]) for variable, name in names.items() if variables.get(variable)
     }
@@ -93,6 +95,19 @@ def _from_variables(variables: Mapping[str, str]) -> dict[str, Any]:
         if variable.startswith(_ROLE_MODEL_PREFIX) and variable not in names and model
     }
     return values | {"role_models": roles} if roles else values
+
+
+def _refuse_slips(variables: Mapping[str, str], known: Collection[str]) -> None:
+    """A misspelt limit must not lapse in silence. Names far from any setting are keys, or another program's."""
+    stems = [name.removeprefix("ARI_") for name in known]
+    for variable, value in variables.items():
+        if not value or variable in known or not variable.startswith(("ARI_", "ARI-")):
+            continue
+        alike = [stem for stem in stems if abs(len(stem) - len(variable[4:])) <= 2]
+        if not variable.startswith(_ROLE_MODEL_PREFIX) and (
+            close := difflib.get_close_matches(variable[4:], alike, n=1, cutoff=0.85)
+        ):
+            raise BadInput(f"There is no setting {variable}. Did you mean ARI_{close[0]}? Correct or unset it.")
 
 
 def _decode(variable: str, text: str) -> Any:
