@@ -1,5 +1,6 @@
 """What the server refuses."""
 
+import http.client
 import json
 import os
 import re
@@ -7,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import httpx2 as httpx
@@ -16,6 +18,7 @@ import pytest
 from ari.api import Run
 from ari.rundir.paths import JOURNAL
 from ari.web import server
+from ari.web.routes.wizard import MAX_UPLOAD
 from support.dashboard import Dashboard
 from support.finished_runs import SECRET, finished_run
 
@@ -218,6 +221,17 @@ def test_an_upload_stays_in_its_draft_and_is_no_dot_file(dashboard, client, name
 
     assert client.put(f"/drafts/0123456789ab/files/{name}", content=b"ARI_MODEL=x").is_client_error
     assert tree_of(dashboard.workspace) == before
+
+
+def test_an_upload_over_the_limit_is_refused_at_its_first_bytes(dashboard):
+    headers = {"Authorization": f"Bearer {dashboard.token}", "Content-Length": str(MAX_UPLOAD + 1)}
+    with closing(http.client.HTTPConnection(urlsplit(dashboard.origin).netloc, timeout=60)) as connection:
+        connection.request("PUT", "/api/drafts/0123456789ac/files/big.bin", b"start", headers)
+        reply = connection.getresponse()
+
+        assert reply.status == 400
+        assert "limit of 500 MB" in json.load(reply)["error"]
+    assert not [path for path in (dashboard.workspace / "goals" / "0123456789ac").rglob("*") if path.is_file()]
 
 
 @pytest.mark.parametrize(

@@ -67,10 +67,10 @@ def advice(check: Callable[[], dict[str, Any]]) -> dict[str, Any]:
 
 
 async def chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
-    size = 0
+    size, declared = 0, int(request.headers.get("content-length", 0))
     async for chunk in request.stream():
         size += len(chunk)
-        if size > limit:
+        if max(size, declared) > limit:
             raise BadInput(f"That is over the limit of {limit // 10**6} MB. Name large files by their path instead.")
         yield chunk
 
