@@ -1,5 +1,6 @@
 """Bad input exits 2 and names its cause, before any model is asked."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -96,6 +97,13 @@ def test_a_bad_variable_or_env_file(ari, model, goal, monkeypatch):
     Path(".env").unlink()
     monkeypatch.setenv("ARI_PARALLEL", "lots")
     assert_refused(ari("run", goal, *model.flags), "ARI_PARALLEL")
+    assert model.requests == []
+
+
+def test_a_demand_for_tex_where_there_is_none_is_refused_before_any_spend(ari, model, goal, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name, real=shutil.which: None if "latex" in name else real(name))
+
+    assert_refused(ari("run", goal, *model.flags, "--set", "pdf_engine=tex"), "Install TeX Live")
     assert model.requests == []
 
 

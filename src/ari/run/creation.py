@@ -1,6 +1,7 @@
 """Makes a run's folder from a goal and settings. All that can be checked without spending is checked here."""
 
 import os
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,6 +39,7 @@ def begin_run(goal: Goal, options: Mapping[str, Any]) -> RunDir:
     settings, keys = Settings.of(*layers, workflow.settings), Keys.load(folders)
     check_settings(settings, keys)
     _check_workspace(settings.workspace, goal)
+    _check_tex(settings)
     parent, depth = _lineage(options.get("parent_run"), settings)
 
     run = RunDir.create(settings.workspace, keys.mask(goal.title))
@@ -89,6 +91,11 @@ def to_store(settings: Settings) -> dict[str, Any]:
         stored["venue"] = str(Path(settings.venue).resolve())
     # The budget stays what it was, even if a resume names a model with another profile.
     return stored | {"max_nodes": settings.with_profile().max_nodes}
+
+
+def _check_tex(settings: Settings) -> None:
+    if settings.pdf_engine == "tex" and settings.until == "paper" and not shutil.which("pdflatex"):
+        raise BadInput("pdf_engine is tex, and pdflatex is not installed. Install TeX Live, or leave it on auto.")
 
 
 def _check_workspace(workspace: Path, goal: Goal) -> None:
