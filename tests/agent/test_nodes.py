@@ -12,14 +12,15 @@ def writes(guess):
     return call("write_code", path="solve.py", content=solver(guess))
 
 
-def test_a_crash_gets_a_debug_child_that_sees_the_cause(search, model):
+def test_a_crash_gets_a_debug_child_that_sees_the_cause(search, model, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     run = search([call("write_code", path="solve.py", content="import no_such_gpu_library")], 1.4, max_repairs=1)
 
     _, crashed, repaired = nodes(run)
     assert (crashed.status, repaired.parent, repaired.label) == ("failed", crashed.id, "debug")
     briefing = next(request.text for request in model.asked("node") if request.node == repaired.id)
     assert "No module named 'no_such_gpu_library'" in briefing
-    assert "cores" in briefing
+    assert "cores" in briefing and "no GPU" in briefing
     assert run.summary().best.node == repaired.id
 
 

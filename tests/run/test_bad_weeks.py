@@ -4,9 +4,9 @@ import pytest
 
 from ari import api
 from support.chaos import assert_whole, killed_and_resumed, unreliable
-from support.goals import researcher, solver, write_goal
+from support.goals import GOAL, researcher, solver, write_goal
 from support.model_server import Raw, call
-from support.running import nodes
+from support.running import nodes, start_ari
 
 
 @pytest.mark.parametrize("events", [8, 45, 95, 135])
@@ -82,3 +82,27 @@ def test_a_model_that_boasts_everywhere_still_gets_an_honest_paper(search):
     tex = (run.dir / "full_paper.tex").read_text()
     assert "Untested" in tex
     assert not any(number in tex for number in ("93.1", "4.7x", "15\\%"))
+
+
+def test_the_paper_says_that_a_named_input_was_absent(search, tmp_path):
+    goal = write_goal(tmp_path / "goal", f"Use the rows of data/samples_2024.csv.\n{GOAL}")
+    run = search(1.4, goal=goal, until="paper", pdf_engine="typst")
+
+    assert_whole(run)
+    assert "`data/samples_2024.csv`, which the user did not provide" in (run.dir / "full_paper.md").read_text()
+
+
+def test_bytes_that_are_no_text_do_no_harm_under_an_ascii_locale(model, tmp_path, monkeypatch):
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    noisy = "import os; os.write(1, bytes.fromhex('fffe81') + '精度 ok'.encode())\n" + solver(1.4)
+    model.script = researcher([call("write_code", path="solve.py", content=noisy)])
+    flags = ["--workspace", tmp_path / "ws", "--max-nodes", 2, "--until", "search", *model.flags]
+
+    process = start_ari("run", write_goal(tmp_path / "goal", f"Café. {GOAL}"), *flags)
+    output, _ = process.communicate(timeout=120)
+
+    assert process.returncode == 0, output
+    (run,) = api.runs(tmp_path / "ws")
+    assert nodes(run)[1].valid
+    assert "\ufffd" * 3 + "精度 ok" in run.blobs.text(nodes(run)[1].measurement.output)

@@ -57,5 +57,6 @@ class Goal(Record):
     keep: tuple[str, ...] = ()  # Globs; a folder's name keeps all that is in it.
     resources: Resources = Resources()
     files: tuple[ProvidedFile, ...] = ()
+    absent: tuple[str, ...] = ()  # Data files that the prose names and that no node gets.
     references: tuple[str, ...] = ()  # BibTeX entries, DOIs, arXiv ids, or absolute paths of .bib and .pdf files.
     notes: tuple[str, ...] = ()  # What the reader assumed or noticed, for the user to see.

@@ -102,4 +102,4 @@ def _setup_texts(state: RunState, measurements: Mapping[str, Measurement]) -> It
     if state.environment:
         yield from (state.environment.python, *state.environment.compilers.values())
         yield from (state.environment.packages.get(name, "") for name in (state.plan.packages if state.plan else ()))
-    yield from state.inputs
+    yield from (*state.inputs, *state.goal.absent)

@@ -6,7 +6,7 @@ from ari.errors import BadInput
 from ari.experiment.goal import Goal, Resources
 from ari.experiment.reading.metrics import listed_metrics, merge_metrics
 from ari.experiment.reading.outline import outline
-from ari.experiment.reading.provided import provided_files
+from ari.experiment.reading.provided import with_files
 from ari.experiment.reading.references import read_references
 from ari.experiment.reading.statements import read_statements
 
@@ -60,5 +60,5 @@ def _parse(text: str, file: Path) -> Goal:
     if resources.hosts:
         notes.append("`Nodes:` is the number of hosts for one job. The size of the search is --max-nodes.")
     references = read_references(page, file.parent, notes)
-    files = provided_files(goal, rest, notes)
-    return goal.model_copy(update={"files": files, "references": references, "notes": tuple(dict.fromkeys(notes))})
+    goal = with_files(goal, rest, notes)
+    return goal.model_copy(update={"references": references, "notes": tuple(dict.fromkeys(notes))})

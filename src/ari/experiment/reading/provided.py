@@ -18,18 +18,19 @@ _DATA_FILE = re.compile(r".*\w\.(csv|tsv|jsonl?|parquet|np[yz]|h5|hdf5|xlsx?|txt
 _STRAY_MARK = re.compile(r"([^\s`*]{1,200})[`* ]{0,4}[(（](hidden|protected|read-only)[)）]", re.IGNORECASE)
 
 
-def provided_files(goal: Goal, lines: list[Line], notes: list[str]) -> tuple[ProvidedFile, ...]:
+def with_files(goal: Goal, lines: list[Line], notes: list[str]) -> Goal:
+    """The goal with the files that it provides, and the data files that it only names."""
     folder = Path(goal.file).parent
     entries = read_entries(lines, folder)
     prose = [line for line in lines if line.section not in ("files", "references") and not line.code]
     _refuse_stray_marks(prose, entries, folder)
     _add_commands(goal, entries, notes)
-    _add_prose(goal, prose, entries, notes, listed=any(line.section == "files" for line in lines))
+    absent = _add_prose(goal, prose, entries, notes, listed=any(line.section == "files" for line in lines))
     files = expand(entries, Path(goal.file), notes)
     _check_hidden(goal, files)
     if goal.evaluate and all(file.access != "editable" for file in files):
         notes.append("No provided file is editable, so a node can only add files.")
-    return files
+    return goal.model_copy(update={"files": files, "absent": tuple(absent)})
 
 
 def _covering(path: Path, entries: Entries) -> Path | None:
@@ -104,25 +105,29 @@ def _is_runtime(path: Path, goal: Goal) -> bool:
     return any(path.is_relative_to(folder) for folder in goal.environment) or path == Path(goal.file)
 
 
-def _add_prose(goal: Goal, prose: list[Line], entries: Entries, notes: list[str], *, listed: bool) -> None:
+def _add_prose(goal: Goal, prose: list[Line], entries: Entries, notes: list[str], *, listed: bool) -> list[str]:
+    """Returns the named data files that no node will have."""
     folder = Path(goal.file).parent
     matches = (match for line in prose for match in _NAMED_PATH.finditer(line.text))
     names = dict.fromkeys((match[1] or match[2]).rstrip(".") for match in matches)
-    found = []
+    found, absent = [], []
     for name in (name for name in names if re.search(r"\w[./]", name)):
         path = locate(name, folder)
         if path is None:
             if _DATA_FILE.fullmatch(name) and name != "results.json" and "://" not in name:
                 notes.append(f"The goal names {name}, which does not exist. If it is an input, no node will have it.")
+                absent.append(name)
         elif not (_covering(path, entries) or is_key_file(path.name) or _is_runtime(path, goal)):
             # A mention is too little to go by for a file from elsewhere on the machine.
             if listed or folder not in path.parents:
                 notes.append(f"The goal names {name}, but no node will have it unless it is under Provided Files.")
+                absent += [name] if _DATA_FILE.fullmatch(name) else []
             else:
                 found.append(path)
     entries |= dict.fromkeys(found)
     if found:
         notes.append(f"Provided because the goal names them: {_names(found, folder)}.")
+    return absent
 
 
 def _check_hidden(goal: Goal, files: tuple[ProvidedFile, ...]) -> None:
