@@ -214,3 +214,16 @@ def test_a_run_refused_at_its_first_request_leaves_no_folder(model, tmp_path):
     with pytest.raises(BadInput, match="Bad key"):
         api.run(write_goal(tmp_path / "goal"), workspace=tmp_path / "ws", **model.settings)
     assert api.runs(tmp_path / "ws") == []
+
+
+def test_ctrl_c_does_not_wait_out_a_rate_limit(model, tmp_path):
+    model.script = researcher([lambda request: Raw(429, {"error": {"message": "Slow down"}}, {"Retry-After": "600"})])
+    process = start_ari("run", write_goal(tmp_path / "goal"), *model.flags, "--max-nodes", 2, "--until", "search")
+    wait_for(lambda: model.asked("node"))
+    wait_for(lambda: any(call.error for call in api.open_run().state.model_calls))
+    process.send_signal(signal.SIGINT)
+    process.communicate(timeout=100)
+
+    assert process.returncode == 130
+    model.script = researcher(1.4)
+    assert api.resume().summary().verdict == "improved"
