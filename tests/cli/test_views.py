@@ -2,30 +2,17 @@ from datetime import UTC, datetime
 
 from ari.cli.views.conclusion import verdict
 from ari.cli.views.nodes import tree_lines
-from ari.experiment.measurement import Confirmation, Grade, Host, Measurement
+from ari.experiment.measurement import Confirmation
 from ari.experiment.plan import Plan
 from ari.tree import Node, Tree
+from support.simulation import measured
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
-MEASURED = Measurement(
-    id="m",
-    node="0",
-    purpose="search",
-    changes={},
-    commands=(),
-    seed=0,
-    split="search",
-    grade=Grade(author="user", isolated=True),
-    host=Host(),
-    seconds=1,
-    exit_code=0,
-    output="",
-)
 
 
 def tree_of(size, parent_of, best, running=()):
     def node(number):
-        measurement = MEASURED.model_copy(update={"values": {"score": float(number == best)}})
+        measurement = measured(float(number == best))
         done = {} if number in running else {"finished_at": NOW, "measurement": measurement}
         parent = str(parent_of(number)) if number else None
         return Node(str(number), number, parent, 0, "improve", "", "", NOW, started_at=NOW, **done)

@@ -19,14 +19,14 @@ REFUSALS = 2  # How often an unsound evaluator is sent back before the run settl
 
 
 async def drive(bench: Workbench, facts: dict[str, Any], node_tools: NodeTools, timeout: float) -> Ending:
-    run = bench.run
+    run, setting = bench.run, run_facts(bench.run)
     return await react(
         bench.caller,
         role="node",
         key=bench.node.id,
         messages=[
-            system(prompt("agent/react", **run_facts(run))),
-            user(prompt("agent/task", **run_facts(run), **facts)),
+            system(prompt("agent/react", **setting)),
+            user(prompt("agent/task", **setting, **facts)),
         ],
         tools=await node_tools([*CODING_TOOLS, *_harness_tools(bench), *NODE_MEMORY_TOOLS]),
         final_tool="submit",

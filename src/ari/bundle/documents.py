@@ -13,6 +13,7 @@ from ari.bundle.claims import name_of
 from ari.bundle.kit.comparing import RULES, samples, typical
 from ari.bundle.recipe import RECIPE, Recipe
 from ari.context import RunContext
+from ari.evidence.selection import select_nodes
 from ari.records import pretty_json
 from ari.rundir.patches import changed_paths
 from ari.text import format_duration, one_line
@@ -105,7 +106,7 @@ def write_history(run: RunContext, winner: Node, recipe: Recipe) -> None:
     """`EVOLUTION.md` and `_provenance.json` lie beside the bundle: they hold a model's words, which nobody checked."""
     tree, steps = run.state.tree, []
     origins: dict[str, str] = {}
-    for node in (*tree.ancestors(winner), winner):
+    for node in select_nodes(tree, "code", winner):
         changed = changed_paths(tree[node.parent].changes if node.parent else {}, node.changes)
         origins |= dict.fromkeys(changed, node.id)
         words = {"direction": one_line(node.direction, 500), "summary": one_line(node.summary, 1000)}

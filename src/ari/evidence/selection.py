@@ -7,16 +7,14 @@ from ari.tree import Node, Tree
 Use = Literal["synthesis", "code", "narrative"]
 
 
-def select_nodes(tree: Tree, use: Use, winner: Node | None) -> list[Node]:
-    """In order of creation, the winner always among them.
+def select_nodes(tree: Tree, use: Use, winner: Node | None = None) -> list[Node]:
+    """In order of creation.
 
-    synthesis: all with a valid measurement. code: those whose changes the winner builds on.
+    synthesis: all with a valid measurement. code: the line from the root to `winner`.
     narrative: all that tried something, the failed ones too.
     """
-    line = {node.id for node in (*tree.ancestors(winner), winner)} if winner else set()
     if use == "code":
-        line |= {tree[node_id].merged or node_id for node_id in line}
-        return [node for node in tree if node.id in line]
+        return [*tree.ancestors(winner), winner] if winner else []
     if use == "synthesis":
         return [node for node in tree if node.valid]
     return [node for node in tree if node.finished and not node.sterile]

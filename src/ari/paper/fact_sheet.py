@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
+from ari.evidence.selection import select_nodes
 from ari.experiment.measurement import Confirmation, Interval
 from ari.paper.evidence import Configuration, Fact
 from ari.paper.numbers import digits_to_tell_apart, printed, printed_within
@@ -53,7 +54,7 @@ class FactSheet:
         return "baseline" if node.parent is None else f"C{node.number}"
 
     def _add_configurations(self) -> None:
-        nodes = [node for node in self.tree if node.valid]
+        nodes = select_nodes(self.tree, "synthesis")
         metrics = list(dict.fromkeys(metric for node in nodes for metric in node.values))
         slugs = _slugs(metrics)
         digits = {metric: self._digits(metric, nodes) for metric in metrics}

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from ari.context import RunContext
 from ari.errors import BadInput, Stopped
+from ari.evidence.selection import select_nodes
 from ari.evidence.sources import is_locked
 from ari.experiment.goal import Goal, ProvidedFile
 from ari.prompts import prompt
@@ -64,7 +65,7 @@ def _create(run: RunContext, decision: LineageDecided) -> RunDir:
 def _goal(run: RunContext, question: str) -> Goal:
     """Built, not parsed: nothing that a model wrote is ever read as a command or a path of the user's."""
     state, tree = run.state, run.state.tree
-    line = [*tree.ancestors(tree.best), tree.best] if tree.best else []
+    line = select_nodes(tree, "code", tree.best)
     notes = [note.text for node in line for note in state.notes.get(node.id, ())][-10:]
     files = [
         ProvidedFile(

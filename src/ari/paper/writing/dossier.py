@@ -1,5 +1,6 @@
 """All that the writer is told about a run. It is the same for every request, so that providers can cache it."""
 
+from ari.evidence.selection import select_nodes
 from ari.paper.numbers import LITERAL
 from ari.paper.writing.account import Account
 from ari.prompts import prompt
@@ -33,7 +34,7 @@ def dossier(account: Account, plain_sections: dict[str, str], author_hint: str) 
         tree=tree,
         told=told,
         facts=facts[:MAX_FACTS],
-        failed=[node for node in tree if node.finished and not node.valid and not node.sterile][:MAX_FAILURES],
+        failed=[node for node in select_nodes(tree, "narrative") if not node.valid][:MAX_FAILURES],
         sources=account.sources[:MAX_SOURCES],
         code=code,
         plain=plain_sections,
