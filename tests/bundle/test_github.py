@@ -8,8 +8,8 @@ import pytest
 from ari.api.publishing import clone, promote, publish
 from ari.bundle.transfer import TransferFailed
 from ari.errors import BadInput
-from support.bundles import StandIn
 from support.needs import need_programs
+from support.stand_in import Raw, StandIn
 
 GH = """\
 #!/bin/sh
@@ -59,18 +59,18 @@ def test_a_repository_is_private_until_promoted_and_is_then_cloned(version, run,
     assert (promote(run.dir.path).visibility, visibility(hub)) == ("public", "PUBLIC")
     assert publish(run.dir.path, "gh").visibility == "public"
 
-    files = {"/lab/result/raw/main/bundle.tar.gz": (302, b"", {"Location": "/file"})}
-    files["/file"] = (200, git(hub, "show", "main:bundle.tar.gz"))
+    files = {"/lab/result/raw/main/bundle.tar.gz": Raw(302, b"", {"Location": "/file"})}
+    files["/file"] = Raw(200, git(hub, "show", "main:bundle.tar.gz"))
     with StandIn(lambda request: files[request.path]) as site:
         clone(staged.ref, "copy", expect_sha256=staged.bundle_sha256, github_url=site.url)
 
 
 def test_a_private_repository_is_cloned_through_git(run, hub):
     staged = publish(run.dir.path, "gh")
-    with StandIn(lambda request: (404, b"Not Found")) as site:
+    with StandIn(lambda request: Raw(404, b"Not Found")) as site:
         subprocess.run(["git", "config", "--global", f"url.{hub.as_uri()}.insteadOf", site.url], check=True)
         clone(staged.ref, "copy", expect_sha256=staged.bundle_sha256, github_url=site.url)
-    assert [request.path.split("/")[4] for request in site.requests] == ["main", "master"]
+    assert [request.path.split("/")[4] for request in site.visits] == ["main", "master"]
 
 
 def test_an_interrupted_push_is_repeated_and_no_earlier_bundle_stays_in_the_history(run, hub):

@@ -10,7 +10,7 @@ from ari.bundle import transfer
 from ari.bundle.publishing import read_publication
 from ari.bundle.transfer import TransferFailed
 from ari.errors import BadInput
-from support.bundles import StandIn
+from support.stand_in import Raw, StandIn
 
 TOKEN = "token-for-the-stand-in"
 
@@ -25,17 +25,17 @@ class Zenodo(StandIn):
     def answer(self, request):
         match request.method, request.path.strip("/").split("/"):
             case "GET", ["records", number, "files", _, "content"] if self.depositions[number]["submitted"]:
-                return 200, self.files[number]
-            case _ if request.headers.get("Authorization") != f"Bearer {TOKEN}":
-                return 401, {"message": "The server could not verify that you are authorized.", "status": 401}
+                return Raw(200, self.files[number])
+            case _ if request.headers.get("authorization") != f"Bearer {TOKEN}":
+                return Raw(401, {"message": "The server could not verify that you are authorized.", "status": 401})
             case "GET", ["records", number, "draft", "files", _, "content"]:
-                return 200, self.files[number]
+                return Raw(200, self.files[number])
             case "POST", ["deposit", "depositions"]:
                 action, number = "create", None
             case _, ["deposit", "depositions", number, *_] if number not in self.depositions:
-                return 404, {"message": "Not found", "status": 404}
+                return Raw(404, {"message": "Not found", "status": 404})
             case "GET", ["deposit", "depositions", number]:
-                return 200, self.depositions[number]
+                return Raw(200, self.depositions[number])
             case "PUT", ["files", number, "bundle.tar.gz"]:
                 action = "upload"
             case "PUT", ["deposit", "depositions", number]:
@@ -43,15 +43,15 @@ class Zenodo(StandIn):
             case "POST", ["deposit", "depositions", number, "actions", "publish"]:
                 action = "publish"
         if number and self.depositions[number]["submitted"]:
-            return 403, {"message": "It is already published.", "status": 403}
+            return Raw(403, {"message": "It is already published.", "status": 403})
         fault = (self.faults.get(action) or [None]).pop(0)
-        if fault == "dropped" or isinstance(fault, tuple):
+        if fault == "dropped" or isinstance(fault, Raw):
             return None if fault == "dropped" else fault
-        reply = getattr(self, action)(number, request.body[:-1] if fault == "damaged" else request.body)
-        return (504, b"<html>Gateway Time-out</html>") if fault == "504 after" else reply
+        reply = getattr(self, action)(number, request.data[:-1] if fault == "damaged" else request.data)
+        return Raw(504, b"<html>Gateway Time-out</html>") if fault == "504 after" else reply
 
     def create(self, _, body):
-        number = str(1 + sum(r.path.endswith("depositions") for r in self.requests))
+        number = str(1 + sum(r.path.endswith("depositions") for r in self.visits))
         self.depositions[number] = {
             "id": int(number),
             "submitted": False,
@@ -59,22 +59,22 @@ class Zenodo(StandIn):
             "links": {"bucket": f"{self.url}/files/{number}"},
             "metadata": {"prereserve_doi": {"doi": f"10.5281/zenodo.{number}"}},
         }
-        return 201, self.depositions[number]
+        return Raw(201, self.depositions[number])
 
     def upload(self, number, body):
         self.files[number], checksum = body, hashlib.md5(body).hexdigest()
         self.depositions[number]["files"] = [{"filename": "bundle.tar.gz", "checksum": checksum}]
-        return 201, {"checksum": f"md5:{checksum}"}
+        return Raw(201, {"checksum": f"md5:{checksum}"})
 
     def describe(self, number, body):
         self.depositions[number]["metadata"] |= json.loads(body)["metadata"]
-        return 200, self.depositions[number]
+        return Raw(200, self.depositions[number])
 
     def publish(self, number, _):
         if not {"title", "upload_type", "description", "creators"} <= self.depositions[number]["metadata"].keys():
-            return 400, {"message": "Validation error.", "status": 400}
+            return Raw(400, {"message": "Validation error.", "status": 400})
         self.depositions[number] |= {"submitted": True, "state": "done", "doi": f"10.5072/zenodo.{number}"}
-        return 202, self.depositions[number]
+        return Raw(202, self.depositions[number])
 
 
 @pytest.fixture
@@ -104,7 +104,7 @@ def test_a_bundle_is_a_draft_until_promoted_and_is_then_cloned_by_its_doi(run, z
 
 
 def test_passing_faults_are_waited_out(run, zenodo):
-    zenodo.faults = {"create": [(429, {}, {"Retry-After": "0"})], "upload": ["dropped", (503, b"Down")]}
+    zenodo.faults = {"create": [Raw(429, {}, {"Retry-After": "0"})], "upload": ["dropped", Raw(503, b"Down")]}
     staged = publish(run.dir.path)
     assert [hashlib.sha256(file).hexdigest() for file in zenodo.files.values()] == [staged.extra["tarball_sha256"]]
 
@@ -114,7 +114,7 @@ def test_passing_faults_are_waited_out(run, zenodo):
     [
         ({"upload": ["dropped"] * 3}, "connection to Zenodo failed"),
         ({"upload": ["damaged"]}, "damaged"),
-        ({"describe": [(400, {"errors": [{"field": "license"}]})]}, "400.*license"),
+        ({"describe": [Raw(400, {"errors": [{"field": "license"}]})]}, "400.*license"),
     ],
 )
 def test_a_failed_publication_is_finished_in_the_same_draft(faults, cause, run, zenodo):
@@ -130,12 +130,12 @@ def test_a_failed_publication_is_finished_in_the_same_draft(faults, cause, run, 
 
 def test_a_promotion_whose_answer_was_lost_is_not_sent_twice(run, zenodo):
     publish(run.dir.path)
-    zenodo.faults = {"publish": [(500, b"Error"), "504 after"]}
+    zenodo.faults = {"publish": [Raw(500, b"Error"), "504 after"]}
     with pytest.raises(TransferFailed, match="500"):
         promote(run.dir.path)
     assert read_publication(run.dir).promote_failed_at
     assert promote(run.dir.path).visibility == "public"
-    assert sum(request.path.endswith("publish") for request in zenodo.requests) == 2
+    assert sum(request.path.endswith("publish") for request in zenodo.visits) == 2
 
 
 def test_a_draft_that_was_deleted_is_made_anew(run, zenodo):
@@ -154,11 +154,11 @@ def test_a_wrong_token_a_missing_one_and_a_missing_licence_say_what_to_do(run, z
     run.dir.write("ear/publish.yaml", "")
     with pytest.raises(BadInput, match="license: MIT"):
         publish(run.dir.path, "zenodo")
-    assert len(zenodo.requests) == 1
+    assert len(zenodo.visits) == 1
 
 
 def test_offline_reaches_no_server_but_still_makes_a_tarball(run, zenodo):
     with pytest.raises(BadInput, match="offline"):
         publish(run.dir.path, offline=True)
     assert publish(run.dir.path, "local-tarball", offline=True).ref == (run.dir / "bundle.tar.gz").as_uri()
-    assert zenodo.requests == []
+    assert zenodo.visits == []

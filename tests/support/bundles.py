@@ -1,13 +1,10 @@
-"""Small bundles, real runs to make bundles from, and loopback servers for the services that hold them."""
+"""Small bundles, real runs to make bundles from, and the registry that holds them."""
 
 import contextlib
 import hashlib
 import json
 import subprocess
 import sys
-import threading
-from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from ari import api
 from ari.records import fingerprint
@@ -48,58 +45,11 @@ def reproduce_sh(bundle, *flags):
 
 
 @contextlib.contextmanager
-def registry_server(data, **variables):
+def registry_server(data, command=("registry", "serve"), **variables):
     """The real `ari registry serve`. Gives its URL."""
-    command = [sys.executable, "-m", "ari", "registry", "serve", "--port", "0", "--data-dir", str(data)]
+    command = [sys.executable, "-m", "ari", *command, "--port", "0", "--data-dir", str(data)]
     with subprocess.Popen(command, env={"HOME": str(data)} | variables, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process.stdout.readline().strip()
         finally:
             process.kill()
-
-
-@dataclass
-class Received:
-    method: str
-    path: str
-    headers: dict
-    body: bytes
-
-
-class StandIn:
-    """Serves `answer(request) -> (status, body[, headers])`. A body is bytes or JSON; None drops the connection."""
-
-    def __init__(self, answer):
-        self.requests = []
-        outer = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def log_message(self, *args):
-                pass
-
-            def serve(self):
-                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                outer.requests.append(request := Received(self.command, self.path, dict(self.headers), body))
-                if (reply := answer(request)) is None:
-                    return
-                status, content, *headers = reply
-                data = content if isinstance(content, bytes) else json.dumps(content).encode()
-                self.send_response(status)
-                for name, value in {"Content-Length": len(data), **(headers[0] if headers else {})}.items():
-                    self.send_header(name, str(value))
-                self.end_headers()
-                with contextlib.suppress(ConnectionError):
-                    self.wfile.write(data)
-
-            do_GET = do_POST = do_PUT = serve
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
-        return self
-
-    def __exit__(self, *args):
-        self._server.shutdown()
-        self._server.server_close()

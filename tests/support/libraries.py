@@ -2,8 +2,7 @@
 
 from ari.literature import service
 from ari.literature.library import SOURCES
-from support.model_server import Raw
-from support.stand_in import StandIn
+from support.stand_in import Raw, StandIn
 
 
 class Libraries(StandIn):

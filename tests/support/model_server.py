@@ -4,11 +4,10 @@ A script is a function from a `Request` to text, a dict or list (sent as JSON te
 a `Raw` HTTP reply, or None for the dullest answer that fits the request.
 """
 
-import contextlib
 import json
-import threading
-from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from dataclasses import dataclass
+
+from support.stand_in import Loopback, Raw
 
 
 @dataclass
@@ -50,13 +49,6 @@ class Request:
 class Call:
     name: str
     arguments: dict | str
-
-
-@dataclass
-class Raw:
-    status: int
-    body: dict | str
-    headers: dict = field(default_factory=dict)
 
 
 def call(name, /, **arguments):
@@ -118,52 +110,20 @@ def completion(answer, request, finish_reason=None):
     }
 
 
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 256
+class ModelServer(Loopback):
+    protocol = "HTTP/1.1"
 
-
-class ModelServer:
     def __init__(self, script=None):
         self.script = script or (lambda request: None)
         self.requests = []
-        outer = self
+        super().__init__()
+        self.url += "/v1"
 
-        class Handler(BaseHTTPRequestHandler):
-            protocol_version = "HTTP/1.1"
-            disable_nagle_algorithm = True
-
-            def log_message(self, *args):
-                pass
-
-            def handle(self):
-                with contextlib.suppress(ConnectionError):  # Tests kill their clients.
-                    super().handle()
-
-            def do_GET(self):
-                self.send(Raw(200, {"object": "list", "data": [{"id": "scripted", "object": "model"}]}))
-
-            def do_POST(self):
-                size = int(self.headers["Content-Length"])
-                raw = self.rfile.read(size)
-                if len(raw) == size:
-                    role, node = self.headers["X-ARI-Role"], self.headers["X-ARI-Node"]
-                    self.send(outer.answer(Request(role, node, json.loads(raw), dict(self.headers), size)))
-
-            def send(self, reply):
-                data = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
-                self.send_response(reply.status)
-                for name, value in {
-                    "Content-Type": "application/json",
-                    "Content-Length": len(data),
-                    **reply.headers,
-                }.items():
-                    self.send_header(name, str(value))
-                self.end_headers()
-                self.wfile.write(data)
-
-        self._server = _Server(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
-        threading.Thread(target=self._server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
+    def over_http(self, method, target, headers, data):
+        if method == "GET":
+            return Raw(200, {"object": "list", "data": [{"id": "scripted", "object": "model"}]})
+        role, node = headers["X-ARI-Role"], headers["X-ARI-Node"]
+        return self.answer(Request(role, node, json.loads(data), dict(headers), len(data)))
 
     @property
     def settings(self):
@@ -188,13 +148,3 @@ class ModelServer:
                 else "Text."
             )
         return answer if isinstance(answer, Raw) else Raw(200, completion(answer, request))
-
-    def close(self):
-        self._server.shutdown()
-        self._server.server_close()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *args):
-        self.close()
