@@ -13,7 +13,8 @@ import pytest
 from ari.bundle.archive import pack
 from ari.bundle.manifest import Entry, bundle_digest, check_bundle
 from ari.cli import execute
-from support.bundles import VECTOR, VECTOR_FILES, StandIn, write_bundle
+from support.bundles import VECTOR, VECTOR_FILES, write_bundle
+from support.stand_in import Raw, StandIn
 
 
 @pytest.fixture
@@ -62,7 +63,7 @@ def test_every_form_of_a_bundle_is_cloned(form, bundle, tarball, tmp_path):
     with zipfile.ZipFile(tmp_path / "b.zip", "w") as zipped:
         for file in bundle.rglob("*"):
             zipped.write(file, f"repo-main/{file.relative_to(bundle)}")
-    with StandIn(lambda request: (200, tarball.read_bytes())) as server:
+    with StandIn(lambda request: Raw(200, tarball.read_bytes())) as server:
         ref = {
             "folder": bundle.as_uri(),
             "tar.gz": tarball.as_uri(),
@@ -81,6 +82,21 @@ def test_the_destination_is_named_after_the_reference_and_never_overwritten(tarb
     assert os.listdir() == ["my bundle"]  # noqa: PTH208
     assert execute(["clone", tarball.as_uri()]) == 2
     assert "not an empty folder" in capsys.readouterr().err
+
+
+def test_a_zip_with_a_damaged_name_is_refused(tmp_path, refused):
+    with zipfile.ZipFile(tmp_path / "b.zip", "w") as zipped:
+        zipped.writestr("é.md", "text")
+    sound = (tmp_path / "b.zip").read_bytes()
+    for name in (b"\xff\xff.md", b"\0\0.md"):
+        (tmp_path / "b.zip").write_bytes(sound.replace("é.md".encode(), name))
+        assert refused((tmp_path / "b.zip").as_uri())
+
+
+def test_only_the_start_of_an_endless_error_page_is_read(capsys):
+    with StandIn(lambda request: Raw(404, b"No. " * 2**21, {"Content-Length": 2**40})) as server:
+        assert execute(["clone", server.url, "copy"]) == 1
+    assert "answered 404: No." in capsys.readouterr().err
 
 
 def test_no_changed_byte_of_a_tarball_changes_what_is_cloned(tarball, tmp_path):
@@ -144,7 +160,7 @@ def test_a_bundle_past_the_size_limit_is_refused_packed_or_unpacked(tmp_path, re
     large = write_bundle(tmp_path / "large", {"zeros": "0" * 2**21})
     pack(large, check_bundle(large), tmp_path / "small.tar.gz")
     assert "larger than 1 MiB" in refused((tmp_path / "small.tar.gz").as_uri())
-    with StandIn(lambda request: (200, bytes(2**21))) as server:
+    with StandIn(lambda request: Raw(200, bytes(2**21))) as server:
         assert "larger than 1 MiB" in refused(server.url)
 
 

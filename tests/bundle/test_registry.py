@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -11,6 +12,8 @@ from ari.bundle.manifest import check_bundle
 from ari.cli import execute
 from ari.registry.tokens import Tokens
 from support.bundles import registry_server, write_bundle
+from support.stand_in import Raw, StandIn
+from support.workflows import code_blocks
 
 _numbers = itertools.count()
 
@@ -130,3 +133,23 @@ def test_clone_tries_the_configured_registries_in_turn(url, tokens, artifact, tm
     assert execute(["clone", f"ari://ours/{name}", "second"]) == 0
     assert execute(["clone", f"ari://theirs/{name}", "third"]) == 1
     assert "403" in capsys.readouterr().err
+
+
+def test_the_listing_in_the_docs_names_a_registry_and_its_token(url, tokens, artifact, monkeypatch):
+    Path(".ari").mkdir()
+    listing = code_blocks("publishing.md", "yaml")[0]
+    Path(".ari/registries.yaml").write_text(listing.replace("https://registry.example", url))
+    monkeypatch.setenv("LAB_TOKEN", tokens["owner"])
+
+    assert execute(["clone", f"ari://lab/{artifact.rpartition('/')[2]}", "copy"]) == 0
+
+
+def test_an_address_that_only_the_reference_names_gets_no_stored_token(tarball, monkeypatch):
+    monkeypatch.setenv("ARI_REGISTRY_TOKEN", "stored")
+    name = hashlib.sha256(tarball).hexdigest()[:16]
+    with StandIn(lambda visit: Raw(200, tarball)) as server:
+        assert execute(["clone", f"ari://{server.url}/{name}", "first"]) == 0
+        assert execute(["clone", f"ari://{server.url}/{name}", "second", "--token", "given"]) == 0
+        assert execute(["clone", f"ari://{name}", "third", "--registry", server.url]) == 0
+
+    assert [visit.headers.get("authorization") for visit in server.visits] == [None, "Bearer given", "Bearer stored"]

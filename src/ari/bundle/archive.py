@@ -17,7 +17,10 @@ TARBALL = "bundle.tar.gz"
 MIB = 2**20
 MAX_DEPTH = 64
 
-_UNREADABLE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError)
+_UNREADABLE = (
+    *(tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError),
+    *(NotImplementedError, RuntimeError, ValueError),  # A zip's method, password or names.
+)
 
 
 def file_mode(file: Path) -> int:
@@ -45,7 +48,7 @@ def unpack(source: Path, into: Path, max_mb: float, expected: str | None = None)
     """Copy a folder, tar or zip into the empty folder `into` and check it. Returns the bundle's root there."""
     try:
         written = _write_all(_members(source), into, max_mb)
-    except (*_UNREADABLE, NotImplementedError, RuntimeError) as error:  # The last two: a zip's method or password.
+    except _UNREADABLE as error:
         raise BadInput(f"The archive is damaged, or is no tar or zip file ({error}). Get it again.") from error
     except OSError as error:
         raise BadInput(f"Cannot unpack the bundle: {error.strerror or error}. Get it again, or make room.") from error
@@ -95,7 +98,7 @@ def _members(source: Path) -> Iterator[tuple[str, IO[bytes] | None]]:
         with zipfile.ZipFile(source) as zipped:
             for item in zipped.infolist():
                 _refuse_special(item.filename, plain=not stat.S_ISLNK(item.external_attr >> 16))
-                yield item.filename, None if item.is_dir() else zipped.open(item)
+                yield item.filename, None if item.filename.endswith("/") else zipped.open(item)
     else:
         with tarfile.open(source) as archive:
             for member in archive:

@@ -1,8 +1,7 @@
 """What a bundle says about itself, rendered from the journal."""
 
 import re
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import PurePosixPath
 from typing import Any
@@ -12,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ari.bundle.claims import name_of
 from ari.bundle.kit.comparing import RULES, samples, typical
 from ari.bundle.recipe import RECIPE, Recipe
+from ari.bundle.requirements import requirements_of
 from ari.context import RunContext
 from ari.evidence.selection import select_nodes
 from ari.records import pretty_json
@@ -20,7 +20,6 @@ from ari.text import format_duration, one_line
 from ari.tree import Node
 
 _SCRIPTS = ("bundle/kit/reproduce.py", "bundle/kit/comparing.py", "bundle/kit/trials.py", "evidence/metrics.py")
-_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
 
 _templates = Environment(
     loader=PackageLoader("ari.bundle"), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
@@ -34,7 +33,7 @@ def documents(
     state, content = run.state, recipe.content
     assert winner.measurement is not None
     recorded = {trial["id"]: trial["values"] for trial in content["trials"]}
-    requirements = _requirements(run, recipe.blobs)
+    requirements = requirements_of(run, recipe.blobs)
     family = re.sub(r"-(only|or-later)$", "", licence or "other")
     facts = {
         "title": state.goal.title,
@@ -76,30 +75,6 @@ def _standalone(script: str) -> bytes:
 def _environment(run: RunContext) -> dict[str, Any]:
     private: dict[str, Any] = {"modules": True, "host": {"name", "job_id", "partition", "container"}}
     return run.state.environment.model_dump(exclude=private) if run.state.environment else {}
-
-
-def _requirements(run: RunContext, blobs: dict[str, str]) -> list[str]:
-    """The packages that the code names, pinned; all installed ones if an import belongs to none of those by name."""
-    environment = run.state.environment
-    if environment is None:
-        return []
-    # `ari` on the package index is somebody else's.
-    pins = {_plain(name): f"{name}=={version}" for name, version in environment.packages.items() if name != "ari"}
-    scripts = {blob: place for place, blob in blobs.items() if place.endswith(".py")}
-    own = {part.removesuffix(".py") for place in scripts.values() for part in place.split("/")[1:]}
-    imported = _imports(map(run.blobs.text, scripts)) & set(environment.modules) - sys.stdlib_module_names - own
-    asked = (re.split(r"[^\w.-]", package)[0] for package in (*run.plan.packages, *run.state.goal.packages))
-    wanted = {_plain(name) for name in (*imported, *asked)}
-    return sorted(pins[name] for name in wanted) if wanted <= pins.keys() else sorted(pins.values())
-
-
-def _imports(sources: Iterable[str]) -> set[str]:
-    clauses = (first or second for source in sources for first, second in _IMPORT.findall(source))
-    return {re.split(r"\W", part.strip())[0] for clause in clauses for part in clause.split(",")}
-
-
-def _plain(distribution: str) -> str:
-    return re.sub(r"[-_.]+", "_", distribution).lower()
 
 
 def write_history(run: RunContext, winner: Node, recipe: Recipe) -> None:

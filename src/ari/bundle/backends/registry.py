@@ -8,8 +8,8 @@ from string import Template
 from ari.bundle.archive import TARBALL
 from ari.bundle.backends.protocol import Placement, Shipment
 from ari.bundle.manifest import MANIFEST, hash_file
-from ari.bundle.policy import read_yaml
 from ari.bundle.transfer import Service, TransferFailed
+from ari.bundle.yaml_files import read_yaml
 from ari.config.keys import Keys
 from ari.config.publishing import PublishingSettings
 from ari.context import RunContext
@@ -38,12 +38,15 @@ class _Listing(Record):
     registries: tuple[Registry, ...] = ()
 
 
-def find_registries(settings: PublishingSettings, name: str | None, folders: Sequence[Path] = ()) -> list[Registry]:
-    """Those configured, or the one with this name or address."""
+def _configured(settings: PublishingSettings, folders: Sequence[Path] = ()) -> list[Registry]:
     usual = (folder / ".ari" / "registries.yaml" for folder in (*folders, Path.cwd(), Path.home()))
     file = settings.registries_file or next((file for file in usual if file.is_file()), None)
-    known = list(read_yaml(file.expanduser(), _Listing).registries) if file else []
-    known += [Registry(url=settings.registry_url)] if settings.registry_url else []
+    listed = read_yaml(file.expanduser(), _Listing).registries if file else ()
+    return [*listed, *([Registry(url=settings.registry_url)] if settings.registry_url else [])]
+
+
+def _choose(known: Sequence[Registry], name: str | None) -> list[Registry]:
+    """All of them, or the one with this name or address."""
     if name and "://" in name:
         return [next((registry for registry in known if registry.url == name), Registry(url=name))]
     if chosen := [registry for registry in known if name in (None, registry.name)]:
@@ -58,9 +61,12 @@ async def download(reference: str, file: Path, settings: PublishingSettings, key
     name, _, artifact = reference.rpartition("/")
     if not (artifact.isascii() and artifact.isalnum()):
         raise BadInput("A registry's reference is written ari://ID or ari://REGISTRY/ID.")
-    failures = []
-    for registry in find_registries(settings, name or settings.registry_name):
+    known, failures = _configured(settings), []
+    for registry in _choose(known, name or settings.registry_name):
         service = registry.service(settings, keys)
+        if registry not in known and registry.url != settings.registry_name:
+            # Only the reference names this address, and anybody may have written that.
+            service = replace(service, token=None, token_hint="--token")
         try:
             await replace(service, token=token or service.token).download(registry.route(f"artifact/{artifact}"), file)
         except TransferFailed as failure:
@@ -94,7 +100,7 @@ class AriRegistry:
         return replace(staged, visibility=target)
 
     def _connect(self, name: str | None) -> tuple[Registry, Service]:
-        registry = find_registries(self.run.settings, name, [self.run.dir.path])[0]
+        registry = _choose(_configured(self.run.settings, [self.run.dir.path]), name)[0]
         service = registry.service(self.run.settings, self.run.keys)
         if not service.token:
             raise BadInput(
