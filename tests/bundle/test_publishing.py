@@ -2,7 +2,9 @@
 
 import json
 import re
+import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pypdfium2
@@ -10,13 +12,14 @@ import pytest
 
 from ari import api
 from ari.agent.tool import Caller
-from ari.api.publishing import promote, publish
+from ari.api.publishing import promote, publish, reproduce
 from ari.bundle.publishing import read_publication
 from ari.cli import execute
 from ari.errors import BadInput, ToolError
 from ari.registry.tokens import Tokens
 from ari.skills.artifacts import fetch_code_bundle
 from support.bundles import registry_server, reproduce_sh, searched
+from support.workflows import code_blocks
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +66,38 @@ def test_a_stranger_clones_by_the_digest_in_the_pdf_and_the_number_comes_back(wr
     assert execute(["verify", "copy", "--paper", f"{run}/full_paper.tex"]) == 0
     assert execute(["verify", run]) == 0
     assert api.open_run(run).status == "done"
+
+
+def test_the_commands_in_the_docs_work(written, monkeypatch, capsys):
+    publishing, keeping = (block.splitlines() for block in code_blocks("publishing.md", "sh"))
+    issue, serve = (shlex.split(line, comments=True)[1:] for line in keeping)
+    assert execute(issue) == 0
+    monkeypatch.setenv("ARI_REGISTRY_TOKEN", capsys.readouterr().out.strip())
+    with registry_server(Path.home() / ".ari/registry", command=serve) as url:
+        monkeypatch.setenv("ARI_REGISTRY_URL", url)
+        values = {"RUN": str(written.dir.path), "https://registry.example": url}
+        values["full_paper.tex"] = str(written.dir / "full_paper.tex")
+        for line in publishing:
+            words = [values.get(word, word) for word in shlex.split(line, comments=True)]
+            assert (execute(words[1:]) if words[0] == "ari" else subprocess.call(words)) == 0, line
+            publication = read_publication(written.dir)
+            values |= {"ari://ID": publication.ref, "DIGEST": publication.bundle_sha256}
+    assert publication.visibility == "public"
+
+
+def test_the_publish_setting_turns_the_publishing_stage_on(written):
+    written.dir.write("ear/publish.yaml", "backend: local-tarball")
+    assert execute(["paper", str(written.dir.path)]) == 0
+    assert read_publication(written.dir) is None
+
+    assert execute(["paper", str(written.dir.path), "--set", "publish=true"]) == 0
+    assert read_publication(written.dir).bundle_sha256 in printed(written)
+
+
+def test_a_workflow_without_the_re_run_gives_no_old_report_for_a_new_one(written):
+    written.dir.write("workflow.yaml", "complete: true")
+    with pytest.raises(BadInput, match="no stage ors_run_reproduce"):
+        reproduce(written.dir.path)
 
 
 def test_a_default_run_re_runs_its_bundle_once(written):

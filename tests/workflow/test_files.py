@@ -5,13 +5,13 @@ import sys
 from textwrap import dedent
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from ari.config.settings import Settings
 from ari.errors import BadInput
 from ari.workflow.definition import load_workflow
-from ari.workflow.document import Located, read_document, write_document
+from ari.workflow.document import Located, parse_document, write_document
 from ari.workflow.settings import PUBLISHED, TOP_LEVEL
 
 EXAMPLE = """\
@@ -51,6 +51,13 @@ def test_a_default_stage_is_changed_key_by_key(load):
     stage = load("pipeline: [{stage: ear_publish, enabled: yes}]").stages["ear_publish"]
 
     assert (stage.enabled, stage.tool, stage.depends_on) == (True, "publish_ear", ("ear_curate",))
+
+
+def test_a_runs_copy_of_the_default_is_the_default_until_it_is_edited(load):
+    default = load_workflow()
+
+    assert load(default.text).document is default.document
+    assert load(default.text.replace("enabled: false", "enabled: true")).stages["ear_publish"].enabled
 
 
 def test_a_default_stage_can_wait_for_a_new_one(load):
@@ -222,6 +229,7 @@ VALUES = st.recursive(
     ),
     value=VALUES,
 )
+@example(key="inputs", value="\x85")
 def test_any_value_is_stored_unchanged_and_loads_or_is_refused(tmp_path_factory, key, value):
     file, document = tmp_path_factory.getbasetemp() / "fuzzed.yaml", Located()
     if key in ("env", "args", "path", "phase"):
@@ -230,7 +238,7 @@ def test_any_value_is_stored_unchanged_and_loads_or_is_refused(tmp_path_factory,
         document["pipeline"] = [{"stage": "mine", "skill": "benchmark", "tool": "plot", key: value}]
     file.write_text(write_document(document))
 
-    assert read_document(file) == document
+    assert parse_document(file.read_bytes(), file) == document
     try:
         load_workflow(file)
     except BadInput as refusal:

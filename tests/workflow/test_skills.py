@@ -10,10 +10,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+from ari import api
 from ari.agent.tool import Caller
 from ari.errors import BadInput, RunFailed, ToolError
 from ari.mcp_server.orchestrator import TOOLS
 from ari.skills import catalog
+from support.bundles import searched
 from support.model_server import call
 
 MOODY = Path(__file__).with_name("moody_server.py")
@@ -117,6 +119,15 @@ async def test_a_skill_that_nothing_uses_is_never_started(bench):
     await shown(bench)
 
     assert not (bench.folder / "started").exists()
+
+
+def test_the_nodes_server_is_needed_only_while_the_search_can_go_on(tmp_path):
+    run = searched(tmp_path, plays=(1.4,))
+    (tmp_path / "w.yaml").write_text("skills: [{name: gone, path: absent, phase: bfts}]")
+
+    assert api.resume(run.dir.path, workflow=tmp_path / "w.yaml").status == "done"
+    with pytest.raises(BadInput, match="gone could not start"):
+        api.resume(run.dir.path, max_nodes=3)
 
 
 @pytest.mark.parametrize(

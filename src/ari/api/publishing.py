@@ -22,10 +22,12 @@ from ari.errors import BadInput, PaperRefused
 from ari.reproduce.report import REPORT
 from ari.reproduce.rerun import ask_again
 from ari.run.creation import WORKFLOW_COPY
-from ari.workflow.definition import load_workflow
+from ari.rundir.paths import RunDir
+from ari.workflow.definition import Workflow, load_workflow
 from ari.workflow.engine import run_workflow
 from ari.workflow.toolbox import Toolbox
 
+_RERUN = "ors_run_reproduce"
 _CHECK_PAPER = ("finalize_paper", "link_paper_claims_final", "claim_evidence_hard_gate_final")
 _RENEW_PAPER = (*_CHECK_PAPER, "render_paper")
 _REPLICATE = ("ors_generate_rubric", "ors_build_reproduce", "ors_grade", "render_paper_replicated")
@@ -64,6 +66,8 @@ def reproduce(reference: Place | None = None, *, on_event: Listener | None = Non
     stored = _concluded(reference, settings)
     current = _for_today(stored, settings)
     replicate = current_settings(current).replicate
+    if _RERUN not in _workflow_of(stored.dir).stages:
+        raise BadInput(f"{stored.dir / WORKFLOW_COPY} has no stage {_RERUN}. Copy it there from the default workflow.")
 
     async def work() -> None:
         async with session(stored.dir.path, on_event=on_event, **current) as run:
@@ -72,7 +76,7 @@ def reproduce(reference: Place | None = None, *, on_event: Listener | None = Non
                 await run.executor.install(packages, wheels_only=packages != run.state.goal.packages)
             ask_again(run)
             after = (*_CHECK_PAPER, *_REPLICATE) if replicate else _RENEW_PAPER if stored.paper else ()
-            await _run_stages(run, "ors_run_reproduce", *after)
+            await _run_stages(run, _RERUN, *after)
 
     blocking(work())
     return dict(json.loads((stored.dir / REPORT).read_bytes()))
@@ -93,7 +97,7 @@ def _publishing(
             digest = await _renew_bundle(run)
             if has_paper:
                 unchanged = digest.encode() in (run.dir / "full_paper.tex").read_bytes()
-                await _run_stages(run, *(_CHECK_PAPER if unchanged else ("ors_run_reproduce", *_RENEW_PAPER)))
+                await _run_stages(run, *(_CHECK_PAPER if unchanged else (_RERUN, *_RENEW_PAPER)))
             earlier = publishing.read_publication(run.dir)
             try:
                 return await act(run, offline)
@@ -127,8 +131,12 @@ async def _renew_bundle(run: RunContext) -> str:
     return digest
 
 
+def _workflow_of(folder: RunDir) -> Workflow:
+    return load_workflow(folder / WORKFLOW_COPY if (folder / WORKFLOW_COPY).exists() else None)
+
+
 async def _run_stages(run: RunContext, *names: str) -> None:
-    workflow = load_workflow(next(run.dir.path.glob(WORKFLOW_COPY), None))
+    workflow = _workflow_of(run.dir)
     async with Toolbox(workflow, run) as skills:
         await run_workflow(run, workflow, skills, only=[name for name in names if name in workflow.stages])
 

@@ -9,6 +9,7 @@ from ari.config.section import Duration, Light, Section
 
 
 class PublishingSettings(Section):
+    publish: bool = Field(False, description="Also stage the bundle as a part of the run, with publish.yaml's backend.")
     local_tarball_out: Path | None = Field(None, description="Where `local-tarball` writes; by default the run folder.")
     registry_url: str | None = Field(None, description="An ARI registry; its token is the key `ARI_REGISTRY_TOKEN`.")
     registry_name: str | None = Field(None, description="Which of the configured registries to use.")

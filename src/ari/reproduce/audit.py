@@ -10,9 +10,8 @@ from ari.context import RunContext
 from ari.errors import ModelFailed
 from ari.llm.messages import user
 from ari.prompts import prompt
-from ari.reproduce.drafting import Envelope
 from ari.reproduce.paper_text import words_of
-from ari.reproduce.rubric import Flag, Task
+from ari.reproduce.rubric import Envelope, Flag, Task
 
 ROLE = "audit"
 

@@ -13,15 +13,14 @@ from ari.context import RunContext
 from ari.errors import ModelFailed
 from ari.llm.messages import user
 from ari.prompts import prompt
-from ari.records import Record, fingerprint, sha256
+from ari.records import fingerprint, sha256
 from ari.reproduce.paper_text import words_of
-from ari.reproduce.rubric import Category, FineCategory, Rationale, Task
-from ari.reproduce.together import together
+from ari.reproduce.rubric import LOG, SCRIPT, USUAL_RUNTIME, Category, Contract, Envelope, FineCategory, Rationale, Task
+from ari.tasks import together
 
 ROLE = "rubric"
 LEAVES_PER_CALL = 25
-SHORTEST_RUNTIME, LONGEST_RUNTIME, USUAL_RUNTIME = 60, 43_200, 21_600
-SCRIPT, LOG = "reproduce.sh", "reproduce.log"
+SHORTEST_RUNTIME, LONGEST_RUNTIME = 60, 43_200
 
 
 def _nearest(vocabulary: Sequence[str]) -> BeforeValidator:
@@ -63,29 +62,6 @@ class Draft(BaseModel):
     parts: list[Part] = Field(min_length=1, max_length=20)
     expected_artifacts: list[str]
     max_runtime_sec: int
-
-
-class Contract(Record):
-    script_path: str = SCRIPT
-    max_runtime_sec: int = USUAL_RUNTIME
-    expected_artifacts: tuple[str, ...] = ()
-
-
-class Envelope(Record):
-    """`ors_rubric.json`."""
-
-    version: str = "3"
-    paper_sha256: str
-    rubric_sha256: str = ""
-    generator: dict[str, Any]
-    reproduce_contract: Contract
-    audit: dict[str, Any] | None = None
-    rubric: Task
-
-    def sealed(self) -> "Envelope":
-        return self.model_copy(
-            update={"rubric_sha256": fingerprint(self.model_dump(exclude={"rubric_sha256", "audit"}))}
-        )
 
 
 def leaf_target(run: RunContext, paper: str) -> int:

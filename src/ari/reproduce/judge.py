@@ -14,11 +14,10 @@ from ari.errors import ModelFailed
 from ari.llm.messages import user
 from ari.prompts import prompt
 from ari.records import fingerprint
-from ari.reproduce.drafting import SCRIPT, Envelope
 from ari.reproduce.paper_text import words_of
 from ari.reproduce.replicator import Replica
-from ari.reproduce.rubric import Task
-from ari.reproduce.together import together
+from ari.reproduce.rubric import SCRIPT, Envelope, Task
+from ari.tasks import together
 
 ROLE = "grade"
 CONTROL_LIMIT = 0.05

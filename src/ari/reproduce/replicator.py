@@ -17,8 +17,8 @@ from ari.llm.messages import user
 from ari.llm.replies import code_blocks
 from ari.prompts import prompt
 from ari.records import Record, fingerprint, sha256
-from ari.reproduce.drafting import LOG, SCRIPT, Contract
 from ari.reproduce.rerun import execution_record
+from ari.reproduce.rubric import LOG, SCRIPT, Contract
 
 ROLE = "replicate"
 SANDBOX = "repro_sandbox"

@@ -1,35 +1,37 @@
 """`reproducibility_report.json`: the re-run and the replication, side by side."""
 
 import json
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from ari.errors import ToolError
 from ari.records import sha256
-from ari.reproduce.drafting import Envelope
 from ari.reproduce.paper_text import paper_text
 from ari.reproduce.replicator import Replica
+from ari.reproduce.rubric import Envelope
 from ari.rundir.paths import RunDir
 
 REPORT = "reproducibility_report.json"
 RERUN, RUBRIC, REPLICA, GRADE = "ors_phase1.json", "ors_rubric.json", "ors_replicator.json", "ors_grade.json"
 
 Json = dict[str, Any]
+Shape = TypeVar("Shape", Envelope, Replica)
 
 
 def read_envelope(run: RunDir) -> Envelope:
-    try:
-        return Envelope.model_validate_json((run / RUBRIC).read_bytes()).sealed()
-    except (FileNotFoundError, ValidationError) as error:
-        raise ToolError(f"{RUBRIC} is missing or damaged. `ari reproduce --replicate` writes it.") from error
+    return _stored(run, RUBRIC, Envelope).sealed()
 
 
 def read_replica(run: RunDir) -> Replica:
+    return _stored(run, REPLICA, Replica)
+
+
+def _stored(run: RunDir, name: str, shape: type[Shape]) -> Shape:
     try:
-        return Replica.model_validate_json((run / REPLICA).read_bytes())
+        return shape.model_validate_json((run / name).read_bytes())
     except (FileNotFoundError, ValidationError) as error:
-        raise ToolError(f"{REPLICA} is missing or damaged. `ari reproduce --replicate` writes it.") from error
+        raise ToolError(f"{name} is missing or damaged. `ari reproduce --replicate` writes it.") from error
 
 
 def write_report(run: RunDir) -> Json:

@@ -6,24 +6,24 @@ import re
 import shlex
 import shutil
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ari.bundle.curation import PUBLISHED
 from ari.bundle.kit.comparing import choose
 from ari.bundle.manifest import Manifest, check_bundle
-from ari.bundle.recipe import RECIPE, measuring_seconds
+from ari.bundle.recipe import RECIPE, data_place, measuring_seconds
 from ari.context import RunContext
 from ari.evidence.files import read_regular, remove_tree
 from ari.executors.protocol import Handover, Job, JobResult, Step
 from ari.records import fingerprint
+from ari.reproduce.rubric import LOG, SCRIPT
 from ari.rundir.events import Input
 from ari.text import one_line
 
 LEAST_BUDGET = 2.0
 MAX_REPORT_BYTES = 64 * 2**20
 REQUEST = "rerun/request"
-LOG = "reproduce.log"
 
 Json = dict[str, Any]
 
@@ -38,7 +38,7 @@ def ask_again(run: RunContext) -> None:
 
 async def rerun(run: RunContext) -> Json:
     manifest = await asyncio.to_thread(check_bundle, run.dir / PUBLISHED)
-    if not {"reproduce.sh", RECIPE} <= set(manifest.paths):
+    if not {SCRIPT, RECIPE} <= set(manifest.paths):
         summary = "publish.yaml leaves reproduce.sh or scripts/ out of the bundle, so it cannot be run."
         return {"verdict": "not_run", "summary": summary, "bundle_sha256": manifest.bundle_sha256, "executed": False}
     request = run.state.remembered.get(REQUEST, {})
@@ -60,6 +60,13 @@ def _stated(run: RunContext) -> list[str] | None:
     return [f"C{n}" if n else "baseline" for n in sorted(set(map(int, re.findall(r"\bcfg(\d+)_", anchors))))]
 
 
+def _lacking(run: RunContext, manifest: Manifest) -> list[Input]:
+    """The shared and hidden inputs of which the bundle holds nothing."""
+    bundled = {str(place) for path in map(PurePosixPath, manifest.paths) for place in (path, *path.parents)}
+    optional = (file for file in run.state.inputs.values() if file.shared or file.access == "hidden")
+    return [file for file in optional if data_place(file.path) not in bundled]
+
+
 class _Rerun:
     def __init__(self, run: RunContext, key: str, manifest: Manifest, stated: list[str] | None) -> None:
         self.run, self.key, self.manifest, self.stated = run, key, manifest, stated
@@ -70,13 +77,7 @@ class _Rerun:
             self.budget = max(self.budget, recipe["budget"])
         # Each command has its own limit. This one leaves room for a slow machine, and for one command that hangs.
         self.timeout = 10 * sum(trial["seconds"] for trial in choose(recipe, self.budget, stated)) + run.timeout + 60
-        bundled = set(manifest.paths)
-        self.lacking = [
-            file
-            for file in run.state.inputs.values()
-            if (file.shared or file.access == "hidden")
-            and not any(path == f"data/{file.path}" or path.startswith(f"data/{file.path}/") for path in bundled)
-        ]
+        self.lacking = _lacking(run, manifest)
 
     async def execute(self) -> Json:
         if not self.run.executor.has(self.key):
@@ -113,7 +114,7 @@ class _Rerun:
     def _step(self, name: str, *options: str, handover: Handover | None = None) -> Step:
         bundle, supply = self.folder / "bundle", self.folder / f"supply-{name}"
         command = [
-            *("sh", str(bundle / "reproduce.sh"), *options, "--work", ".", "--report", "report.json"),
+            *("sh", str(bundle / SCRIPT), *options, "--work", ".", "--report", "report.json"),
             *("--supply", str(supply), "--budget", str(self.budget)),
             *(() if self.stated is None else ("--only", *self.stated)),
         ]

@@ -1,4 +1,4 @@
-"""A rubric in PaperBench's format: a weighted tree whose leaves pass or fail."""
+"""A rubric in PaperBench's format: a weighted tree whose leaves pass or fail, and the file that holds one."""
 
 import math
 from collections import Counter
@@ -10,9 +10,11 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import from_json
 
 from ari.errors import BadInput
-from ari.records import Record
+from ari.records import Record, fingerprint
 
 MAX_FILE_BYTES = 16 * 2**20
+SCRIPT, LOG = "reproduce.sh", "reproduce.log"
+USUAL_RUNTIME = 21_600
 
 Category = Literal["Code Development", "Code Execution", "Result Analysis"]
 FineCategory = Literal[
@@ -66,6 +68,29 @@ class Task(Record):
             return grades[self.id]
         total = math.fsum(child.weight for child in self.sub_tasks)
         return math.fsum(child.weight * child.score(grades) for child in self.sub_tasks) / total if total else 0.0
+
+
+class Contract(Record):
+    script_path: str = SCRIPT
+    max_runtime_sec: int = USUAL_RUNTIME
+    expected_artifacts: tuple[str, ...] = ()
+
+
+class Envelope(Record):
+    """`ors_rubric.json`."""
+
+    version: str = "3"
+    paper_sha256: str
+    rubric_sha256: str = ""
+    generator: dict[str, Any]
+    reproduce_contract: Contract
+    audit: dict[str, Any] | None = None
+    rubric: Task
+
+    def sealed(self) -> "Envelope":
+        return self.model_copy(
+            update={"rubric_sha256": fingerprint(self.model_dump(exclude={"rubric_sha256", "audit"}))}
+        )
 
 
 def read_rubric(file: Path) -> Task:

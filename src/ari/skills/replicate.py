@@ -6,11 +6,12 @@ from ari.agent.tool import Caller, Tool
 from ari.context import RunContext
 from ari.errors import ModelFailed
 from ari.reproduce.audit import audit
-from ari.reproduce.drafting import Envelope, draft_rubric
+from ari.reproduce.drafting import draft_rubric
 from ari.reproduce.judge import grade
 from ari.reproduce.paper_text import paper_text
 from ari.reproduce.replicator import replicate
 from ari.reproduce.report import GRADE, REPLICA, RUBRIC, read_envelope, read_replica, write_report
+from ari.reproduce.rubric import Envelope
 
 
 @Tool

@@ -49,14 +49,22 @@ async def call_tool(run: RunContext, stage: Stage, tool: Tool, arguments: Mappin
 
 def save_result(run: RunContext, stage: Stage, result: Any, written: Container[str]) -> None:
     """Write the files under `outputs:`, except those that the tool has `written` itself."""
-    fields = result if isinstance(result, dict) else {}
     for key, name in stage.outputs.items():
         if name in written or name in stage.writes:
             continue
-        field = {"file": "latex" if name.endswith(".tex") else None, "bib_file": "bib"}.get(key, key)
-        content = fields.get(field, result if key == "file" else None)
-        if key == "file" and name.endswith(".pdf") and Path(str(fields.get("pdf_path"))).is_file():
-            run.dir.write(name, Path(fields["pdf_path"]).read_bytes())
+        content = _part_for(key, name, result)
+        if isinstance(content, bytes):
+            run.dir.write(name, content)
         elif content is not None:
             plain = isinstance(content, str) and not name.endswith(".json")
             run.dir.write(name, run.keys.mask(content if plain else pretty_json(content).decode()))
+
+
+def _part_for(key: str, name: str, result: Any) -> Any:
+    """What the entry `key: name` of `outputs:` takes of a result."""
+    fields = result if isinstance(result, dict) else {}
+    if key != "file":
+        return fields.get("bib" if key == "bib_file" else key)
+    if name.endswith(".pdf") and (pdf := Path(str(fields.get("pdf_path")))).is_file():
+        return pdf.read_bytes()
+    return fields.get("latex", result) if name.endswith(".tex") else result

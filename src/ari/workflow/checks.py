@@ -8,7 +8,7 @@ from ari.config.settings import Settings
 from ari.errors import BadInput
 from ari.skills.catalog import ORCHESTRATOR, SKILLS
 from ari.workflow.document import unknown
-from ari.workflow.entries import Skill, Stage
+from ari.workflow.entries import React, Skill, Stage
 from ari.workflow.templates import VARIABLE, names_in
 from ari.workflow.variables import Open
 
@@ -74,21 +74,24 @@ def check_stage(stage: Stage, skills: Mapping[str, Skill], variables: Mapping[st
             raise stage.problem(key, unknown(f"tool of {stage.skill}", tool, SKILLS[stage.skill].tools))
     for name in set(stage.load_inputs) - set(stage.arguments):
         raise stage.problem("load_inputs", unknown("input", name, stage.arguments))
-    if stage.when and stage.when not in Settings.model_fields:
-        raise stage.problem("when", unknown("setting", stage.when, Settings.model_fields))
+    for key in ("when", "enabled_by"):
+        if (setting := getattr(stage, key)) is not None and setting not in Settings.model_fields:
+            raise stage.problem(key, unknown("setting", setting, Settings.model_fields))
     for key in ("inputs", "params"):
         for name, value in getattr(stage, key).items():
             _check_templates(value, variables, stage.where(key, name))
     if stage.react:
-        phases = PHASES - {"all", "none"} | {phase for skill in skills.values() for phase in skill.phase}
-        if stage.react.agent_phase not in phases:
-            raise BadInput(
-                f"{stage.where('react', 'agent_phase')}: {unknown('phase', stage.react.agent_phase, phases)}"
-            )
-        own = {name.removesuffix("_from"): Open() for name in stage.arguments} | {"sandbox": None}
-        own |= {"pre": Open()} if stage.pre_tool else {}
-        for key in ("system_prompt", "user_prompt"):
-            _check_templates(getattr(stage.react, key), {**variables, **own}, stage.where("react", key))
+        _check_agent(stage, stage.react, skills, variables)
+
+
+def _check_agent(stage: Stage, agent: React, skills: Mapping[str, Skill], variables: Mapping[str, Any]) -> None:
+    phases = PHASES - {"all", "none"} | {phase for skill in skills.values() for phase in skill.phase}
+    if agent.agent_phase not in phases:
+        raise BadInput(f"{stage.where('react', 'agent_phase')}: {unknown('phase', agent.agent_phase, phases)}")
+    own = {name.removesuffix("_from"): Open() for name in stage.arguments} | {"sandbox": None}
+    own |= {"pre": Open()} if stage.pre_tool else {}
+    for key in ("system_prompt", "user_prompt"):
+        _check_templates(getattr(agent, key), {**variables, **own}, stage.where("react", key))
 
 
 def check_settings_named(stage: Stage) -> None:

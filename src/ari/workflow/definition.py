@@ -9,7 +9,7 @@ from typing import Any
 from ari.config.keys import Keys, env_folders
 from ari.skills.catalog import SKILLS
 from ari.workflow import checks
-from ari.workflow.document import Located, read_document, unknown, write_document
+from ari.workflow.document import Located, parse_document, read_source, unknown, write_document
 from ari.workflow.entries import Skill, Stage, read_entry, skill_name
 from ari.workflow.graph import Graph
 from ari.workflow.settings import PUBLISHED, TOP_LEVEL, WITHOUT_JOB, read_settings, section_of
@@ -43,10 +43,11 @@ class Workflow:
 def load_workflow(overlay: Path | None = None) -> Workflow:
     """Raises BadInput, with the place in the file, for all that can be found without starting a skill."""
     notes: list[str] = []
-    document, settings, stored = _default(), {}, False
-    if overlay is not None:
-        folder = overlay.expanduser().resolve().parent
-        given = _anchored(read_document(overlay.expanduser()), folder)
+    document, settings, stored = _default(), {}, True
+    # Most runs hold a plain copy of the default, which the quick parser has just read.
+    if overlay is not None and (source := read_source(overlay := overlay.expanduser())) != DEFAULT.read_bytes():
+        folder = overlay.resolve().parent
+        given = _anchored(parse_document(source, overlay), folder)
         _normalise(given, folder, notes)
         stored = given.get("complete") is True
         settings = read_settings(given, Keys.load(env_folders(folder)), notes, stored=stored)
@@ -62,14 +63,14 @@ def load_workflow(overlay: Path | None = None) -> Workflow:
     known = outline(stages, variables)
     for stage in stages.values():
         checks.check_stage(stage, skills, known)
-        if overlay is not None and not stored:
+        if not stored:
             checks.check_settings_named(stage)
     return Workflow(settings, skills, stages, Graph(stages), variables, disabled, notes, document)
 
 
 @cache
 def _default() -> Located:
-    return read_document(DEFAULT, trusted=True)
+    return parse_document(DEFAULT.read_bytes(), DEFAULT, trusted=True)
 
 
 def _anchored(value: Any, folder: Path) -> Any:

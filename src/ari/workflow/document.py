@@ -65,8 +65,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     return f"there is no {kind} {name!r}. {advice}"
 
 
-def read_document(file: Path, *, trusted: bool = False) -> Located:
-    """A trusted file goes through the quick C parser, which deep nesting would crash."""
+def read_source(file: Path) -> bytes:
     try:
         with file.open("rb") as stream:
             data = stream.read(MAX_BYTES + 1)
@@ -74,6 +73,11 @@ def read_document(file: Path, *, trusted: bool = False) -> Located:
         raise BadInput(f"Cannot read the workflow file {file}: {error.strerror}. Check the path.") from error
     if len(data) > MAX_BYTES:
         raise BadInput(f"{file} is over {MAX_BYTES // 1024} kB. Move long texts to files, and use `load_inputs`.")
+    return data
+
+
+def parse_document(data: bytes, file: Path, *, trusted: bool = False) -> Located:
+    """A trusted file goes through the quick C parser, which deep nesting would crash."""
     try:
         root = yaml.compose(data, getattr(yaml, "CBaseLoader", yaml.BaseLoader) if trusted else yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
@@ -126,8 +130,9 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
-        misread = data.lower() in _WORDS or _NUMBER.match(data)
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style="'" if misread else None)
+        # YAML takes these three for line ends unless they are escaped.
+        misread = data.lower() in _WORDS or _NUMBER.match(data) or re.search("[\x85\u2028\u2029]", data)
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style='"' if misread else None)
 
 
 _Dumper.add_representer(Located, _Dumper.represent_dict)

@@ -10,6 +10,7 @@ from typing import Any
 from ari.context import RunContext
 from ari.errors import AriError, BadInput, PaperRefused, RunFailed, Stopped
 from ari.rundir.events import StageFinished, StageStarted
+from ari.tasks import first_cause, together
 from ari.text import cut_middle
 from ari.workflow import variables
 from ari.workflow.calling import call_tool, save_result, with_files_loaded
@@ -19,8 +20,8 @@ from ari.workflow.document import unknown
 from ari.workflow.entries import Stage
 from ari.workflow.history import MET, History
 from ari.workflow.inputs import Inputs, gather_inputs
+from ari.workflow.loops import Loop
 from ari.workflow.react import run_react
-from ari.workflow.templates import as_text
 from ari.workflow.toolbox import Toolbox
 
 MAX_REASON = 8000
@@ -60,7 +61,7 @@ class _Pass:
         self._on = {name for name, stage in workflow.stages.items() if stage.is_on(run.settings)}
         self._chosen = set(run.state.finished_stages) if replay else self._on
         self._whole = True
-        self._failures: dict[str, Exception] = {}
+        self._failures: dict[str, BaseException] = {}
         self._unmet: set[str] = set()
         self.forced: set[str] = set()
 
@@ -76,7 +77,7 @@ class _Pass:
         tasks: dict[str, asyncio.Task[None]] = {}
         for name in self._graph.order:
             tasks[name] = asyncio.create_task(self._in_turn(name, [tasks[other] for other in self._graph.waits[name]]))
-        await _all_or_none(list(tasks.values()))
+        await together(tasks.values())
         for error in self._failures.values():
             if isinstance(error, PaperRefused):
                 raise error
@@ -88,7 +89,7 @@ class _Pass:
         for task in earlier:
             await asyncio.shield(task)
         await self._settle(name)
-        while name in self._graph.loops and self._begin_another_round(self._workflow.stages[name]):
+        while name in self._graph.loops and self._begin_another_round(name):
             for repeated in self._graph.loops[name]:
                 await self._settle(repeated, again=True)
 
@@ -110,7 +111,7 @@ class _Pass:
             try:
                 await self._update(stage, forced or self._replay, again)
             except Exception as error:  # noqa: BLE001 - A fault in one stage must not cost the work of the others.
-                if isinstance(cause := _first(error), Stopped):
+                if isinstance(cause := first_cause(error), Stopped):
                     raise cause from None
                 self._fail(stage, cause)
 
@@ -118,10 +119,8 @@ class _Pass:
         run, history = self._run, self._history
         if not again:
             await self._enter_loop(stage, forced)
-        loop = self._loop(stage.name)
-        inputs = await gather_inputs(
-            run, self._workflow, history, stage, loop.get("feedback", ""), loop.get("round", 0)
-        )
+        loop = Loop.load(run, self._graph.loop_of(stage.name))
+        inputs = await gather_inputs(run, self._workflow, history, stage, loop)
         if not forced and history.is_current(stage, inputs.digest):
             history.record(history.succeeded[stage.name])
             return
@@ -133,15 +132,16 @@ class _Pass:
         result = await self._call(stage, inputs)
         outputs = await asyncio.to_thread(digests_in, run.dir.path, stage.files)
         history.keep_outputs(stage, outputs)
-        skipped = result.get("skipped") if isinstance(result, dict) else None
+        said = result.get("skipped") if isinstance(result, dict) else None
+        why_skipped = said if isinstance(said, str) else ""
         history.record(
             StageFinished(
                 stage=stage.name,
-                status="skipped" if skipped and isinstance(skipped, str) else "done",
+                status="skipped" if why_skipped else "done",
                 inputs=inputs.once_written(outputs).digest,
                 outputs=outputs,
                 result=run.blobs.put_text(json.dumps(result, ensure_ascii=False)),
-                reason=skipped if isinstance(skipped, str) else "",
+                reason=why_skipped,
             )
         )
 
@@ -157,7 +157,7 @@ class _Pass:
         save_result(run, stage, result, written)
         return result
 
-    def _fail(self, stage: Stage, error: Exception) -> None:
+    def _fail(self, stage: Stage, error: BaseException) -> None:
         self._failures[stage.name] = error
         self._unmet.add(stage.name)
         trace = "" if isinstance(error, AriError) else "\n" + "".join(traceback.format_exception(error))
@@ -165,59 +165,35 @@ class _Pass:
         reason = cut_middle(_reason(error) + trace, MAX_REASON).encode(errors="replace").decode()
         self._history.record(StageFinished(stage=stage.name, status="failed", outputs=outputs, reason=reason))
 
-    def _loop(self, name: str) -> dict[str, Any]:
-        """Where the loop around this stage stands, if there is one."""
-        return dict(self._run.state.remembered.get(f"workflow/loop/{self._graph.loop_of(name)}", {}))
-
     async def _enter_loop(self, stage: Stage, forced: bool) -> None:
         """A loop goes on where it was, unless the inputs of its first stage changed."""
         last = self._graph.loop_of(stage.name)
-        if last and self._graph.loops[last][0] == stage.name:
-            inputs = await gather_inputs(self._run, self._workflow, self._history, stage)
-            begun = replace(
-                inputs, unwatched={*self._history.paper, *digests_in(self._run.dir.path, stage.files)}
-            ).digest
-            if forced or self._loop(last).get("begun") != begun:
-                self._run.journal.remember(f"workflow/loop/{last}", {"begun": begun, "round": 0})
+        if last is None or self._graph.loops[last][0] != stage.name:
+            return
+        inputs = await gather_inputs(self._run, self._workflow, self._history, stage, Loop())
+        rewritten = {*self._history.paper, *digests_in(self._run.dir.path, stage.files)}
+        begun = replace(inputs, unwatched=rewritten).digest
+        if forced or Loop.load(self._run, last).begun != begun:
+            Loop(begun).save(self._run, last)
 
-    def _begin_another_round(self, stage: Stage) -> bool:
-        loop = self._loop(stage.name)
-        if not self._chosen >= self._on & set(self._graph.loops[stage.name]) or stage.name in self._unmet:
+    def _begin_another_round(self, last: str) -> bool:
+        body = self._graph.loops[last]
+        if last in self._unmet or not self._chosen >= {last, *self._on.intersection(body)}:
             return False
-        result = variables.result_of(self._run, self._run.state.finished_stages.get(stage.name))
-        if stage.name not in self._chosen or not isinstance(result, dict):
+        result = variables.result_of(self._run, self._run.state.finished_stages.get(last))
+        loop = Loop.load(self._run, last).next_round(self._workflow.stages[last], result)
+        if loop is None:
             return False
-        score, threshold = result.get("score"), stage.loop_threshold
-        poor = threshold is not None and isinstance(score, int | float) and score < threshold
-        if loop.get("round", 0) >= stage.loop_max_iterations or not (poor or result.get(stage.loop_when_result_key)):
-            return False
-        loop |= {"round": loop.get("round", 0) + 1, "feedback": as_text(result.get("feedback", result))}
-        self._run.journal.remember(f"workflow/loop/{stage.name}", loop)
-        for name in self._graph.loops[stage.name]:
+        loop.save(self._run, last)
+        for name in body:
             self._unmet.discard(name)
             self._failures.pop(name, None)
         return True
-
-
-async def _all_or_none(tasks: list[asyncio.Task[None]]) -> None:
-    """When one raises, or this is cancelled, the others are cancelled once, and may clean up in peace."""
-    try:
-        done = (await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION))[0] if tasks else set()
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-    for task in done:
-        task.result()
-
-
-def _first(error: Exception) -> Exception:
-    return _first(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error
 
 
 def _stamps(run: RunContext, stage: Stage) -> dict[str, int]:
     return {name: (run.dir / name).stat().st_mtime_ns for name in stage.outputs.values() if (run.dir / name).exists()}
 
 
-def _reason(error: Exception) -> str:
+def _reason(error: BaseException) -> str:
     return str(error) if isinstance(error, AriError) else f"{type(error).__name__}: {error}"

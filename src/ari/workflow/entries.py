@@ -84,6 +84,7 @@ class Stage(Entry):
     tool: str = ""
     phase: str = ""  # A label for readers.
     enabled: bool = True
+    enabled_by: str | None = None  # A setting that overrides `enabled: false`.
     when: str | None = None  # A setting that must be on.
     depends_on: Names = ()
     after: Names = ()  # It waits for these too, but runs whether or not they succeed.
@@ -120,7 +121,8 @@ class Stage(Entry):
         return [self.react.system_prompt, self.react.user_prompt] if self.react else []
 
     def is_on(self, settings: Settings) -> bool:
-        return self.enabled and (self.when is None or bool(getattr(settings, self.when)))
+        enabled = self.enabled or (self.enabled_by is not None and bool(getattr(settings, self.enabled_by)))
+        return enabled and (self.when is None or bool(getattr(settings, self.when)))
 
     @property
     def files(self) -> list[str]:

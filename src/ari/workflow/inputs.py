@@ -14,6 +14,7 @@ from ari.workflow.definition import Workflow
 from ari.workflow.digests import digest_of, digests_in
 from ari.workflow.entries import Stage
 from ari.workflow.history import MET, History
+from ari.workflow.loops import Loop
 from ari.workflow.templates import look_up, map_strings, names_in, render, strings_in
 
 
@@ -38,12 +39,10 @@ class Inputs:
         return replace(self, files=self.files | own)
 
 
-async def gather_inputs(
-    run: RunContext, workflow: Workflow, history: History, stage: Stage, feedback: str = "", loop_round: int = 0
-) -> Inputs:
+async def gather_inputs(run: RunContext, workflow: Workflow, history: History, stage: Stage, loop: Loop) -> Inputs:
     names = names_in([stage.arguments, stage.prompts])
     roots = {name.partition(".")[0] for name in names}
-    known = variables.values(run, workflow.stages, workflow.variables, feedback, roots)
+    known = variables.values(run, workflow.stages, workflow.variables, loop.feedback, roots)
     arguments = render(stage.arguments, known)
     earlier = {
         name: [last.status, last.result, last.outputs] if last.status in MET else None
@@ -58,7 +57,7 @@ async def gather_inputs(
         run.settings.model_dump(mode="json", include=set(stage.settings)),
         arguments,
         earlier,
-        loop_round,
+        loop.round,
     ]
     named, code = list(strings_in(arguments)), f"{skill.path}/src" if skill and skill.path else None
     if skill:

@@ -19,6 +19,7 @@ from ari.agent.tool import Caller, Tool
 from ari.config.keys import MASK, Keys
 from ari.errors import ToolError
 from ari.llm.messages import ToolSpec
+from ari.tasks import first_cause
 from ari.text import format_duration
 from ari.workflow.entries import Skill
 from ari.workflow.templates import VARIABLE, expand, map_strings, strings_in
@@ -155,11 +156,10 @@ class _Connection:
         watched: list[asyncio.Future[Any]] = [work, self.task]
         await asyncio.wait(watched, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
         over = next((future for future in watched if future.done()), None)
-        error = over.exception() if over and not over.cancelled() else None
-        if over is work and error is None:
+        raised = over.exception() if over and not over.cancelled() else None
+        if over is work and raised is None:
             return work.result()
-        while isinstance(error, ExceptionGroup):
-            error = error.exceptions[0]
+        error = raised and first_cause(raised)
         if over is work and isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
             raise ToolError(f"refused the call: {error}")
         # Calls under way may still finish here; later ones get a new server.

@@ -47,7 +47,8 @@ class Toolbox:
             if stage.is_on(self._run.settings)
             and (stage.name not in default or _call_of(stage) != _call_of(default[stage.name]))
         ]
-        phases = {NODES, *(stage.react.agent_phase for stage in own if stage.react)}
+        phases = {stage.react.agent_phase for stage in own if stage.react}
+        phases |= {NODES} if _may_search(self._run) else set()
         called = {stage.skill for stage in own if stage.tools}
         users = [skill for skill in workflow.skills.values() if not skill.built_in]
         used = [skill for skill in users if skill.name in called or any(map(skill.serves, phases))]
@@ -141,6 +142,10 @@ class Toolbox:
                     raise BadInput(f"{place}: {unknown(f'argument of {name}', argument, known)}")
             for argument in set(schema.get("required", ())) - set(given):
                 raise stage.problem("tool", f"{name} needs {argument!r}. Give it under `inputs:`.")
+
+
+def _may_search(run: RunContext) -> bool:
+    return run.state.confirmation is None or sum(node.finished for node in run.state.tree) < run.settings.max_nodes
 
 
 def _call_of(stage: Stage) -> object:

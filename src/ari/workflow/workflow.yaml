@@ -143,6 +143,7 @@ pipeline:
   - stage: ear_publish
     description: Publish the bundle.
     enabled: false
+    enabled_by: publish
     skill: transform
     tool: publish_ear
     depends_on: [ear_curate]
