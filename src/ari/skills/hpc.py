@@ -1,9 +1,6 @@
 """Scheduler jobs and container images, as thin names over the executor: sandboxed, and within the user's resources."""
 
-import asyncio
 import os
-import re
-import secrets
 import shlex
 import shutil
 from pathlib import Path
@@ -16,89 +13,9 @@ from ari.agent.tool import Caller, Tool
 from ari.config.section import Duration
 from ari.context import RunContext
 from ari.errors import ToolError
-from ari.evidence.measuring import SEARCH_SEED
 from ari.executors.containers import FILE_ENGINES
-from ari.executors.protocol import Job, Step, StepResult
-from ari.records import Record
-from ari.text import cut_middle
-
-_MAX_OPEN_JOBS = 4  # For one node.
-_MAX_OUTPUT = 8000
-_waiting: dict[Path, asyncio.Task[None]] = {}
-
-
-class _Submission(Record):
-    """Kept on disk, so that a resumed node can still ask about its job."""
-
-    node: str | None
-    step: Step
-    queued: bool = True
-    result: StepResult | None = None
-
-
-def _file(run: RunContext, job_id: str) -> Path:
-    return run.dir / f"node_jobs/{job_id}.json"
-
-
-def _save(run: RunContext, job_id: str, submission: _Submission) -> None:
-    run.dir.write_json(f"node_jobs/{job_id}.json", submission)
-
-
-def _load(caller: Caller, job_id: str) -> _Submission:
-    file = _file(caller.run, job_id)
-    if re.fullmatch(r"job-[0-9a-f]+", job_id) and file.exists():
-        submission = _Submission.model_validate_json(file.read_bytes())
-        if submission.node == caller.node:
-            return submission
-    raise ToolError(f"You have no job {job_id!r}. Use an id that slurm_submit gave you.")
-
-
-def _follow(run: RunContext, job_id: str, submission: _Submission) -> asyncio.Task[None]:
-    async def finish() -> None:
-        job = Job(job_id, [submission.step], queued=submission.queued, owner=submission.node)
-        result = await run.executor.run(job)
-        _save(run, job_id, submission.model_copy(update={"result": result.steps[0]}))
-        run.executor.forget(job_id)
-
-    file = _file(run, job_id)
-    if file not in _waiting:
-        _waiting[file] = asyncio.create_task(finish(), name=str(submission.step.folder))
-        _waiting[file].add_done_callback(lambda _: _waiting.pop(file))
-    return _waiting[file]
-
-
-async def _submit(caller: Caller, step: Step, *, wait: bool = True, queued: bool = True) -> dict[str, Any]:
-    if sum(task.get_name() == str(caller.folder) for task in _waiting.values()) >= _MAX_OPEN_JOBS:
-        raise ToolError(f"You have {_MAX_OPEN_JOBS} jobs under way. Wait with job_status, or use job_cancel.")
-    job_id = f"job-{secrets.token_hex(4)}"
-    _save(caller.run, job_id, _Submission(node=caller.node, step=step, queued=queued))
-    return await _status(caller, job_id, wait)
-
-
-async def _status(caller: Caller, job_id: str, wait: bool) -> dict[str, Any]:
-    if (submission := _load(caller, job_id)).result is None:
-        task = _follow(caller.run, job_id, submission)
-        if not wait:
-            return {"job_id": job_id, "status": "queued or running"}
-        with caller.clock.paused():
-            await task
-        submission = _load(caller, job_id)
-        caller.clock.charge(submission.result.seconds if submission.result else 0)
-    result = submission.result
-    assert result is not None
-    status = result.problem or "succeeded"
-    return {"job_id": job_id, "status": status, "output": cut_middle(result.output, _MAX_OUTPUT)}
-
-
-def _step(caller: Caller, command: str, work_dir: str, walltime: float | None, image: Path | None = None) -> Step:
-    if walltime and walltime > caller.run.timeout:
-        raise ToolError(f"The user allows {caller.run.timeout:g} s for one command. Ask for no more wall time.")
-    if caller.folder / work_dir != caller.folder:
-        command = f"cd {shlex.quote('./' + relative_path(caller, work_dir))} || exit\n{command}"
-    inputs = [path for path in caller.readable if not path.is_relative_to(caller.folder)]
-    env = {"ARI_SEED": str(SEARCH_SEED), "ARI_SPLIT": "search"}
-    network = caller.run.state.goal.network
-    return Step(command, caller.folder, walltime or caller.run.timeout, inputs, env, network, image=image)
+from ari.executors.protocol import Step
+from ari.skills.jobs import cancel, open_jobs, status_of, step_for, submit
 
 
 @Tool
@@ -109,30 +26,20 @@ async def slurm_submit(
 
     Waiting costs you nothing. With wait=false, ask job_status later.
     """
-    return await _submit(caller, _step(caller, script, work_dir, walltime), wait=wait)
+    return await submit(caller, step_for(caller, script, work_dir, walltime), wait=wait)
 
 
 @Tool
 async def job_status(caller: Caller, job_id: str, wait: bool = True) -> dict[str, Any]:
     """Wait for one of your jobs, and give its outcome and output."""
-    return await _status(caller, job_id, wait)
+    return await status_of(caller, job_id, wait)
 
 
 @Tool
 async def job_cancel(caller: Caller, job_id: str) -> dict[str, Any]:
     """End one of your jobs."""
-    if (submission := _load(caller, job_id)).result is None:
-        task = _waiting.get(_file(caller.run, job_id))
-        if task is None and caller.run.executor.has(job_id):  # From before a resume: rejoin it in order to end it.
-            task = _follow(caller.run, job_id, submission)
-            await asyncio.wait([task], timeout=1)
-        if task and task.cancel():
-            await asyncio.wait([task])
-        if _load(caller, job_id).result is None:
-            _save(
-                caller.run, job_id, submission.model_copy(update={"result": StepResult("cancelled", None, "", "", 0)})
-            )
-    return await _status(caller, job_id, wait=False)
+    await cancel(caller, job_id)
+    return await status_of(caller, job_id, wait=False)
 
 
 async def _make_image(caller: Caller, output_path: str, source: str, before: str = "") -> dict[str, Any]:
@@ -146,7 +53,7 @@ async def _make_image(caller: Caller, output_path: str, source: str, before: str
     command = f"{before}PATH=$PATH:{shlex.quote(str(program.parent))} {program.name} build --force {output} {source}"
     readable = [*parts, program.parents[1] / "var" / program.name, Path("/etc", program.name), Path("/etc/resolv.conf")]
     step = Step(command, caller.folder, caller.run.timeout, readable, network=caller.run.state.goal.network)
-    return await _submit(caller, step, queued=False)
+    return await submit(caller, step, queued=False)
 
 
 @Tool
@@ -181,7 +88,7 @@ def _image(caller: Caller, image_path: str) -> Path:
         or str(image) in hidden
     ):
         raise ToolError(f"There is no image file {image_path}. Make one with singularity_build or singularity_pull.")
-    if any(task.get_name() == str(caller.folder) for task in _waiting.values()):
+    if open_jobs(caller):
         raise ToolError("Another job of yours could change the image meanwhile. Wait for it with job_status.")
     return image
 
@@ -191,7 +98,7 @@ async def singularity_run(
     caller: Caller, image_path: str, command: str, work_dir: str = ".", walltime: Duration | None = None
 ) -> dict[str, Any]:
     """Run a shell command in a .sif image, in your folder."""
-    return await _submit(caller, _step(caller, command, work_dir, walltime, _image(caller, image_path)))
+    return await submit(caller, step_for(caller, command, work_dir, walltime, _image(caller, image_path)))
 
 
 @Tool
@@ -202,7 +109,7 @@ async def singularity_run_gpu(
     environment = caller.run.state.environment
     if not (environment and environment.host.gpus):
         raise ToolError("This run has no GPU. Use singularity_run.")
-    return await _submit(caller, _step(caller, command, work_dir, walltime, _image(caller, image_path)))
+    return await submit(caller, step_for(caller, command, work_dir, walltime, _image(caller, image_path)))
 
 
 def usable(run: RunContext, tool_name: str) -> bool:
