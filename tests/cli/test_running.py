@@ -13,6 +13,10 @@ import pytest
 
 from ari import api
 from ari.cli.output import SUMMARY_KEYS
+from ari.config.keys import Keys
+from ari.rundir import events as e
+from ari.rundir.journal import Journal
+from support.finished_runs import finished_run
 from support.goals import researcher, solver, write_goal
 from support.model_server import ModelServer, call
 from support.needs import need_programs
@@ -123,13 +127,27 @@ def test_a_detached_run_can_be_stopped(ari, model, tmp_path):
         started = ari("run", write_goal(tmp_path), *model.flags, *SHORT, "--detach", "--json")
         assert (started.code, started.json["status"]) == (0, "running")
         assert asked.wait(60)
-        assert re.search(r"Status +running: search", ari("status").out)
+        assert re.search(r"▸ . #1 \w+ +running.*Status +running: search", ari("status").out, re.DOTALL)
     finally:
         stopped = ari("stop")
         release.set()
 
     assert f"ari resume {started.json['run_id']}" in stopped.out
     assert api.open_run().wait().status == "stopped"
+    assert re.search(r"◦ . #1 \w+ +unfinished", ari("status").out)
+    assert [node["status"] for node in ari("status", "--all", "--json").json["tree"]] == ["success", "unfinished"]
+    assert ", unfinished" in ari("show", 1).out
+
+
+def test_an_extended_run_is_searching_though_a_stage_was_cut_off_before(ari):
+    with Journal(finished_run(Path("workspace")), Keys({})) as journal:
+        journal.record(e.StageStarted(stage="write_paper"))
+        journal.record(e.RunResumed(settings=journal.state.settings))
+        journal.record(e.NodeCreated(node="node_new", parent=journal.state.tree.root.id, label="improve", direction=""))
+        assert re.search(r"Status +running: search", ari("status").out)
+
+        journal.record(e.StageStarted(stage="review_paper"))
+        assert re.search(r"Status +running: review_paper\n", ari("status").out)
 
 
 def test_ctrl_c_exits_130_with_a_summary_and_the_run_can_be_resumed(ari, spawn, model, tmp_path):

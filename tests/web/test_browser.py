@@ -149,6 +149,22 @@ def test_a_new_best_node_moves_the_winning_line_and_is_reached_by_keyboard(dashb
     expect(page.get_by_role("heading", name="How it was understood")).to_be_visible()
 
 
+def test_what_was_cut_off_is_not_shown_as_running(dashboard, page):
+    with GrowingRun(dashboard.workspace) as run:
+        journal = run.journal
+        journal.record(e.StageStarted(stage="write_paper"))
+        journal.record(e.RunResumed(settings=journal.state.settings))
+        journal.record(e.NodeCreated(node="node_new", parent=journal.state.tree.root.id, label="improve", direction=""))
+        journal.record(e.NodeStarted(node="node_new"))
+        visit(page, dashboard.view("runs", run.dir.id))
+        expect(page.locator(".tree .mark.running")).to_have_count(1)
+        expect(page.locator(".steps li", has_text="Write paper")).to_contain_text("interrupted")
+
+    expect(page.locator(".tree .mark.unfinished")).to_have_count(1)
+    expect(page.locator(".mark.running")).to_have_count(0)
+    expect(page.locator(".tiles")).to_contain_text("1 unfinished")
+
+
 def test_a_node_is_picked_out_of_a_large_tree(dashboard, page):
     with GrowingRun(dashboard.workspace) as run:
         for _ in range(400):

@@ -4,9 +4,10 @@ Only bad input raises. Any other end (failed, stopped, refused) is the `status` 
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -43,8 +44,7 @@ async def aresume(reference: Place | None = None, *, on_event: Listener | None =
     from ari.run.pipeline import go_on
 
     folder = _find(reference, settings)
-    await go_on(folder, settings, on_event)
-    return Run(folder)
+    return await _carried_out(folder, partial(go_on, folder, settings), on_event)
 
 
 def run(goal: Place, *, on_event: Listener | None = None, **settings: Any) -> Run:
@@ -64,8 +64,7 @@ def paper(
     from ari.run.pipeline import write_up
 
     folder = _find(reference, settings)
-    blocking(write_up(folder, settings, on_event, from_stage=from_stage))
-    return Run(folder)
+    return blocking(_carried_out(folder, partial(write_up, folder, settings, from_stage=from_stage), on_event))
 
 
 def replay(reference: Place | None = None, *, on_event: Listener | None = None, workspace: Place | None = None) -> Run:
@@ -73,8 +72,7 @@ def replay(reference: Place | None = None, *, on_event: Listener | None = None, 
     from ari.run.pipeline import rebuild
 
     folder = find_run(reference, workspace_of(workspace))
-    blocking(rebuild(folder, on_event))
-    return Run(folder)
+    return blocking(_carried_out(folder, partial(rebuild, folder), on_event))
 
 
 def dry_run(goal: Place, *, on_event: Listener | None = None, **settings: Any) -> "Estimate":
@@ -110,6 +108,20 @@ async def session(
 
     async with open_session(_find(reference, settings), settings, on_event) as context:
         yield context
+
+
+async def _carried_out(folder: RunDir, work: Callable[[Listener], Awaitable[Any]], on_event: Listener | None) -> Run:
+    """The run as `work` left it. Its journal is in memory by then, and a large one is slow to read again."""
+    written: JournalReader | None = None
+
+    def listen(journal: JournalReader, event: Event) -> None:
+        nonlocal written
+        written = journal
+        if on_event:
+            on_event(journal, event)
+
+    await work(listen)
+    return Run.read_by(written) if written else Run(folder)
 
 
 def blocking(work: Coroutine[Any, Any, T]) -> T:

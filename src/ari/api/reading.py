@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from ari.config.keys import env_folders
 from ari.config.settings import Settings, environment_layers
@@ -12,6 +12,7 @@ from ari.errors import BadInput
 from ari.experiment.goal import Direction
 from ari.experiment.measurement import Verdict
 from ari.records import Record
+from ari.rundir.blobs import Blobs
 from ari.rundir.events import Event, Outcome
 from ari.rundir.inbox import Note, leave_note
 from ari.rundir.lease import holder_of
@@ -19,9 +20,11 @@ from ari.rundir.patches import patch
 from ari.rundir.paths import find_run, list_runs
 from ari.rundir.reader import JournalReader
 from ari.tree import Node
+from ari.tree import Status as RecordedStatus
 
 Place = str | os.PathLike[str]
 Status = Outcome | Literal["running"]
+NodeStatus = RecordedStatus | Literal["unfinished"]
 
 EXIT_CODES: dict[Status, int] = {"running": 0, "done": 0, "failed": 1, "stopped": 3, "refused": 4, "interrupted": 130}
 MAX_GUIDANCE = 4000
@@ -51,6 +54,14 @@ class Summary(Record):
 
 class Run(JournalReader):
     """A run as it was when opened. `refresh`, `follow` and `wait` bring it up to date."""
+
+    @classmethod
+    def read_by(cls, reader: JournalReader) -> Self:
+        """The run as far as `reader` has it, without reading that again. The two share their state."""
+        run = cls.__new__(cls)
+        run.dir, run.blobs = reader.dir, Blobs(reader.dir)
+        run.offset, run.events, run.state = reader.offset, reader.events, reader.state
+        return run
 
     @property
     def id(self) -> str:
@@ -100,6 +111,10 @@ class Run(JournalReader):
             cost_usd=self.state.cost_usd,
         )
 
+    def status_of(self, node: Node) -> NodeStatus:
+        """The journal has no end for a node that was cut off, so it would seem to be running for ever."""
+        return "unfinished" if node.status == "running" and self.status != "running" else node.status
+
     def node(self, reference: str) -> Node:
         """By id, by a unique part of one, by number, or as `root` or `best`."""
         tree = self.state.tree
@@ -123,7 +138,7 @@ class Run(JournalReader):
                 "parent_id": node.parent,
                 "depth": node.depth,
                 "label": node.label,
-                "status": node.status,
+                "status": self.status_of(node),
                 "direction": node.direction,
                 "value": tree.value(node),
                 "judge_score": node.judgement.score if node.judgement else None,

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ari.api.reading import Place, open_run
+from ari.api.reading import Place, Run, open_run
 from ari.bundle.manifest import MANIFEST
 from ari.config.keys import env_folders
 from ari.config.review import ComparisonScope
@@ -19,8 +19,11 @@ def verify(reference: Place | None = None, workspace: Place | None = None, paper
         if file is None:
             raise BadInput(f"{reference} is a bundle, and holds no paper. Name the paper's .tex with --paper FILE.")
         return verify_bundle(Path(reference), file, _scope({}))
-    run = open_run(reference, workspace)
-    return verify_run(run, _scope(run.state.settings), file)
+    return verify_open(open_run(reference, workspace), file)
+
+
+def verify_open(run: Run, paper: Path | None = None) -> Report:
+    return verify_run(run, _scope(run.state.settings), paper)
 
 
 def _scope(stored: dict[str, object]) -> ComparisonScope:

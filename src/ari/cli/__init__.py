@@ -4,8 +4,10 @@ Each module adds its commands with `register(app)`. So that `ari --help` is inst
 ARI inside the command that needs it.
 """
 
+import gc
 import io
 import sys
+import threading
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
 
@@ -16,6 +18,7 @@ from ari.cli.output import print_failure, say
 from ari.errors import AriError, BadInput
 from ari.version import __version__
 
+UNCOLLECTED_SECONDS = 1.0
 _MODULES = (running, inspecting, verifying, starting, publishing, dashboard, extending)
 
 
@@ -70,4 +73,15 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    sys.exit(execute(sys.argv[1:]))
+    _collect_later()
+    code = execute(sys.argv[1:])
+    gc.freeze()  # Or the interpreter would look through a whole journal for garbage on its way out.
+    sys.exit(code)
+
+
+def _collect_later() -> None:
+    """Importing and reading a journal make many objects and no garbage; looking for some takes a fifth of the time."""
+    gc.disable()
+    timer = threading.Timer(UNCOLLECTED_SECONDS, gc.enable)
+    timer.daemon = True
+    timer.start()

@@ -12,7 +12,7 @@ import typer
 
 from ari.api import Run
 from ari.api.reading import EXIT_CODES, POLL_SECONDS
-from ari.cli.output import SUMMARY_KEYS, print_json, say
+from ari.cli.output import print_json, print_summary, say
 from ari.cli.progress import Progress, progress
 from ari.cli.views import conclusion, understanding
 from ari.rundir.events import Event, Notice
@@ -90,8 +90,7 @@ class _Watch:
             run = Run(self._folder) if self._folder else None
             say("Interrupted." + (f" Go on with: {conclusion.command_for(run, 'resume')}" if run else ""), err=True)
             if self._as_json:
-                known = run.summary().model_dump() if run else dict.fromkeys(SUMMARY_KEYS)
-                print_json(known | {"status": "interrupted"})
+                print_summary((run.summary().model_dump() if run else {}) | {"status": "interrupted"})
 
 
 def report_detached(run: Run, as_json: bool) -> None:
@@ -116,7 +115,7 @@ def estimate(work: Callable[..., "Estimate"], as_json: bool) -> None:
             "baseline": baseline.values.get(plan.metric) if baseline and not failed else None,
             "estimate": result,
         }
-        print_json(dict.fromkeys(SUMMARY_KEYS) | known)
+        print_summary(known)
     raise typer.Exit(EXIT_CODES["failed" if failed else "done"])
 
 

@@ -2,17 +2,16 @@
 
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ari.cli.options import Json, RunArgument, Workspace
-from ari.cli.output import harmless, print_json, say, table, write
+from ari.cli.output import harmless, print_json, say, write
 from ari.errors import BadInput
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from ari.api import Run
     from ari.tree import Node
 
@@ -39,14 +38,14 @@ def status(
         print_json(opened.summary().model_dump() | ({"tree": opened.nodes()} if everything else {}))
         return
     tree = opened.state.tree
-    drawn = nodes.tree_lines(tree, len(tree) if everything else MAX_ROWS)
+    drawn = nodes.tree_lines(tree, len(tree) if everything else MAX_ROWS, opened.status_of)
     say(f"{opened.id}: {opened.state.goal.title}", "", *drawn, "", *conclusion.summary(opened))
 
 
 def runs(workspace: Workspace = None, as_json: Json = False) -> None:
     """List the runs of a workspace, oldest first."""
     from ari import api
-    from ari.cli.views.numbers import dollars, number
+    from ari.cli.views import conclusion
 
     summaries = [run.summary() for run in _readable_runs(workspace)]
     if as_json:
@@ -54,21 +53,7 @@ def runs(workspace: Workspace = None, as_json: Json = False) -> None:
     elif not summaries:
         say(f"There are no runs in {api.workspace_of(workspace)}. Start one with `ari run GOAL`.")
     else:
-        rows = [("RUN", "STATUS", "NODES", "METRIC", "BASELINE", "BEST", "VERDICT", "COST")]
-        for one in summaries:
-            values = number(one.baseline), number(one.best.value if one.best else None)
-            rows.append(
-                (
-                    one.run_id,
-                    one.status,
-                    str(one.nodes),
-                    one.metric or "",
-                    *values,
-                    one.verdict or "",
-                    dollars(one.cost_usd),
-                )
-            )
-        say(*table(rows))
+        say(*conclusion.listing(summaries))
 
 
 def show(
@@ -103,7 +88,7 @@ def diff(
     write(harmless(patch) if sys.stdout.isatty() else patch, sys.stdout)
 
 
-def _readable_runs(workspace: "Path | None", *, newest_first: bool = False) -> "Iterator[Run]":
+def _readable_runs(workspace: Path | None, *, newest_first: bool = False) -> "Iterator[Run]":
     from ari import api
     from ari.rundir.paths import list_runs
 
@@ -114,7 +99,7 @@ def _readable_runs(workspace: "Path | None", *, newest_first: bool = False) -> "
             say(f"Warning: {error}", err=True)
 
 
-def _find_node(reference: str, run: str | None, workspace: "Path | None") -> "tuple[Run, Node]":
+def _find_node(reference: str, run: str | None, workspace: Path | None) -> "tuple[Run, Node]":
     """Numbers, `root` and `best` mean a node of the newest run. An id is looked for in every run."""
     from ari import api
 

@@ -11,7 +11,6 @@ from ari.cli.output import harmless
 from ari.cli.views import conclusion, nodes
 from ari.rundir import events as e
 from ari.rundir.reader import JournalReader
-from ari.rundir.state import RunState
 from ari.tree import Tree
 
 REDRAW_SECONDS = 0.5
@@ -33,17 +32,18 @@ class LiveView:
         # Until there is a tree to draw, the terminal is left free for the progress bar of a download.
         if self._timer is None and isinstance(event, e.NodeStarted | e.Measured | e.StageStarted):
             self._live.start()
-            self._draw(run.state)
+            self._draw(run)
 
     def close(self) -> None:
         if self._timer:
             self._timer.cancel()
         self._live.stop()
 
-    def _draw(self, state: RunState) -> None:
+    def _draw(self, run: JournalReader) -> None:
+        state = run.state
         if self._drawn[0] is not state.tree:
             self._drawn = state.tree, nodes.tree_lines(state.tree, min(MAX_ROWS, max(self._console.height - 8, 3)))
-        lines = ["", *self._drawn[1], "", conclusion.best_so_far(state), conclusion.activity(state)]
+        lines = ["", *self._drawn[1], "", conclusion.best_so_far(state), conclusion.activity(run)]
         text = Text(harmless("\n".join(lines)), no_wrap=True, overflow="ellipsis")
         for pattern, style in (
             (r"(?m)^★.*", "bold green"),
@@ -53,4 +53,4 @@ class LiveView:
         ):
             text.highlight_regex(pattern, style)
         self._live.update(text, refresh=True)
-        self._timer = asyncio.get_running_loop().call_later(REDRAW_SECONDS, self._draw, state)
+        self._timer = asyncio.get_running_loop().call_later(REDRAW_SECONDS, self._draw, run)

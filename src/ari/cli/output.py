@@ -32,10 +32,15 @@ def print_json(value: Any) -> None:
     write(json.dumps(to_jsonable_python(value, inf_nan_mode="null"), indent=2) + "\n", sys.stdout)
 
 
+def print_summary(known: dict[str, Any]) -> None:
+    """With every key of a run's summary, so that a script can rely on them however a command ends."""
+    print_json(dict.fromkeys(SUMMARY_KEYS) | known)
+
+
 def print_failure(message: str, arguments: Sequence[str]) -> None:
     say(f"Error: {message}", err=True)
     if "--json" in arguments:
-        print_json(dict.fromkeys(SUMMARY_KEYS) | {"status": "failed", "error": message})
+        print_summary({"status": "failed", "error": message})
 
 
 def write(text: str, stream: TextIO) -> None:
@@ -49,8 +54,13 @@ def write(text: str, stream: TextIO) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
+def facts(rows: Sequence[tuple[str, str]]) -> list[str]:
+    """Names and values, less those with nothing to say."""
+    return table([row for row in rows if row[1]])
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
     """Aligned columns. The last is left ragged, and may hold several lines."""
     widths = [max(map(len, column)) + 2 for column in list(zip(*rows, strict=True))[:-1]]
-    margin = "\n" + indent + " " * sum(widths)
-    return [(indent + "".join(map(str.ljust, row, widths)) + row[-1].replace("\n", margin)).rstrip() for row in rows]
+    margin = "\n" + " " * sum(widths)
+    return [("".join(map(str.ljust, row, widths)) + row[-1].replace("\n", margin)).rstrip() for row in rows]

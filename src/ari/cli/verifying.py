@@ -1,6 +1,5 @@
 """`ari verify`."""
 
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -20,14 +19,9 @@ def register(app: typer.Typer) -> None:
 
 def verify(run: RunArgument = None, workspace: Workspace = None, paper: _Paper = None, as_json: Json = False) -> None:
     """Check the paper, as it is on disk, against the evidence. Exits 4 on a finding."""
-    gc.disable()  # Nothing that a check builds is garbage, and looking for some takes a fifth of the time.
-    try:
-        from ari.api import verifying
+    from ari.api import verifying
 
-        report = verifying.verify(run, workspace, paper)
-    finally:
-        gc.freeze()
-        gc.enable()
+    report = verifying.verify(run, workspace, paper)
     if as_json:
         print_json(report)
     else:

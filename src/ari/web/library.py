@@ -1,20 +1,16 @@
 """The workspace as the dashboard sees it: runs kept open between requests, and no way out by a link."""
 
 import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 
 from ari.api import Run
+from ari.api.shelf import Shelf
 from ari.config.keys import Keys, env_folders
 from ari.errors import BadInput
 from ari.rundir.blobs import Blobs
 from ari.rundir.paths import JOURNAL, RunDir, list_runs
-
-OPEN_RUNS = 16
 
 
 class Missing(BadInput):
@@ -36,17 +32,10 @@ class _OwnBlobs(Blobs):
         return path
 
 
-@dataclass
-class _Shelf:
-    lock: threading.Lock = field(default_factory=threading.Lock)
-    run: Run | None = None
-    inode: int = 0
-
-
 class Library:
     def __init__(self, workspace: Path) -> None:
         self.workspace = workspace
-        self._shelf = lru_cache(OPEN_RUNS)(lambda run_id: _Shelf())
+        self._shelf = Shelf()
         self.reload_keys()
 
     def reload_keys(self) -> Keys:
@@ -75,15 +64,6 @@ class Library:
 
     @contextmanager
     def open(self, run_id: str) -> Iterator[Run]:
-        """The run, up to date and the caller's alone. Only what is new in its journal is read."""
-        folder, shelf = self.folder(run_id), self._shelf(run_id)
-        with shelf.lock:
-            journal = (folder / JOURNAL).stat()
-            # Off the shelf while it reads: a run that met a damaged line is half applied, and must not be kept.
-            run, shelf.run = shelf.run, None
-            if run is None or journal.st_ino != shelf.inode or journal.st_size < run.offset:
-                run = Run(folder)
-                run.blobs = _OwnBlobs(folder)
-            run.refresh()
-            shelf.run, shelf.inode = run, journal.st_ino
+        with self._shelf.open(self.folder(run_id)) as run:
+            run.blobs = _OwnBlobs(run.dir)
             yield run

@@ -3,12 +3,13 @@
 import json
 import shlex
 
-from ari.api import Run, workspace_of
-from ari.cli.output import table
+from ari.api import Run, Summary, workspace_of
+from ari.cli.output import facts, table
 from ari.cli.views.numbers import dollars, number, with_interval
 from ari.config.settings import Settings
 from ari.experiment.measurement import Confirmation
-from ari.rundir.events import StageStarted
+from ari.rundir.events import RunResumed, StageStarted
+from ari.rundir.reader import JournalReader
 from ari.rundir.state import RunState
 from ari.text import format_duration
 
@@ -22,26 +23,31 @@ _BASES = {
 }
 
 
-def stage(state: RunState) -> str:
+def stage(run: JournalReader) -> str:
     """What a run that is not over is doing."""
-    if at_work := [name for name, event in state.stages.items() if isinstance(event, StageStarted)]:
+    state = run.state
+    # A stage that was cut off before the run was last resumed has no end in the journal either.
+    resumed = next((event for event in reversed(run.events) if isinstance(event, RunResumed)), state.started)
+    if at_work := [
+        one.stage for one in state.stages.values() if isinstance(one, StageStarted) and one.at >= resumed.at
+    ]:
         return ", ".join(at_work)
+    if not all(node.finished for node in state.tree):
+        return "search"
     if state.confirmation:
         return "paper"
     if state.plan is None or state.ideas is None:
         return "ideas" if state.plan else "planning"
     latest = next(reversed(state.measurements.values()), None)
-    searching = not latest or latest.purpose not in ("pilot", "confirmation")
-    return "search" if searching or not all(node.finished for node in state.tree) else "confirmation"
+    return "confirmation" if latest and latest.purpose in ("pilot", "confirmation") else "search"
 
 
-def activity(state: RunState) -> str:
+def activity(run: JournalReader) -> str:
+    state = run.state
     budget = Settings.of(state.settings).with_profile().max_nodes
-    finished = sum(node.finished for node in state.tree)
-    done = f" · {len(state.finished_stages)} stages done" if state.finished_stages else ""
-    return (
-        f"{finished}/{budget} nodes · {_spend(state)} · {format_duration(state.seconds_now())}{done} · {stage(state)}"
-    )
+    done = [f"{len(state.finished_stages)} stages done"] if state.finished_stages else []
+    parts = [f"{state.finished_nodes}/{budget} nodes", _spend(state), format_duration(state.seconds_now())]
+    return " · ".join([*parts, *done, stage(run)])
 
 
 def _spend(state: RunState) -> str:
@@ -64,20 +70,20 @@ def best_so_far(state: RunState) -> str:
 
 
 def verdict(confirmation: Confirmation) -> str:
-    basis = _BASES[confirmation.basis]
-    parts = [basis.format(n=confirmation.n)] if confirmation.n or "{n}" not in basis else []
+    parts = []
     if confirmation.difference is not None:
-        parts.insert(
-            0, f"{confirmation.metric} differs by {with_interval(confirmation.difference, confirmation.interval, '+')}"
-        )
-    detail = ", ".join(filter(None, parts))
+        difference = with_interval(confirmation.difference, confirmation.interval, "+")
+        parts.append(f"{confirmation.metric} differs by {difference}")
+    if (basis := _BASES[confirmation.basis]) and (confirmation.n or "{n}" not in basis):
+        parts.append(basis.format(n=confirmation.n))
+    detail = ", ".join(parts)
     return confirmation.verdict.replace("_", " ") + (f": {detail}" if detail else "")
 
 
 def summary(run: Run) -> list[str]:
     state, winner = run.state, run.state.winner
     rows = [
-        ("Status", f"running: {stage(state)}" if run.status == "running" else run.status),
+        ("Status", f"running: {stage(run)}" if run.status == "running" else run.status),
         ("Reason", run.reason),
         ("Search", best_so_far(state) if len(state.tree) else ""),
         ("Verdict", _confirmation(state.confirmation) if state.confirmation else ""),
@@ -89,7 +95,15 @@ def summary(run: Run) -> list[str]:
         ("Folder", str(run.dir.path)),
         ("Next", _next_steps(run)),
     ]
-    return table([row for row in rows if row[1]])
+    return facts(rows)
+
+
+def listing(runs: list[Summary]) -> list[str]:
+    rows = [("RUN", "STATUS", "NODES", "METRIC", "BASELINE", "BEST", "VERDICT", "COST")]
+    for run in runs:
+        result = run.metric or "", number(run.baseline), number(run.best.value if run.best else None), run.verdict or ""
+        rows.append((run.run_id, run.status, str(run.nodes), *result, dollars(run.cost_usd)))
+    return table(rows)
 
 
 def command_for(run: Run, verb: str) -> str:

@@ -1,17 +1,20 @@
 """Nodes: one in a line, one in full, or the tree in a bounded number of rows."""
 
+from collections.abc import Callable
 from itertools import chain
+from operator import attrgetter
 
 from ari.api import Run
-from ari.cli.output import table
+from ari.cli.output import facts, table
 from ari.cli.views.numbers import number
+from ari.experiment.measurement import Measurement
 from ari.text import cut_middle, format_duration, one_line
 from ari.tree import Node, Tree
 
 MAX_OUTPUT = 4000
 MAX_INDENT = 30
 
-_SIGNS = {"pending": "·", "running": "▸", "success": "✓", "failed": "✗"}
+_SIGNS = {"pending": "·", "running": "▸", "unfinished": "◦", "success": "✓", "failed": "✗"}
 
 
 def _name(node: Node) -> str:
@@ -32,21 +35,25 @@ def outcome_line(tree: Tree, node: Node) -> str:
     return f"Node {_name(node)}: {measured}{standing}"
 
 
-def tree_lines(tree: Tree, limit: int) -> list[str]:
+def tree_lines(tree: Tree, limit: int, status_of: Callable[[Node], str] = attrgetter("status")) -> list[str]:
     shown = _worth_showing(tree, limit)
     rows = []
     waiting = [(tree.root, "", "")] if tree.root else []
     while waiting:
         node, branch, below = waiting.pop()
-        sign = "★" if node is tree.best else _SIGNS[node.status]
-        remark = _failure(node) if node.status == "failed" else one_line(node.summary or node.direction, 100)
-        value = number(tree.value(node)) if tree.value(node) is not None else "" if node.valid else node.status
-        rows.append((f"{sign} {branch[-MAX_INDENT:]}{_name(node)}", value, remark))
+        rows.append(_row(tree, node, status_of(node), branch[-MAX_INDENT:]))
         children = [child for child in tree.children(node) if child.id in shown]
         for child in reversed(children):
             last = child is children[-1]
             waiting.append((child, below + ("└ " if last else "├ "), below + ("  " if last else "│ ")))
     return table(rows) + ([f"  … and {len(tree) - len(rows)} more"] if len(rows) < len(tree) else [])
+
+
+def _row(tree: Tree, node: Node, status: str, branch: str) -> tuple[str, str, str]:
+    sign = "★" if node is tree.best else _SIGNS[status]
+    value = "" if tree.value(node) is None else number(tree.value(node))  # A study's node may have none.
+    remark = _failure(node) if status == "failed" else one_line(node.summary or node.direction, 100)
+    return f"{sign} {branch}{_name(node)}", value if node.valid else status, remark
 
 
 def _worth_showing(tree: Tree, limit: int) -> set[str]:
@@ -67,7 +74,7 @@ def in_full(run: Run, node: Node) -> list[str]:
     tree, measurement, judgement = run.state.tree, node.measurement, node.judgement
     parent = tree[node.parent] if node.parent else None
     rows = [
-        ("Node", f"{node.id} ({_name(node)}), {node.status}"),
+        ("Node", f"{node.id} ({_name(node)}), {run.status_of(node)}"),
         ("Run", run.id),
         ("Parent", f"{parent.id} ({_name(parent)})" if parent else ""),
         ("Direction", node.direction),
@@ -84,14 +91,12 @@ def in_full(run: Run, node: Node) -> list[str]:
             ("Conditions", f"seed {measurement.seed}, {measurement.split} split, on {measurement.host.name}"),
             ("Took", f"{format_duration(measurement.seconds)}, exit code {measurement.exit_code}"),
         ]
-    sections = {
-        "Output": cut_middle(run.blobs.text(measurement.output), MAX_OUTPUT) if measurement else "",
-        "Output of the scoring step (kept from models)": cut_middle(
-            run.blobs.text(measurement.withheld_output), MAX_OUTPUT
-        )
-        if measurement and measurement.withheld_output
-        else "",
-        "Changes": run.diff(node, against=parent) if node.finished else "",
-    }
-    facts = table([row for row in rows if row[1]])
-    return facts + [f"\n{title}:\n{text.rstrip()}" for title, text in sections.items() if text.strip()]
+    sections = _outputs(run, measurement) if measurement else {}
+    if node.finished:
+        sections["Changes"] = run.diff(node, against=parent)
+    return facts(rows) + [f"\n{title}:\n{text.rstrip()}" for title, text in sections.items() if text.strip()]
+
+
+def _outputs(run: Run, measurement: Measurement) -> dict[str, str]:
+    blobs = {"Output": measurement.output, "Output of the scoring step (kept from models)": measurement.withheld_output}
+    return {title: cut_middle(run.blobs.text(blob), MAX_OUTPUT) for title, blob in blobs.items() if blob}

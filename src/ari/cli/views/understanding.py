@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ari.cli.output import table
+from ari.cli.output import facts, table
 from ari.cli.views.numbers import dollars, number
 from ari.experiment.goal import Goal, Metric, ProvidedFile
 from ari.experiment.measurement import Measurement
@@ -39,7 +39,7 @@ def describe(goal: Goal, plan: Plan, files: Sequence[ProvidedFile]) -> list[str]
         ("Keep", ", ".join(goal.keep)),
         ("Resources", ", ".join(f"{name} {value}" for name, value in asked.items())),
     ]
-    return [*table([row for row in rows if row[1]]), *(f"Note: {note}" for note in goal.notes)]
+    return [*facts(rows), *(f"Note: {note}" for note in goal.notes)]
 
 
 def commands(plan: Plan) -> str:

@@ -13,7 +13,7 @@ from starlette.responses import Response
 from ari import api
 from ari.api import Run
 from ari.api.launching import blocking
-from ari.api.verifying import verify
+from ari.api.verifying import verify_open
 from ari.errors import BadInput, ToolError
 from ari.evidence.files import read_regular
 from ari.paper.gate.findings import Finding
@@ -99,11 +99,12 @@ def _tex_follows_markdown(run: Run) -> bool:
 
 def _findings(call: Call, name: str) -> list[Finding]:
     """With their lines in the file `name`."""
-    checked = verify(_without_links(call).path)
-    found = [*checked.errors, *checked.warnings]
-    if name == TEX:
-        return found
+    _without_links(call)
     with call.run() as run:
+        checked = verify_open(Run.read_by(run))  # With plain blobs: a missing one is a finding, and no failure.
+        found = [*checked.errors, *checked.warnings]
+        if name == TEX:
+            return found
         lines = SourceLines(_text(output(run, MARKDOWN)), _text(output(run, TEX)))
     return [replace(finding, line=lines.of(finding.line)) for finding in found]
 

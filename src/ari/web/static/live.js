@@ -46,6 +46,7 @@ export class LiveRun {
     if (whole) [this.nodes, this.activity] = [new Map(), []];
     this.activity.push(...(activity ?? []));
     for (const node of changed ?? []) this.nodes.set(node.id, node);
+    this.#markUnfinished();
     this.#rank();
     for (const listener of this.#listeners) listener();
   }
@@ -68,8 +69,9 @@ export class LiveRun {
   }
 
   /** A node that was left half done is not running, though the journal has no end for it. */
-  statusOf(node) {
-    return node.status === "running" && this.status !== "running" ? "unfinished" : node.status;
+  #markUnfinished() {
+    for (const node of this.nodes.values())
+      if (node.started_at && !node.finished_at) node.status = this.status === "running" ? "running" : "unfinished";
   }
 
   link(...parts) {

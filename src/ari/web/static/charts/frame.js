@@ -4,7 +4,7 @@ import { h, refill, s } from "../dom.js";
 import { number } from "../format.js";
 
 /** An element that holds `draw(width)`, drawn again when its width or `version()` changes, or by its `redraw`. */
-export function chart(run, signal, draw, version = () => run.seen) {
+export function chart(run, signal, draw, version = () => [run.seen, run.status]) {
   const holder = h(".chart");
   let width = 0;
   let drawn;

@@ -100,7 +100,8 @@ function legend() {
     h("span", "worse", h("span.key.ramp"), "better"),
     key("winning", "winning line"),
     key("failed", "failed"),
-    key("running", "not finished"),
+    key("running", "running"),
+    key("unfinished", "not finished"),
   );
 }
 

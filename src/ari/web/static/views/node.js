@@ -235,7 +235,7 @@ function heading(run, node) {
         ".titled",
         h("h2.large", `Node #${node.number}`),
         badge(node.parent ? node.label : "root"),
-        badge(run.statusOf(node)),
+        badge(run.nodes.get(node.id).status),
         node.id === run.winner && badge("winner", "gold"),
       ),
       h(

@@ -20,11 +20,7 @@ export function nodeLink(run, node) {
 function columns(run) {
   return [
     ["Node", (node) => [nodeLink(run, node), node.id === run.winner && badge("winner", "gold")], "nowrap"],
-    [
-      run.metric ?? "Value",
-      (node) => (node.status === "success" ? number(node.value) : badge(run.statusOf(node))),
-      "numeric",
-    ],
+    [run.metric ?? "Value", (node) => (node.status === "success" ? number(node.value) : badge(node.status)), "numeric"],
     ["Label", (node) => (node.parent ? node.label : "root")],
     ["Direction", (node) => node.text, "grows wide-only"],
     ["Judge", (node) => number(node.judge, 2), "numeric wide-only"],

@@ -39,7 +39,7 @@ function tiles(run) {
     signedNumber(confirmation.difference, 4) +
       unit +
       (confirmation.interval ? `, 95%: ${interval(confirmation.interval)}` : `, ${words(confirmation.basis)}`);
-  const busy = run.status === "running" && having("running") ? `${having("running")} running, ` : "";
+  const open = ["running", "unfinished"].filter(having).map((status) => `${having(status)} ${status}, `);
   return [
     tile(
       run.plan?.study ? "Best node, by the judge" : `Best ${run.metric ?? "result"} in the search`,
@@ -59,7 +59,7 @@ function tiles(run) {
     tile(
       "Nodes",
       [String(nodes.length), muted(` / ${settings.max_nodes}`)],
-      `${busy}${having("success")} valid, ${having("failed")} failed`,
+      `${open}${having("success")} valid, ${having("failed")} failed`,
     ),
     tile(
       "Spend",
@@ -83,12 +83,15 @@ function steps(run) {
   ];
   const current = early.findIndex(([, done]) => !done);
   const begun = (name, index) => index === current || (name === "search" && run.nodes.size > 0);
+  // A stage that was cut off before the run was last resumed has no end in the journal either.
+  const resumed = Date.parse(run.activity.findLast((event) => event.kind === "run_resumed")?.at);
+  const unended = (stage) => (Date.parse(stage.at) <= resumed ? "interrupted" : unfinished);
   return [
     ...early.map(([name, done], index) => ({
       name,
       status: done ? "done" : begun(name, index) ? unfinished : "waiting",
     })),
-    ...run.stages.map((stage) => ({ name: stage.stage, status: stage.status ?? unfinished, reason: stage.reason })),
+    ...run.stages.map((stage) => ({ name: stage.stage, status: stage.status ?? unended(stage), reason: stage.reason })),
   ];
 }
 
