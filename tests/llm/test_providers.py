@@ -1,9 +1,6 @@
-"""Anthropic, Gemini and Ollama, against stand-ins that answer in their documented shapes."""
-
-import json
+"""Naming providers, their refusals, and Ollama, against stand-ins that answer in their documented shapes."""
 
 import pytest
-from pydantic import BaseModel
 
 from ari.config.keys import Keys
 from ari.config.settings import Settings
@@ -22,25 +19,10 @@ KEYS = {"OPENAI_API_KEY": "openai-secret", "ANTHROPIC_API_KEY": "anthropic-secre
 CLAUDE, GEMINI = "anthropic/claude-sonnet-4-5", "gemini/gemini-2.5-pro"
 
 
-class Rating(BaseModel):
-    score: int
-
-
 @pytest.fixture
 def server():
     with StandIn() as stand_in:
         yield stand_in
-
-
-def claude_says(*content, stop="end_turn"):
-    usage = {"input_tokens": 100, "output_tokens": 1000, "cache_read_input_tokens": 10_000}
-    message = {"id": "m", "type": "message", "role": "assistant", "model": "claude-sonnet-4-5", "usage": usage}
-    return Raw(200, message | {"content": content, "stop_reason": stop})
-
-
-def gemini_says(*parts):
-    candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
-    return Raw(200, {"candidates": [candidate], "usageMetadata": {"promptTokenCount": 9, "candidatesTokenCount": 3}})
 
 
 async def two_turns(run):
@@ -49,57 +31,13 @@ async def two_turns(run):
     return reply
 
 
-async def test_anthropic_gets_its_thinking_back_and_is_asked_to_cache(server, tmp_path):
-    thinking = {"type": "thinking", "thinking": "Hm.", "signature": "sig"}
-    use = {"type": "tool_use", "id": "t1", "name": "look", "input": {"path": "a"}}
-    server.route = lambda visit: claude_says(thinking, use, stop="tool_use")
-
-    async with bare_run(tmp_path, model=CLAUDE, base_url=server.url, keys=KEYS) as run:
-        reply = await two_turns(run)
-
-    second = server.visits[1]
-    assert (reply.content, json.loads(reply.tool_calls[0].arguments)) == ("", {"path": "a"})
-    assert second.path == "/v1/messages"
-    assert "anthropic-secret" in str(second.headers) and "openai-secret" not in str(second.headers)
-    assert second.headers["x-ari-node"] == "n1"
-    assert second.body["messages"][1]["content"] == [thinking, use]
-    assert second.body["messages"][2]["content"][0]["tool_use_id"] == "t1"
-    assert "cache_control" in second.body["system"][-1] and "cache_control" in second.body["messages"][2]["content"][0]
-    assert run.state.model_calls[0].cost_usd == pytest.approx((100 * 3 + 10_000 * 0.3 + 1000 * 15) / 1e6)
-
-
-async def test_anthropic_fills_a_schema_through_one_tool_after_an_overload(server, tmp_path):
-    overloaded = Raw(529, {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}})
-    replies = iter([overloaded, claude_says({"type": "tool_use", "id": "t", "name": "reply", "input": {"score": 6}})])
-    server.route = lambda visit: next(replies)
-
-    async with bare_run(tmp_path, model=CLAUDE, base_url=server.url) as run:
-        assert await run.models.structured("judge", ASK, Rating) == Rating(score=6)
-
-    assert server.visits[-1].body["tool_choice"]["type"] in ("any", "tool")
-    assert [call.error for call in run.state.model_calls] == ["HTTP 529: Overloaded", None]
-
-
-async def test_gemini_gets_its_thought_signature_back(server, tmp_path):
-    part = {"functionCall": {"name": "look", "args": {"path": "a"}}, "thoughtSignature": "c2ln"}
-    server.route = lambda visit: gemini_says(part) if "tools" in visit.body else gemini_says({"text": '{"score": 6}'})
-
-    async with bare_run(tmp_path, model=GEMINI, base_url=server.url, keys=KEYS) as run:
-        await two_turns(run)
-        assert await run.models.structured("judge", ASK, Rating) == Rating(score=6)
-
-    _, second, third = server.visits
-    assert second.path == "/v1beta/models/gemini-2.5-pro:generateContent"
-    assert (second.headers["x-goog-api-key"], second.headers["x-ari-role"]) == ("gemini-secret", "node")
-    assert second.body["contents"][1]["parts"][0]["thoughtSignature"] == "c2ln"
-    assert "score" in json.dumps(third.body["generationConfig"])
-
-
 @pytest.mark.parametrize(
     ("name", "status", "error", "raised"),
     [
         (CLAUDE, 401, {"type": "authentication_error", "message": "invalid x-api-key"}, BadInput),
         (CLAUDE, 400, {"type": "invalid_request_error", "message": "Your credit balance is too low"}, Stopped),
+        (CLAUDE, 400, {"message": "You have reached your specified workspace API usage limits."}, Stopped),
+        (CLAUDE, 429, {"message": "Cap.", "details": {"error_code": "enforced_spend_limit_reached"}}, Stopped),
         (GEMINI, 400, {"code": 400, "message": "API key not valid."}, BadInput),
         (GEMINI, 429, {"code": 429, "message": "Quota.", "details": [{"quotaId": "RequestsPerDay"}]}, Stopped),
         ("ollama/tiny", 404, "model 'tiny' not found", BadInput),

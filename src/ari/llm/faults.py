@@ -20,7 +20,10 @@ Kind = Literal[
     "refused",  # This request, as it is.
 ]
 
-_NO_QUOTA = re.compile(r"insufficient_quota|credit balance is too low|billing_hard_limit|PerDay|limit: 0\b")
+_NO_QUOTA = re.compile(
+    r"insufficient_quota|credit balance is too low|billing_hard_limit|PerDay|limit: 0\b"
+    r"|enforced_spend_limit_reached|reached your specified [\w ]*usage limits"
+)
 _BAD_KEY = re.compile(r"API_KEY_INVALID|invalid_api_key|API key not valid")
 _NO_MODEL = re.compile(r"model_not_found|invalid.model|not a valid model|model not exist", re.IGNORECASE)
 _OVERFLOW = re.compile(

@@ -6,8 +6,10 @@ from functools import cached_property
 
 from ari.config.settings import Settings
 from ari.errors import ModelFailed, ToolsUnsupported
+from ari.llm.backends.anthropic import Anthropic
 from ari.llm.backends.chat_completions import ChatCompletions
 from ari.llm.backends.embedded import Embedded
+from ari.llm.backends.gemini import Gemini
 from ari.llm.backends.ollama import Ollama
 from ari.llm.backends.protocol import Backend, Request
 from ari.llm.catalog import Listing
@@ -54,10 +56,10 @@ class Model:
                 return Ollama(self.endpoint, self._timeout, self.listing.window)
             case "embedded":
                 return Embedded(self.endpoint, self._timeout, self._machine)
-            case _:
-                from ari.llm.backends.vendor_sdk import VendorSdk
-
-                return VendorSdk(self.endpoint, self._timeout)
+            case "anthropic":
+                return Anthropic(self.endpoint, self._timeout)
+            case "gemini":
+                return Gemini(self.endpoint, self._timeout)
 
     def prepare(self, wanted: Request, window: int) -> Request:
         """`wanted`, in a form that this model accepts and that fits `window`."""

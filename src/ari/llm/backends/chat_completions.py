@@ -112,7 +112,11 @@ def read_message(wire: dict[str, Any]) -> Message:
 def _read_call(call: dict[str, Any]) -> ToolCall:
     arguments = call["function"].get("arguments") or "{}"
     return ToolCall(
-        id=call.get("id") or f"call_{secrets.token_hex(6)}",
+        id=call.get("id") or new_call_id(),
         name=call["function"]["name"],
         arguments=storable(arguments if isinstance(arguments, str) else json.dumps(arguments)),
     )
+
+
+def new_call_id() -> str:
+    return f"call_{secrets.token_hex(6)}"

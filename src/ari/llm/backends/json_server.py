@@ -9,6 +9,7 @@ import httpx2
 
 from ari.http import client_for
 from ari.llm.faults import Fault, http_fault
+from ari.llm.replies import storable
 from ari.text import one_line
 
 T = TypeVar("T")
@@ -28,7 +29,7 @@ class JsonServer:
         if not response.is_success:
             raise http_fault(response.status_code, response.text, response.headers)
         try:
-            reply = response.json()
+            reply = json.loads(storable(json.dumps(response.json(), ensure_ascii=False)))
             if error := reply.get("error"):  # Gateways report their upstream's failure with status 200.
                 code = error.get("code") if isinstance(error, dict) else None
                 raise http_fault(code if isinstance(code, int) else 502, response.text, response.headers)
