@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from statistics import fmean, stdev
+from functools import lru_cache
+from statistics import NormalDist, fmean, stdev
+from typing import Any
 
 from ari.experiment.measurement import Estimate, Interval
 
 ALPHA = 0.05
 _Z_SUM = 1.96 + 1.645  # A two-sided 5% test with 95% power.
+_UNDERFLOW = 1500  # A tail is below e ** (-x / 2), and a float ends at e ** -745.
 
 
 def same(values: Sequence[float]) -> bool:
@@ -20,10 +23,37 @@ def standard_error(values: Sequence[float]) -> float:
 
 
 def interval(mean: float, error: float, n: int, alpha: float = ALPHA) -> Interval:
-    from scipy.special import stdtrit  # Slow to import, and needed only once the search is over.
-
-    half = float(stdtrit(n - 1, 1 - alpha / 2)) * error
+    half = t_critical(alpha, n - 1) * error
     return mean - half, mean + half
+
+
+def t_p_value(t: float, freedom: float) -> float:
+    """The two-sided tail of Student's distribution."""
+    if freedom * math.log1p(t * t / freedom) > _UNDERFLOW:  # mpmath would take long to find that it is 0.
+        return 0.0
+    return float(_t_tail(_precise(), t, freedom))
+
+
+@lru_cache(maxsize=1024)
+def t_critical(alpha: float, freedom: int) -> float:
+    """The t whose two-sided tail is `alpha`. In logarithms the tail is nearly straight, and the root is found fast."""
+    mp = _precise()
+    start = math.log(-NormalDist().inv_cdf(alpha / 2))
+    root = mp.findroot(lambda log_t: mp.log(_t_tail(mp, mp.exp(log_t), freedom) / alpha), (start, start + 0.01))
+    return float(mp.exp(root))
+
+
+def _t_tail(mp: Any, t: float, freedom: float) -> Any:
+    return mp.betainc(freedom / 2, 0.5, 0, freedom / (freedom + mp.mpf(t) ** 2), regularized=True)
+
+
+def _precise() -> Any:
+    """A context for one calculation: mpmath changes its precision as it works, so threads cannot share one."""
+    import mpmath  # Needed only once the search is over.
+
+    context = mpmath.MPContext()
+    context.dps = 30
+    return context
 
 
 def estimate(name: str, values: Sequence[float], alpha: float = ALPHA) -> Estimate:

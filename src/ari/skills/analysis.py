@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from ari.errors import ToolError
 from ari.evidence.files import read_regular, write_regular
+from ari.skills.significance import TESTS
 
 MAX_BYTES = 32 * 1024 * 1024
 MAX_POINTS = 100_000
@@ -134,22 +134,19 @@ def _summary(name: str, cells: list[Any]) -> dict[str, Any]:
 
 
 def compare(a: list[float], b: list[float], test: str) -> dict[str, Any]:
-    from scipy import stats
-
     first, second = _series(a, "data_a"), _series(b, "data_b")
     if min(len(a), len(b)) < 2 or (test == "wilcoxon" and len(a) != len(b)):
         raise ToolError("Each sample needs two values or more, and wilcoxon needs them in pairs.")
     if not (first - second).any() if test == "wilcoxon" else not (np.ptp(first) or np.ptp(second)):
         raise ToolError("The values do not vary, so there is nothing to test.")
-    with warnings.catch_warnings(action="ignore"):
-        if test == "ttest":
-            result = stats.ttest_ind(first, second, equal_var=False)
-        else:
-            result = (stats.wilcoxon if test == "wilcoxon" else stats.mannwhitneyu)(first, second)
+    try:
+        statistic, p_value = TESTS[test](first, second)
+    except ArithmeticError as error:
+        raise ToolError("The values are too large or too small to be tested; scale them.") from error
     return {
         "test": "Welch's t-test, unpaired" if test == "ttest" else test,
-        "statistic": float(result.statistic),
-        "p_value": float(result.pvalue),
+        "statistic": statistic,
+        "p_value": p_value,
         "mean_a": float(first.mean()),
         "mean_b": float(second.mean()),
     }

@@ -35,7 +35,7 @@ async def statistical_test(
 
 
 def _analysis() -> ModuleType:
-    return import_module("ari.skills.analysis")  # It loads numpy, scipy and matplotlib.
+    return import_module("ari.skills.analysis")  # It loads numpy and matplotlib.
 
 
 TOOLS = {"benchmark": [Tool(analyze_results), Tool(plot), Tool(statistical_test)]}
