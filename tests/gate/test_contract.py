@@ -4,7 +4,7 @@ import pytest
 
 from ari.experiment.plan import Claim
 from ari.paper.facts import gather_evidence
-from ari.paper.gate.check import Audit, check_paper
+from ari.paper.gate.check import Audit
 from ari.rundir.reader import JournalReader
 from support.finished_runs import finished_run
 from support.gate_papers import run_with_paper
@@ -40,7 +40,7 @@ def kinds(findings, severity="error"):
 )
 def test_the_evidence_must_meet_the_contract(paper, contract, expected):
     tex, evidence = paper
-    assert kinds(check_paper(tex, planned(evidence, **contract))) == expected
+    assert kinds(Audit(tex, planned(evidence, **contract)).findings()) == expected
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_the_evidence_must_meet_the_contract(paper, contract, expected):
 def test_a_claim_without_evidence_is_disclosed_and_never_asserted(paper, sentences, expected):
     tex, evidence = paper
     tex = tex.replace("one machine.", f"one machine.\n\n{sentences}")
-    assert kinds(check_paper(tex, planned(evidence, claims=(CLAIM,)))) == expected
+    assert kinds(Audit(tex, planned(evidence, claims=(CLAIM,))).findings()) == expected
 
 
 @pytest.mark.parametrize(("scope", "severity"), [("any", "warning"), ("same_environment", "error")])
@@ -101,7 +101,7 @@ def shares(paper):
     ],
 )
 def test_a_share_may_be_a_percentage_and_its_difference_is_in_points(shares, sentence, true):
-    assert (check_paper(sentence, shares, whole=False) == []) == true
+    assert (Audit(sentence, shares).findings(whole=False) == []) == true
 
 
 def test_a_run_with_no_valid_result_supports_no_paper(tmp_path):
@@ -109,6 +109,6 @@ def test_a_run_with_no_valid_result_supports_no_paper(tmp_path):
     nothing = dict.fromkeys(["baseline", "candidate", "winner", "confirmation"])
     evidence = evidence.model_copy(update=nothing | {"facts": {}, "configurations": {}, "headline": ()})
 
-    found = check_paper(r"\section{Results} We reach 93.1\% accuracy.", evidence)
+    found = Audit(r"\section{Results} We reach 93.1\% accuracy.", evidence).findings()
 
     assert kinds(found) == ["missing_evidence", "uncovered_numeric"]

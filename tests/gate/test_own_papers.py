@@ -7,7 +7,7 @@ import pytest
 
 from ari.api.verifying import verify
 from ari.paper.facts import gather_evidence
-from ari.paper.gate.check import check_paper
+from ari.paper.gate.check import Audit
 from ari.rundir.reader import JournalReader
 from support.finished_runs import KINDS, finished_run
 from support.writing import stages
@@ -21,7 +21,7 @@ METRICS = [
 ]
 
 
-@pytest.mark.parametrize(("kind", "named"), zip(itertools.cycle(KINDS), METRICS))
+@pytest.mark.parametrize(("kind", "named"), list(zip(itertools.cycle(KINDS), METRICS)))
 async def test_the_plain_paper_passes(tmp_path, model, kind, named):
     folder = finished_run(tmp_path, kind, metric=named[0], unit=named[1])
 
@@ -39,8 +39,8 @@ async def test_with_its_anchors_deleted_it_passes_and_no_measured_decimal_can_ch
     bare = re.sub("(?<=%) CLAIM.*", lambda anchor: " " * len(anchor[0]), anchored)
     last_digits = [match.end() - 1 for match in re.finditer(r"\d\.\d+(?=[^\d\n]*% CLAIM)", anchored)]
 
-    assert check_paper(bare, evidence) == []
+    assert Audit(bare, evidence).findings() == []
     assert last_digits
     for place in last_digits:
         changed = f"{bare[:place]}{(int(bare[place]) + 3) % 10}{bare[place + 1 :]}"
-        assert 1 + bare.count("\n", 0, place) in {finding.line for finding in check_paper(changed, evidence)}
+        assert 1 + bare.count("\n", 0, place) in {finding.line for finding in Audit(changed, evidence).findings()}

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from ari.paper.facts import gather_evidence
-from ari.paper.gate.check import check_paper
+from ari.paper.gate.check import Audit
 from ari.paper.gate.reader import read_paper
 from ari.paper.gate.tokens import MAX_CHARACTERS
 from support.gate_papers import run_with_paper
@@ -57,7 +57,7 @@ def test_scrambled_papers_give_findings_on_real_lines(papers, seed):
             place = chance.randint(0, len(tex))
             tex = tex[:place] + chance.choice(PIECES) + tex[place + chance.choice([0, 0, 0, 9]) :]
         lines = 1 + tex.count("\n") + tex.count("\r")
-        assert all(0 <= finding.line <= lines for finding in check_paper(tex, evidence)), tex
+        assert all(0 <= finding.line <= lines for finding in Audit(tex, evidence).findings()), tex
 
 
 def calls_to_check(tex, evidence):
@@ -69,7 +69,7 @@ def calls_to_check(tex, evidence):
 
     sys.setprofile(counted)
     try:
-        check_paper(tex, evidence)
+        Audit(tex, evidence).findings()
     finally:
         sys.setprofile(None)
     return count

@@ -2,12 +2,15 @@ import json
 
 import pytest
 
+from ari.experiment.measurement import Estimate
 from ari.paper.evidence import Evidence
 from ari.paper.facts import gather_evidence
-from ari.paper.numbers import digits_to_tell_apart, printed, printed_within
+from ari.paper.numbers import digits_to_tell_apart, printed, printed_alike, printed_within
 from ari.paper.science_data import science_data, verified_context
+from ari.rundir.events import Confirmed
 from ari.rundir.reader import JournalReader
 from support.finished_runs import KINDS, PAPERS, SECRET, finished_run
+from support.writing import opened
 
 
 def evidence_of(folder, kind="gain", **options):
@@ -76,6 +79,21 @@ def test_precision_follows_the_uncertainty_and_what_must_be_told_apart():
     assert digits_to_tell_apart([2.635983, 2.635977]) == 7
 
 
+def test_a_small_estimate_is_printed_like_the_ends_of_its_interval():
+    interval = (-0.00011, 0.00013)
+
+    assert [printed_within(value, interval) for value in (1.2e-5, *interval)] == ["0.00001", "-0.00011", "0.00013"]
+
+
+@pytest.mark.parametrize(
+    ("values", "texts"),
+    [([10.6, 7.0], "10.6 7.0"), ([12.34567, 7.0, 0], "12.346 7.000 0.000"), ([3, 1500], "3 1500"),
+     ([0.0012345, 12.3456], "0.001234 12.35"), ([2e-7, 3.5e-7], "2.0e-7 3.5e-7")],
+)  # fmt: skip
+def test_values_of_like_size_get_the_same_decimals(values, texts):
+    assert " ".join(printed_alike(values, 4).values()) == texts
+
+
 def test_science_data_reports_the_lowest_value_as_best_when_lower_is_better(tmp_path):
     evidence = evidence_of(tmp_path)
 
@@ -85,3 +103,14 @@ def test_science_data_reports_the_lowest_value_as_best_when_lower_is_better(tmp_
     assert data["per_key_summary"]["tour_length"]["best_value"] is None
     assert verified_context(evidence)["lineage"][1:] == ["node_00000001", "node_00000003"]
     assert "93.1" not in json.dumps(data, default=str)
+
+
+async def test_the_rows_of_a_study_share_their_decimals_unless_their_noise_is_of_another_order(tmp_path, model):
+    rows = [Estimate(name=f"time_{n}", mean=1.23456, interval=(1.23456 - half, 1.23456 + half), n=8)
+            for n, half in enumerate([0.05, 0.15, 0.06, 0.0005])]  # fmt: skip
+    async with opened(finished_run(tmp_path, "study"), model) as run:
+        changed = run.state.confirmation.model_copy(update={"conditions": tuple(rows), "contrasts": ()})
+        run.journal.record(Confirmed(confirmation=changed))
+        facts = gather_evidence(run.journal).facts
+
+    assert [facts[f"condition{n}"].text for n in (1, 2, 3, 4)] == ["1.235", "1.235", "1.235", "1.23456"]

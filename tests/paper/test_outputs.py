@@ -9,11 +9,13 @@ from playwright.sync_api import sync_playwright
 
 from ari import api
 from ari.api.launching import blocking
+from ari.api.verifying import verify
 from ari.errors import ToolError
+from ari.paper.figures.diagrams import converted, sanitised
 from ari.paper.outputs import render_outputs
 from ari.paper.render.maths import maths_problem
 from ari.paper.writing.account import Account
-from ari.paper.writing.checks import tidied
+from ari.paper.writing.replies import tidied
 from ari.records import sha256
 from support.finished_runs import GOAL, PAPERS, SECRET, finished_run
 from support.needs import need_programs
@@ -41,7 +43,12 @@ async def plain_paper(folder, model, **settings):
 )
 async def test_any_character_of_any_input_comes_out_as_it_went_in(tmp_path, model, engine, extra, program):
     need_programs(*[program][: engine == "tex"])
-    record = {"cite_key": "nunez_2020", "title": f"On 100% of {ODD}", "authors": ["José Núñez"], "year": "2020"}
+    record = {
+        "cite_key": "nunez_2020",
+        "title": f"On 100% of {ODD}",
+        "authors": ["José García Núñez-Martí"],
+        "year": "2020",
+    }
     goal = f"Tours near {ODD} {extra} matter.\n\n{GOAL}"
     folder = finished_run(tmp_path, goal=goal, metric="durée_%", unit="µs", papers=[record])
     folder.write_json("ear_published/manifest.lock", {"bundle_sha256": DIGEST})
@@ -58,6 +65,8 @@ async def test_any_character_of_any_input_comes_out_as_it_went_in(tmp_path, mode
     assert DIGEST in pdf_text(folder) and findings(folder) == []
     assert "&lt;b&gt;h" in (folder / "full_paper.html").read_text()
     assert "@misc{nunez_2020," in (folder / "refs.bib").read_text()
+    (folder / "ear_published/manifest.lock").unlink()  # It stands for no real bundle.
+    assert verify(folder.path).errors == ()
 
 
 async def test_without_tex_typst_makes_the_pdf_and_a_character_in_no_font_is_reported(tmp_path, model, monkeypatch):
@@ -71,6 +80,20 @@ async def test_without_tex_typst_makes_the_pdf_and_a_character_in_no_font_is_rep
     ledger = json.loads((folder / "paper_outputs.json").read_text())
     for made, source in (("tex", "md"), ("html", "md"), ("pdf", "tex")):
         assert ledger[f"full_paper.{made}"]["source"] == sha256((folder / f"full_paper.{source}").read_bytes())
+
+
+@pytest.mark.parametrize("engine", ["tex", "typst"])
+async def test_text_fills_the_page_that_a_tall_figure_does_not_fit(tmp_path, model, engine):
+    need_programs(*["pdflatex"][: engine == "tex"])
+    folder = finished_run(tmp_path)
+    for kind, data in converted(sanitised('<svg viewBox="0 0 60 80"><rect width="60" height="80"/></svg>')[0]).items():
+        folder.write(f"fig_1.{kind}", data)
+    text = f"{FILLING}\n\n" * 6
+    folder.write("full_paper.md", f"# Title\n\n## Method\n\n{text}![Tall.](fig_1.png)\n\nAfterwards.\n\n{text}")
+
+    await stages(folder, model, "compile_paper", pdf_engine=engine)
+
+    assert pdf_text(folder).index("Afterwards.") < pdf_text(folder).index("Tall.")
 
 
 async def test_each_number_in_the_tex_is_the_last_on_a_line_with_its_own_anchor(tmp_path, model):
@@ -92,6 +115,10 @@ def test_edits_survive_later_runs_and_an_edited_tex_is_what_is_compiled_and_chec
     workflow = tmp_path / "workflow.yaml"
     workflow.write_text("pipeline:\n  - {stage: ors_run_reproduce, enabled: false}\n")
     markdown, tex = folder / "full_paper.md", folder / "full_paper.tex"
+
+    def made_from_it():
+        return sorted(file.name for file in folder.path.glob("full_paper.*") if file.suffix in (".pdf", ".html"))
+
     assert api.paper(folder.path, workflow=workflow).status == "done"
 
     edit(markdown, "## Conclusion\n", "## Conclusion\n\nMy own words.\n")
@@ -105,6 +132,10 @@ def test_edits_survive_later_runs_and_an_edited_tex_is_what_is_compiled_and_chec
     edit(tex, "1.251", "1.051")
     assert api.paper(folder.path).status == "refused"
     assert "1.051" in tex.read_text()
+    assert made_from_it() == ["full_paper.outdated.html", "full_paper.outdated.pdf"]
+
+    edit(tex, "1.051", "1.251")
+    assert api.paper(folder.path).status == "done" and made_from_it() == ["full_paper.html", "full_paper.pdf"]
 
 
 async def test_writing_again_leaves_an_edited_markdown_alone_and_a_bad_reference_names_its_line(tmp_path, model):
@@ -132,6 +163,7 @@ async def test_an_edited_tex_that_does_not_compile_is_reported_and_gives_no_pdf(
     need_programs("pdflatex")
     folder = finished_run(tmp_path)
     await stages(folder, model, "write_paper_iterative", writing="plain")
+    folder.write("full_paper.pdf", b"%PDF of an earlier version")
     inserted = inserted.replace("JOURNAL", str(folder / "events.jsonl"))
     edit(folder / "full_paper.tex", "\\end{abstract}", f"\\end{{abstract}}{inserted}")
 

@@ -7,7 +7,7 @@ from ari.paper.review.manuscript import plain_text
 from ari.rundir.events import Confirmed, NodeDisqualified
 from support.finished_runs import KINDS, PAPERS, SECRET, finished_run
 from support.model_server import Raw
-from support.writing import FILLING, author, findings, opened, section_asked, stages, use
+from support.writing import FILLING, author, findings, opened, section_asked, sections_asked, stages, use
 
 
 async def written(tmp_path, model, kind="gain", papers=(), **settings):
@@ -73,13 +73,57 @@ async def test_one_dull_sentence_stands_once_beside_the_plain_text(tmp_path, mod
 
 
 async def test_a_model_that_fails_midway_leaves_no_empty_section(tmp_path, model):
-    good = author()
-    model.script = lambda request: "" if section_asked(request) in ("Method", "Conclusion") else good(request)
+    model.script = author({"Method": "", "Conclusion": ""})
 
     folder = await written(tmp_path, model)
 
     assert "appendix" in section(folder, "Method") and "confirmed gain" in section(folder, "Conclusion")
     assert FILLING in section(folder, "Introduction")
+
+
+async def test_the_sections_are_written_in_one_request_and_revised_in_one(tmp_path, model):
+    revisions = [{"section": name, "feedback": "Be plain."} for name in ("method", "discussion")]
+    texts = {name: [f"{FILLING} {name} first.", f"{FILLING} {name} second."] for name in ("Method", "Discussion")}
+    model.script = author(texts, revisions=revisions)
+
+    folder = await written(tmp_path, model, max_revision_rounds=1)
+
+    _outline, draft, _review, revision = model.requests
+    assert (len(sections_asked(draft)), sections_asked(revision)) == (7, ["Method", "Discussion"])
+    assert all(f"{name} second." in section(folder, name) for name in texts)
+
+
+async def test_a_section_that_the_joint_reply_lacks_is_asked_for_alone(tmp_path, model):
+    good, partial = (
+        author(),
+        f"```markdown\nHere it is.\n\n## **3. METHOD**\n\n{FILLING} Joint.\n\n## Appendix: The Code\nNo.\n```",
+    )
+    model.script = lambda request: partial if len(sections_asked(request)) > 1 else good(request)
+
+    folder = await written(tmp_path, model)
+
+    assert section(folder, "Method").strip().startswith(f"{FILLING} Joint.\n\nThe code of")
+    assert "bears on the discussion" in section(folder, "Discussion")
+    assert "Method" not in map(section_asked, model.requests)
+
+
+async def test_an_exact_result_keeps_its_digits_and_gets_no_figure_of_two_dots(tmp_path, model):
+    folder = finished_run(tmp_path, "exact")
+
+    await stages(folder, model, "generate_figures", "write_paper_iterative", writing="plain")
+
+    text = plain_text((folder / "full_paper.tex").read_text())
+    assert "was 1.20655 s for C3 and 2.41837 s for the baseline,\na difference of $-1.21182$ s" in text
+    assert "Figure 2" not in text and "owe its place to chance" not in text and findings(folder) == []
+
+
+async def test_a_listing_loses_the_comments_with_numbers_and_no_code(tmp_path, model, monkeypatch):
+    code = '# Scores 93.1%.\n#pragma unroll 4\ncolour = "#1f77b4"  # 12 times better\n# Plain.\n'
+    monkeypatch.setattr("support.finished_runs.solver", lambda neighbours: f"{code}N = {neighbours}\n")
+
+    appendix = section(await written(tmp_path, model, writing="plain"), "Appendix: The Code")
+
+    assert '```\n#pragma unroll 4\ncolour = "#1f77b4"\n# Plain.\nN = 15\n```' in appendix
 
 
 async def test_an_outage_stops_the_stage_and_writes_no_paper(tmp_path, model):
@@ -265,7 +309,9 @@ async def test_a_study_s_abstract_gives_the_writer_s_findings_and_the_number_of_
 
 async def test_reviewers_read_the_maths_the_pointers_and_the_numbers_as_they_are_printed(tmp_path, model):
     maths = r"$\exp(-\sum_i x_i) \le 1$"
-    model.script = author({"Method": f"{FILLING} It needs {maths}, see {{{{table_configurations}}}}."})
+    took = "C3 took {{confirmed_candidate}}."
+    items = f"- {took}\n- The baseline was slower.\n\nSo {took}\n\nThat is all."
+    model.script = author({"Method": f"{FILLING} It needs {maths}, see {{{{table_configurations}}}}.\n\n{items}"})
     folder = await written(tmp_path, model)
 
     text = plain_text((folder / "full_paper.tex").read_text())
@@ -273,3 +319,4 @@ async def test_reviewers_read_the_maths_the_pointers_and_the_numbers_as_they_are
     assert f"{maths}, see Table 2." in text and "Table 2: The valid nodes" in text
     assert f"wrote {round(100 * authorship(folder)['model_share'])}% of its words" in text
     assert "C3 | 1.251 | 1.205 to 1.296" in text and "CLAIM" not in text and "usepackage" not in text
+    assert "\n- C3 took 1.251 s.\n- The baseline" in text and "s. That is all" not in text

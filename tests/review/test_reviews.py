@@ -171,6 +171,17 @@ async def test_the_worst_figure_sets_the_score_and_its_issues_are_the_feedback(u
     assert read(folder, "vlm_review.json")["per_figure"]["fig_1"]["score"] == 0.9
 
 
+async def test_a_diagram_is_not_asked_for_axes(use, folder, model):
+    folder.write_json(
+        "figures_manifest.json", read(folder, "figures_manifest.json") | {"subjects": {"fig_2": "diagram"}}
+    )
+
+    await use(review_figures_all)
+
+    asked = {"Course." in request.text: "axes are labelled" in request.text for request in model.requests}
+    assert asked == {False: True, True: False}
+
+
 async def test_a_model_that_cannot_see_is_recorded_as_skipped_and_can_still_review_a_table(use, folder, model):
     refusal = Raw(400, {"error": {"message": "image_url is only supported by certain models."}})
     model.script = lambda request: refusal if "image_url" in request.text else request.dull(score=0.8)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from ari.config.settings import Settings
 from ari.paper.availability import Availability
-from ari.paper.citations import read_literature
+from ari.paper.citations import bibliography, read_literature
 from ari.paper.facts import gather_evidence
 from ari.paper.render.document import Manuscript
-from ari.paper.render.latex import Latex, bibtex
+from ari.paper.render.latex import Latex
 from ari.paper.templating import layout_of
 from ari.rundir.reader import JournalReader
 from support.finished_runs import PAPERS, finished_run
@@ -28,7 +28,7 @@ def run_with_paper(workspace, kind="gain", *, digest=DIGEST, **options):
     layout = layout_of(Settings())
     manuscript = Manuscript(markdown, evidence, sources, run.dir.path, layout, "ARI", Availability(digest=digest))
     run.dir.write("full_paper.tex", Latex(manuscript).document("0" * 64))
-    run.dir.write("refs.bib", bibtex(sources.values()))
+    run.dir.write("refs.bib", bibliography(sources.values()))
     run.dir.write_json("evidence.json", evidence)
     return run
 

@@ -13,7 +13,7 @@ from ari.executors.factory import make_executor
 from ari.llm.client import Models
 from ari.machine import Machine
 from ari.paper.facts import gather_evidence
-from ari.paper.gate.check import check_paper
+from ari.paper.gate.check import Audit
 from ari.rundir.journal import Journal
 from ari.rundir.reader import JournalReader
 from ari.skills.catalog import load_tool
@@ -66,7 +66,7 @@ async def stages(folder, model, *names, **settings):
 
 def findings(folder):
     evidence = gather_evidence(JournalReader(folder))
-    return [str(finding) for finding in check_paper((folder / "full_paper.tex").read_text(), evidence)]
+    return [str(finding) for finding in Audit((folder / "full_paper.tex").read_text(), evidence).findings()]
 
 
 def pdf_text(folder):
@@ -74,13 +74,22 @@ def pdf_text(folder):
         return " ".join(" ".join(page.get_textpage().get_text_range() for page in document).split())
 
 
+def sections_asked(request):
+    return re.findall(r'Write the section "(.*?)"', request.text)
+
+
 def section_asked(request):
-    found = re.search(r'Write the section "(.*?)"', request.text)
-    return found and found[1]
+    """The one section that a request is about, if it is about one."""
+    headings = sections_asked(request)
+    return headings[0] if len(headings) == 1 else None
 
 
 def author(sections=None, *, title="Neighbour Lists for Local Search on Tours", figure=PLOT, revisions=()):
     """`sections` maps a heading to its text, or to a list: the reply, then the replies to repairs and revisions."""
+
+    def text_of(heading, turn):
+        replies = (sections or {}).get(heading, f"{FILLING} That bears on the {heading.lower()}.")
+        return replies if isinstance(replies, str) else replies[min(turn, len(replies) - 1)]
 
     def script(request):
         if request.role == "figure":
@@ -97,8 +106,7 @@ def author(sections=None, *, title="Neighbour Lists for Local Search on Tours", 
             return request.dull(
                 **({"revisions": list(revisions)} if "revisions" in request.schema["properties"] else {})
             )
-        heading = section_asked(request)
-        replies = (sections or {}).get(heading, f"{FILLING} That bears on the {heading.lower()}.")
-        return replies if isinstance(replies, str) else replies[min(request.turn, len(replies) - 1)]
+        texts = {heading: text_of(heading, request.turn) for heading in sections_asked(request)}
+        return texts.get(section_asked(request), "\n\n".join(f"## {name}\n\n{text}" for name, text in texts.items()))
 
     return script

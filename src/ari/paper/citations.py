@@ -1,10 +1,12 @@
 """The records that a paper may cite: those in `related_refs.json`, and no others."""
 
 import re
+from collections.abc import Iterable
 
 from pydantic import BaseModel, ValidationError
 
 from ari.errors import BadInput
+from ari.literature.paper import Paper
 from ari.rundir.paths import RunDir
 
 RELATED = "related_refs.json"
@@ -48,3 +50,14 @@ def read_literature(run: RunDir) -> Literature:
     except ValidationError as error:
         problem = error.errors()[0]
         raise BadInput(f"{run / RELATED} is damaged ({problem['msg']}). Delete it and run `ari paper`.") from error
+
+
+def bibliography(sources: Iterable[Source]) -> str:
+    """The content of refs.bib."""
+    entries = ["% The records that this paper may cite, from related_refs.json."]
+    for source in sources:
+        from ari.literature.bibtex import write_bibtex  # Slow to load, and an offline paper has no entry.
+
+        fields = source.model_dump(exclude_none=True) | {"url": source.link, "year": str(source.year or "")}
+        entries.append(write_bibtex(Paper.model_construct(**fields)))  # Unchanged, since the gate compares the two.
+    return "\n\n".join(entries) + "\n"

@@ -17,6 +17,11 @@ FORMULA_CONSTANTS = (1, 100, 1000)
 
 Kind = Literal["value", "mean", "difference", "bound", "percent", "ratio", "count", "setup", "formula", "quote"]
 Basis = Literal["search", "confirmed", "supplied", "none"]
+Sense = Literal["lower", "higher"]
+
+
+def sense_of(difference: float) -> Sense | None:
+    return None if difference == 0 else "higher" if difference > 0 else "lower"
 
 
 class Fact(Record):
@@ -32,7 +37,7 @@ class Fact(Record):
     # Whose value it is. A comparison names two of either kind, and is the first against the second.
     configurations: tuple[str, ...] = ()
     conditions: tuple[str, ...] = ()
-    sense: Literal["lower", "higher"] | None = None  # In a comparison: the first is lower or higher than the second.
+    sense: Sense | None = None  # In a comparison: the first is lower or higher than the second.
     basis: Basis = "none"  # `confirmed`: from the re-runs after the search, whatever their verdict.
     grade: Grade | None = None
     measurements: tuple[str, ...] = ()
@@ -69,6 +74,11 @@ class Evidence(Record):
     measurements: dict[str, Measurement]  # Those behind the facts, with no host name and no withheld output.
     quotable: dict[str, tuple[str, ...]]  # `goal`, `code`, `setup` or `@cite_key` to the numbers written there.
     citations: tuple[str, ...]  # The keys that may be cited.
+
+    @property
+    def exact(self) -> bool:
+        """Whether repeats gave the same score."""
+        return self.confirmation is not None and self.confirmation.basis == "exact"
 
     def lineage(self, config: str | None) -> list[Configuration]:
         """From the first valid ancestor down to `config` itself."""

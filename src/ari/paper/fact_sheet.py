@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import count
+from statistics import median_low
 from typing import Any
 
 from ari.evidence.selection import select_nodes
-from ari.experiment.measurement import Confirmation, Interval
-from ari.paper.evidence import Configuration, Fact
-from ari.paper.numbers import digits_to_tell_apart, printed, printed_within
+from ari.experiment.measurement import Confirmation, Contrast, Estimate, Interval
+from ari.paper.conditions import is_kind_of
+from ari.paper.evidence import Configuration, Fact, sense_of
+from ari.paper.numbers import EXACT_DIGITS, digits_to_tell_apart, printed, printed_alike, printed_like, printed_within
 from ari.rundir.state import RunState
 from ari.tree import Node
 
@@ -26,6 +28,8 @@ class FactSheet:
         self.state, self.plan, self.tree = state, state.plan, state.tree
         self.supplied = any(m.grade.author == "user_supplied" for m in state.measurements.values())
         self.units = {m.name: m.unit for m in self.plan.other_metrics} | {self.plan.metric: self.plan.unit}
+        self.exact = bool(state.confirmation and state.confirmation.basis == "exact")
+        self.nodes = select_nodes(self.tree, "synthesis")
         self.facts: dict[str, Fact] = {}
         self.configurations: dict[str, Configuration] = {}
         tested = self.tree[state.confirmation.node] if state.confirmation and state.confirmation.node else state.winner
@@ -54,18 +58,17 @@ class FactSheet:
         return "baseline" if node.parent is None else f"C{node.number}"
 
     def _add_configurations(self) -> None:
-        nodes = select_nodes(self.tree, "synthesis")
-        metrics = list(dict.fromkeys(metric for node in nodes for metric in node.values))
+        metrics = list(dict.fromkeys(metric for node in self.nodes for metric in node.values))
         slugs = _slugs(metrics)
-        digits = {metric: self._digits(metric, nodes) for metric in metrics}
-        for node in nodes:
+        texts = {metric: self._printed_column(metric) for metric in metrics}
+        for node in self.nodes:
             assert node.measurement is not None
             config, name = f"cfg{node.number}", self._name(node)
             for metric, value in node.values.items():
                 self._add(
                     f"{config}_{slugs[metric]}",
                     value,
-                    printed(value, digits[metric]),
+                    texts[metric][value],
                     unit=self._unit(metric),
                     kind="value",
                     meaning=f"{metric} of {name}, {'as supplied' if self.supplied else 'measured once in the search'}",
@@ -95,14 +98,24 @@ class FactSheet:
             metric, self.plan.unit if self.plan.study and is_kind_of(metric, self.plan.metric) else ""
         )
 
-    def _digits(self, metric: str, nodes: Sequence[Node]) -> int:
-        values = [node.values[metric] for node in nodes if metric in node.values]
-        if all(float(value).is_integer() and abs(value) < 1e12 for value in values):
-            return 1
-        leaders = [*self.tree.ranking[:2], self.tree.baseline] if metric == self.plan.metric else []
-        digits = digits_to_tell_apart(node.values[metric] for node in leaders if node and metric in node.values)
-        # Values that were reported with fewer digits are not padded with zeros.
-        return next((n for n in range(2, digits) if all(float(printed(v, n)) == v for v in values)), digits)
+    def _printed_column(self, metric: str, *more: float) -> dict[float, str]:
+        """How the search's values of a metric are printed, with `more` of them beside."""
+        is_primary = metric == self.plan.metric
+        leaders = [*self.tree.ranking[:2], self.tree.baseline] if is_primary else []
+        digits = digits_to_tell_apart([*(n.values[metric] for n in leaders if n and metric in n.values), *more])
+        values = [node.values[metric] for node in self.nodes if metric in node.values]
+        return printed_alike([*values, *more], max(digits, EXACT_DIGITS) if is_primary and self.exact else digits)
+
+    def _printed_sides(self, result: Confirmation) -> dict[float, str]:
+        """How the two sides of a comparison and their difference are printed, where no interval decides it."""
+        means = [side.mean for side in (result.candidate, result.baseline) if side]
+        if self.exact:
+            texts = self._printed_column(result.metric, *means)
+        else:
+            texts = printed_alike(means, digits_to_tell_apart(means))
+        if means and result.difference is not None and result.difference not in means:
+            texts[result.difference] = printed_like(result.difference, texts[means[0]])
+        return texts
 
     def _add_confirmation(self, result: Confirmation) -> None:
         ours, theirs = result.candidate_measurements, result.baseline_measurements
@@ -111,11 +124,11 @@ class FactSheet:
             config_id(self.tree[result.baseline_node] if result.baseline_node else None),
         )
         name = self._name(self.candidate) if self.candidate else "the candidate"
-        # An exact result has no interval to set its precision.
-        digits = digits_to_tell_apart(side.mean for side in (result.candidate, result.baseline) if side)
+        texts = self._printed_sides(result)
 
         def add(fact: str, value: float, interval: Interval | None, **fields: Any) -> None:
-            self._add_estimate(fact, value, interval, digits, {"metric": result.metric, **fields}, result.interval)
+            fields = {"metric": result.metric, **fields}
+            self._add_estimate(fact, value, interval, fields, result.interval, texts.get(value, ""))
 
         if result.candidate and first:
             about = {"meaning": f"mean {result.metric} of {name} on re-measurement", "configurations": (first,)}
@@ -142,7 +155,6 @@ class FactSheet:
 
     def _add_study(self, result: Confirmation) -> None:
         by_name = {config.name: config for config in self.configurations.values()}
-        digits = digits_to_tell_apart([])
 
         def about(*conditions: str) -> dict[str, Any]:
             if self.supplied:  # Each condition is a configuration of its own.
@@ -160,22 +172,23 @@ class FactSheet:
 
         for number, mean in enumerate(result.conditions, 1):
             fields = about(mean.name) | {"meaning": f"mean of {mean.name}"}
-            self._add_estimate(f"condition{number}", mean.mean, mean.interval, digits, fields)
+            self._add_estimate(f"condition{number}", mean.mean, mean.interval, fields, _shared(mean, result.conditions))
             self._add_count(f"condition{number}_n", mean.n, f"number of repeats of {mean.name}")
         for number, contrast in enumerate(result.contrasts, 1):
             fields = about(contrast.first, contrast.second) | {"meaning": f"{contrast.first} minus {contrast.second}"}
-            self._add_estimate(f"contrast{number}", contrast.difference, contrast.interval, digits, fields)
+            precision = _shared(contrast, result.contrasts)
+            self._add_estimate(f"contrast{number}", contrast.difference, contrast.interval, fields, precision)
 
     def _add_estimate(
         self,
         name: str,
         value: float,
         interval: Interval | None,
-        digits: int,
         fields: Any,
         precision: Interval | None = None,
+        text: str = "",
     ) -> None:
-        """`precision` gives the sides of a comparison the same decimals as their difference."""
+        """`precision` gives the sides of a comparison the decimals of their difference; `text` is for want of any."""
         precision = precision or interval
         compares = len(fields["configurations"]) == 2 or len(fields.get("conditions", ())) == 2
         fields = {
@@ -185,8 +198,10 @@ class FactSheet:
             **fields,
         }
         whole = float(value).is_integer() and abs(value) >= 10
-        text = printed_within(value, precision) if precision else printed(value, 1 if whole else digits)
-        sense = _sense(value) if compares else None
+        text = (
+            printed_within(value, precision) if precision else text or (printed(value, 1) if whole else printed(value))
+        )
+        sense = sense_of(value) if compares else None
         self._add(name, value, text, kind="difference" if compares else "mean", sense=sense, **fields)
         if interval and precision:
             for end, bound in zip(("low", "high"), interval, strict=True):
@@ -194,7 +209,7 @@ class FactSheet:
                 self._add(f"{name}_{end}", bound, printed_within(bound, precision), kind="bound", **fields | meaning)
 
     def _add_relative(self, prefix: str, ours: Fact, theirs: Fact) -> None:
-        sense = _sense(ours.value - theirs.value)
+        sense = sense_of(ours.value - theirs.value)
         if not sense or abs(theirs.value) < 1e-300:
             return
         name = self.configurations[ours.configurations[0]].name
@@ -245,20 +260,12 @@ class FactSheet:
                 self._add("memory_gb", host.memory_gb, text, unit="GB", kind="setup", meaning="memory of the machine")
 
 
-def is_kind_of(condition: str, metric: str) -> bool:
-    """Whether a study's value measures its metric, by its name: as `time_sparse` does `solve_time`."""
-    ours, theirs = (set(re.findall(r"[^\W\d_]{3,}", name.lower())) for name in (condition, metric))
-    return condition == metric or bool(ours & theirs)
-
-
-def short_name(condition: str, metric: str) -> str:
-    """A study's condition without the metric's name, which all of them may repeat."""
-    name = re.escape(metric)
-    return re.sub(rf"^{name}[\W_]+(?=\w*[^\W\d])|(?<=\w)[\W_]+{name}$", "", condition)
-
-
-def _sense(difference: float) -> str | None:
-    return None if difference == 0 else "higher" if difference > 0 else "lower"
+def _shared(row: Estimate | Contrast, table: Sequence[Estimate | Contrast]) -> Interval | None:
+    """The interval that sets a row's decimals: the table's median one, unless its own is of another order."""
+    if row.interval is None:
+        return None
+    typical = median_low(other.interval[1] - other.interval[0] for other in table if other.interval)
+    return (0, typical) if typical / 10 < row.interval[1] - row.interval[0] < typical * 10 else row.interval
 
 
 def _slugs(names: Sequence[str]) -> dict[str, str]:

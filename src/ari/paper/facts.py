@@ -37,7 +37,8 @@ from ari.rundir.state import RunState
 
 MAX_SOURCE_BYTES = 200_000
 # Comments are a model's own words, and may boast of results that nobody measured.
-COMMENT = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|/\*.*?\*/|(?:#(?!define)|(?:^|(?<=;) *| {2})//)[^\n]*', re.S | re.M)
+_HASH = r"""(?<!["'$])#(?!(?:define|include|pragma|if|ifn?def|elif)\b)"""  # Not a colour, nor C's preprocessor.
+COMMENT = re.compile(rf'""".*?"""|\'\'\'.*?\'\'\'|/\*.*?\*/|(?:{_HASH}|(?:^|(?<=;) *| {{2}})//)[^\n]*', re.S | re.M)
 
 
 def gather_evidence(run: JournalReader) -> Evidence:

@@ -9,16 +9,17 @@ from typing import Any
 from ari.context import RunContext
 from ari.errors import ToolError
 from ari.paper.availability import read_availability
-from ari.paper.citations import read_literature
+from ari.paper.citations import bibliography, read_literature
 from ari.paper.facts import gather_evidence
 from ari.paper.render import pdf
 from ari.paper.render.document import Manuscript
 from ari.paper.render.html import Html
-from ari.paper.render.latex import Latex, bibtex, with_availability
+from ari.paper.render.latex import Latex, with_availability
 from ari.paper.templating import layout_of
 from ari.records import sha256
 
 MARKDOWN, TEX, BIB, PDF, HTML = "full_paper.md", "full_paper.tex", "refs.bib", "full_paper.pdf", "full_paper.html"
+OUTDATED = {PDF: "full_paper.outdated.pdf", HTML: "full_paper.outdated.html"}
 LEDGER = "paper_outputs.json"
 MAX_SOURCE_BYTES = 2_000_000
 
@@ -82,7 +83,7 @@ def update_latex(run: RunContext, *, draft: bool = False) -> Manuscript:
         manuscript = replace(manuscript, availability=read_availability(run.dir))
     source = sha256((run.dir / MARKDOWN).read_bytes())
     if not is_edited(run, BIB):
-        write_output(run, BIB, bibtex(manuscript.sources.values()), source)
+        write_output(run, BIB, bibliography(manuscript.sources.values()), source)
     if not is_edited(run, TEX):
         write_output(run, TEX, Latex(manuscript).document(source), source)
         return manuscript
@@ -95,13 +96,28 @@ def update_latex(run: RunContext, *, draft: bool = False) -> Manuscript:
     return manuscript
 
 
+def set_outdated_aside(run: RunContext) -> None:
+    """When the paper as it stands can have no PDF or HTML, an earlier one must not pass for it."""
+    for name, outdated in OUTDATED.items():
+        if (run.dir / name).exists():
+            (run.dir / name).replace(run.dir / outdated)
+
+
 async def render_outputs(run: RunContext) -> dict[str, Any]:
     """Make the .tex, the HTML and the PDF. Raises ToolError if no sound PDF can be made."""
     manuscript = update_latex(run)
     source, tex_source = (sha256((run.dir / name).read_bytes()) for name in (MARKDOWN, TEX))
-    write_output(run, HTML, Html(manuscript).document(run.journal, source, _notes(run)), source)
-    made = await _pdf(run, manuscript)
+    html = Html(manuscript).document(run.journal, source, _notes(run))
+    try:
+        made = await _pdf(run, manuscript)
+    except ToolError:
+        set_outdated_aside(run)
+        raise
+    finally:
+        write_output(run, HTML, html, source)
     write_output(run, PDF, made.data, tex_source)
+    for name in OUTDATED.values():
+        (run.dir / name).unlink(missing_ok=True)
     pages, limit = pdf.page_count(made.data), manuscript.layout.page_limit
     over = [f"The paper has {pages} pages in all, and {manuscript.layout.name} allows {limit}."]
     warnings = [*made.repairs, *(over if limit and pages > limit else [])]

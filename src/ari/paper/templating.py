@@ -52,7 +52,16 @@ class Layout(Record):
 
 @cache
 def data_file(name: str) -> Any:
-    return yaml.safe_load((resources.files("ari.paper") / "templates" / name).read_text(encoding="utf-8"))
+    return yaml.safe_load(template_text(name))
+
+
+def template_text(name: str) -> str:
+    return (resources.files("ari.paper") / "templates" / name).read_text(encoding="utf-8")
+
+
+def font_families() -> list[str]:
+    """For plots. Those that are not installed are to be left out."""
+    return ["DejaVu Sans", *data_file("fonts.yaml")["cjk"]]
 
 
 def layouts() -> dict[str, Layout]:

@@ -7,6 +7,7 @@ from ari.agent.tool import Caller, Tool
 from ari.errors import PaperRefused
 from ari.paper.gate.report import Report, claim_links
 from ari.paper.gate.verification import TEX, audit_run, verify_run
+from ari.paper.outputs import set_outdated_aside
 
 Phase = Literal["draft", "final"]
 SHOWN_FINDINGS = 10
@@ -39,6 +40,7 @@ async def claim_evidence_hard_gate(caller: Caller, phase: Phase = "draft") -> di
     listing = "".join(f"\n  {error}" for error in report.errors[:SHOWN_FINDINGS])
     summary = f"The claim gate has {len(report.errors)} finding(s) in {TEX}; `ari verify` lists them all.{listing}"
     if blocks:
+        set_outdated_aside(run)
         raise PaperRefused(f"{summary}\nCorrect the paper, then run `ari paper`.")
     if report.errors and phase == "final":
         run.journal.notice(summary, "warning")

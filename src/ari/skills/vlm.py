@@ -1,12 +1,14 @@
 """A vision model's review of figures and tables, as tools."""
 
 import asyncio
+from collections.abc import Awaitable
 from pathlib import PurePosixPath
 from typing import Any
 
 from ari.agent.tool import Caller, Tool
 from ari.errors import ToolError
 from ari.evidence.files import read_regular
+from ari.paper.figures.stage import MANIFEST
 from ari.paper.outputs import read_json
 from ari.paper.review import vision
 
@@ -28,16 +30,18 @@ async def review_table(caller: Caller, latex_or_path: str, context: str = "") ->
 async def review_figures_all(caller: Caller, context: str = "", criteria: str = "") -> dict[str, Any]:
     """Review every figure in figures_manifest.json. The score is that of the worst."""
     run = caller.run
-    manifest = read_json(run, "figures_manifest.json")
+    manifest = read_json(run, MANIFEST)
     names = list(manifest.get("figures", {}))
-    if reason := vision.blindness(run) if names else "there are no figures":
+
+    def review_of(name: str) -> Awaitable[vision.Review]:
+        kind = "diagram" if manifest.get("subjects", {}).get(name) == "diagram" else "figure"
+        about = f"{manifest.get('captions', {}).get(name, '')} {context}".strip()
+        return _review_image(caller, kind, f"{name}.png", about, criteria)
+
+    if reason := vision.why_not(run, len(names)):
         review = vision.no_review("skipped", reason)
     else:
-        about = [f"{manifest.get('captions', {}).get(name, '')} {context}".strip() for name in names]
-        asked = (
-            _review_image(caller, "figure", f"{n}.png", text, criteria) for n, text in zip(names, about, strict=True)
-        )
-        review = vision.summarize(dict(zip(names, await asyncio.gather(*asked), strict=True)))
+        review = vision.summarize(dict(zip(names, await asyncio.gather(*map(review_of, names)), strict=True)))
     run.dir.write_json("vlm_review.json", review)
     if review["score"] is None:
         return {"skipped": f"The figures were not reviewed: {review['reason']}"}

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ari.paper.conditions import is_kind_of, short_name
 from ari.paper.evidence import Evidence
-from ari.paper.fact_sheet import is_kind_of, short_name
+
+CROWDED = 0.15  # Values within this share of an axis cannot be told apart on it.
+FEWEST_CROWDED = 4
 
 
 def figure_data(evidence: Evidence) -> dict[str, Any]:
@@ -54,3 +57,26 @@ def figure_data(evidence: Evidence) -> dict[str, Any]:
             if fact.kind == "difference"
         ],
     }
+
+
+def measured(data: dict[str, Any]) -> list[dict[str, Any]]:
+    """The configurations that can be ranked, each with its value of the metric as `mean`."""
+    return [
+        {**config, "mean": config["values"][data["metric"]]}
+        for config in data["configurations"]
+        if data["metric"] in config["values"] and config["label"] != "validation"
+    ]
+
+
+def close_up(data: dict[str, Any]) -> tuple[float, float] | None:
+    """The range of the leading values, if most values crowd there, as they do after a weak baseline."""
+    values = sorted((row["mean"] for row in measured(data)), reverse=data["direction"] == "maximize")
+    near = values
+    while closer := _crowd(near, len(values)):
+        near = closer
+    return None if near is values else (min(near), max(near))
+
+
+def _crowd(ranked: list[float], total: int) -> list[float]:
+    near = [value for value in ranked if abs(value - ranked[0]) <= CROWDED * abs(ranked[-1] - ranked[0])]
+    return near if len(set(near)) >= FEWEST_CROWDED and 2 * len(near) > total else []

@@ -7,7 +7,6 @@ import threading
 import warnings
 from collections.abc import Sequence
 from functools import lru_cache
-from importlib import resources
 from itertools import accumulate
 from typing import Any
 
@@ -16,25 +15,22 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ari.paper.templating import data_file
+from ari.paper.figures.data import close_up, measured
+from ari.paper.templating import font_families
 from ari.text import one_line
 
 MAX_ROWS = 16
 LOG_RANGE = 200  # Values that span this factor get a logarithmic axis.
-STYLE = (resources.files("ari.paper") / "templates/figure.mplstyle").read_text(encoding="utf-8")
 
 _drawing = threading.Lock()  # A style is global to the process.
-
-
-def font_families() -> list[str]:
-    installed = set(font_manager.get_font_names())
-    return ["DejaVu Sans", *(name for name in data_file("fonts.yaml")["cjk"] if name in installed)]
 
 
 @lru_cache(maxsize=8)  # A review may send the figures back, and these do not change.
 def draw(kind: str, data_json: str) -> dict[str, bytes]:
     """The figure by file type."""
-    with _drawing, style.context(["default", "ari.paper.templates.figure", {"font.family": font_families()}]):
+    installed = set(font_manager.get_font_names())
+    fonts = {"font.family": [name for name in font_families() if name in installed]}
+    with _drawing, style.context(["default", "ari.paper.templates.figure", fonts]):
         figure = Figure()
         {"estimates": _estimates, "progress": _progress, "ranking": _ranking}[kind](figure, json.loads(data_json))
         files = {"pdf": io.BytesIO(), "png": io.BytesIO()}
@@ -93,35 +89,40 @@ def _estimates(figure: Figure, data: dict[str, Any]) -> None:
         axes[1].axvline(0, color="0.3", linewidth=0.8, linestyle="--")
 
 
-def _measured(data: dict[str, Any]) -> list[dict[str, Any]]:
-    return [
-        {**config, "mean": config["values"][data["metric"]]}
-        for config in data["configurations"]
-        if data["metric"] in config["values"] and config["label"] != "validation"
-    ]
-
-
 def _ranking(figure: Figure, data: dict[str, Any]) -> None:
-    rows = sorted(_measured(data), key=lambda row: row["mean"], reverse=data["direction"] == "maximize")[:12]
+    rows = sorted(measured(data), key=lambda row: row["mean"], reverse=data["direction"] == "maximize")[:12]
     figure.set_figheight(0.8 + 0.22 * len(rows))
     _rows(figure.subplots(), rows, _quantity(data))
 
 
 def _progress(figure: Figure, data: dict[str, Any]) -> None:
-    rows, axes = _measured(data), figure.subplots()
+    near = close_up(data)
+    figure.set_figheight(3.9 if near else 2.5)
+    panels = figure.subplots(2 if near else 1, squeeze=False, sharex=True)[:, 0]
+    for axes in panels:
+        _course(axes, data)
+    whole, lowest = panels[0], panels[-1]
+    whole.set_yscale("log" if _spans_orders([row["mean"] for row in measured(data)]) else "linear")
+    whole.minorticks_off()
+    if near:
+        margin = 0.12 * (near[1] - near[0])
+        lowest.set_ylim(near[0] - margin, near[1] + margin)
+        figure.align_ylabels()
+    lowest.set_xlabel("node, in order of creation")
+    lowest.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    figure.legend(*whole.get_legend_handles_labels(), loc="outside upper center", ncols=4)
+
+
+def _course(axes: Axes, data: dict[str, Any]) -> None:
+    rows = measured(data)
     numbers, values = [row["number"] for row in rows], [row["mean"] for row in rows]
     best = list(accumulate(values, max if data["direction"] == "maximize" else min))
-    figure.set_figheight(2.5)
     axes.step(numbers, best, where="post", color="C0", linewidth=1.2, label="best so far")
     axes.plot(numbers, values, "o", color="0.45", markersize=3.5, label="measured")
     for row in rows:
         if row["name"] == data["candidate"]:
-            axes.plot(row["number"], row["mean"], "*", color="C1", markersize=10, label=row["name"])
+            axes.plot(row["number"], row["mean"], "*", color="C1", markersize=10, label=f"selected: {row['name']}")
         elif row["number"] == 0:
             axes.axhline(row["mean"], color="0.3", linewidth=0.8, linestyle="--", label="baseline")
     axes.margins(y=0.1)
-    axes.set(xlabel="node, in order of creation", ylabel=_quantity(data, 30))
-    axes.set_yscale("log" if _spans_orders(values) else "linear")
-    axes.minorticks_off()
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    figure.legend(loc="outside upper center", ncols=4)
+    axes.set_ylabel(_quantity(data, 24))

@@ -22,11 +22,6 @@ from ari.paper.gate.verdicts import check_wording
 MAX_REFUSED_NUMBERS = 200
 
 
-def check_paper(tex: str, evidence: Evidence, *, whole: bool = True) -> list[Finding]:
-    """What is wrong with this LaTeX. Unless it is the `whole` paper, nothing is missed for being absent."""
-    return Audit(tex, evidence).findings(whole=whole)
-
-
 class Audit:
     """A paper with each of its numbers looked up. Listings are checked only if the `code` that they show is given."""
 
@@ -90,6 +85,7 @@ class Audit:
         return usual
 
     def findings(self, *, whole: bool = True, scope: ComparisonScope = "any") -> list[Finding]:
+        """Unless this is the `whole` paper, nothing is missed for being absent."""
         found = [
             *self.paper.unreadable,
             *self._anchor_findings,

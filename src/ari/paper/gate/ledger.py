@@ -4,21 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import permutations
-from typing import Literal
 
-from ari.paper.evidence import Evidence, Fact
+from ari.paper.evidence import Evidence, Fact, Sense, sense_of
 from ari.paper.gate import wording
 from ari.paper.gate.names import NameFinder, Names, squeezed
 from ari.paper.gate.units import RATIO, Unit, unit_named, units_in
 from ari.paper.numbers import literal_value, literals, printed
 
-Sense = Literal["lower", "higher"]
 SHARE = "share:"  # Begins the id of one value as a percentage of another.
 MAX_COMPARED = 60  # Values that are compared in pairs for one sentence.
-
-
-def sense_of(difference: float) -> Sense | None:
-    return None if difference == 0 else "higher" if difference > 0 else "lower"
 
 
 def describe(fact: Fact) -> str:

@@ -1,8 +1,8 @@
 """Whether a statement is true of a fact and, if not, the first thing that is wrong with it."""
 
-from ari.paper.evidence import Fact
+from ari.paper.evidence import Fact, Sense, sense_of
 from ari.paper.gate import wording
-from ari.paper.gate.ledger import Ledger, Sense, sense_of
+from ari.paper.gate.ledger import Ledger
 from ari.paper.gate.mentions import Mention
 from ari.paper.gate.statements import Statement
 from ari.paper.gate.units import NONE, PERCENT, POINTS, RATIO, unit_named

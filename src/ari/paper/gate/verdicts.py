@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ari.paper.evidence import Fact
+from ari.paper.evidence import Fact, sense_of
 from ari.paper.gate import wording
 from ari.paper.gate.findings import Finding
-from ari.paper.gate.ledger import Ledger, describe, sense_of
+from ari.paper.gate.ledger import Ledger, describe
 from ari.paper.gate.mentions import WORD_VALUES
 from ari.paper.gate.names import Cue, names_of, squeezed
 from ari.paper.gate.reader import CITED

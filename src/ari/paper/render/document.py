@@ -19,7 +19,7 @@ from ari.paper.render.maths import maths_problem
 from ari.paper.templating import Layout
 
 WIDE_CELL = 28  # Characters from which a table's column wraps.
-CODE_COLUMNS = 88
+CODE_COLUMNS = 100
 FIGURE_NAME = re.compile(r"(fig_\w+)\.(?:png|pdf)", re.A)
 # `Table: The caption. {#table_name}` on the line before a table.
 _TABLE_LABEL = re.compile(r"\s*\{#(table_\w+)\}\s*$", re.A)

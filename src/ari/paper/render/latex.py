@@ -1,13 +1,12 @@
-"""The paper as LaTeX, with an anchor on every number (see `ari.paper.facts`), and its `refs.bib`."""
+"""The paper as LaTeX, with an anchor on every number (see `ari.paper.facts`)."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import count
 from urllib.parse import quote
 
 from ari.paper.availability import Availability
-from ari.paper.citations import Source
 from ari.paper.evidence import Fact
 from ari.paper.markup import printable
 from ari.paper.render.document import Renderer, Sections, Table, code_pieces, number_parts
@@ -100,7 +99,7 @@ class Latex(Renderer):
 
     def figure(self, name: str, caption: str) -> str:
         return (
-            f"\\begin{{figure}}[H]\n\\centering\n{_FITTED}{{\\includegraphics{{{name}.pdf}}}}\n"
+            f"\\begin{{figure}}[!htbp]\n\\centering\n{_FITTED}{{\\includegraphics{{{name}.pdf}}}}\n"
             f"\\caption{{{caption}}}\n\\label{{{name}}}\n\\end{{figure}}\n\n"
         )
 
@@ -112,7 +111,7 @@ class Latex(Renderer):
         header, *rows = (" & ".join(row) + " \\\\\n" for row in (table.header, *table.rows))
         caption = f"\\caption{{{table.caption}}}\n\\label{{{table.label}}}\n" if table.label else ""
         return (
-            f"\\begin{{table}}[H]\n\\centering\\small\n{caption}{_FITTED}{{\\begin{{tabular}}{{{columns}}}\n"
+            f"\\begin{{table}}[!htbp]\n\\centering\\small\n{caption}{_FITTED}{{\\begin{{tabular}}{{{columns}}}\n"
             f"\\toprule\n{header}\\midrule\n{''.join(rows)}\\bottomrule\n\\end{{tabular}}}}\n\\end{{table}}\n\n"
         )
 
@@ -182,22 +181,3 @@ def with_availability(tex: str, availability: Availability) -> str:
     place = earlier or re.search(r"^(?=\\(begin\{thebibliography|bibliography|appendix|end\{document))|\Z", tex, re.M)
     assert place is not None
     return tex[: place.start()] + block + tex[place.end() :]
-
-
-def bibtex(sources: Iterable[Source]) -> str:
-    entries = ["% The records that this paper may cite, from related_refs.json.\n"]
-    for source in sources:
-        # BibTeX counts escaped braces too, so none may stay.
-        def value(text: object) -> str:
-            return escape(" ".join(re.sub("[{}]", "", str(text or "")).split()))
-
-        fields = {
-            "title": f"{{{value(source.title)}}}",
-            "author": " and ".join(map(value, source.authors)),
-            "journal": value(source.venue),
-            "year": value(source.year),
-            "url": quote(source.link, safe=":/?=#%@+,;()&"),
-        }
-        lines = "".join(f"  {name} = {{{text}}},\n" for name, text in fields.items() if text)
-        entries.append(f"@{'article' if source.venue else 'misc'}{{{source.cite_key},\n{lines}}}\n")
-    return "\n".join(entries)

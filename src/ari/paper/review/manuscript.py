@@ -4,7 +4,8 @@ import re
 
 _LISTING = re.compile(r"\\begin\{[vV]erbatim\}\n(.*?)\\end\{[vV]erbatim\}", re.S)
 _MATHS = re.compile(r"((?<!\\)\$.*?(?<!\\)\$|(?<!\\)\\\[.*?\\\])", re.S)
-_COMMENT = re.compile(r"(\\.)|(?:\{\})?%.*\n?[ \t]*")
+# A comment swallows the end of its line, but not a blank line after it.
+_COMMENT = re.compile(r"(\\.)|(?:\{\})?%.*(?:\n(?![ \t]*\n)[ \t]*)?")
 # In order. What no rule knows is left as LaTeX, which a model can read.
 _PLAIN = (
     (r"\A.*?(?=\\title\b)|\\end\{document\}.*", ""),
@@ -19,7 +20,7 @@ _PLAIN = (
     (r"\\(?:begin|end)\{\w+\}(?:\[[!Hhtbp]+\])?|\\(?:label|date)\{[^{}]*\}|\\allowbreak\{\}|\[0\.5em\]", ""),
     (r"\\(?:(?:top|mid|bottom)rule|centering|small|large|normalfont|noindent|maketitle|appendix|raggedright)\b ?", ""),
     (r"\\(?:texttt|textbf|emph|url)\{((?:\\.|[^{}\\])*)\}", r"\1"),
-    (r"\\item ", "- "),
+    (r"\s*\\item ", "\n- "),
     (r" ?\\\\", ""),
     (r"(?<!\\)&", "|"),
     (r"\\,|(?<!\\)~", " "),

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from ari.context import RunContext
 from ari.errors import ModelFailed
 from ari.llm.messages import Image, user
+from ari.paper.spending import KEPT_FOR_TEXT, can_spare
 from ari.prompts import prompt
 
 ROLE = "vlm"
@@ -32,11 +33,20 @@ def blindness(run: RunContext) -> str | None:
     return None if run.models.can_see(ROLE) else f"{run.models.name(ROLE)} cannot see images"
 
 
+def why_not(run: RunContext, figures: int) -> str | None:
+    """Why a paper's figures are not to be reviewed."""
+    if not figures:
+        return "there are no figures"
+    one_review = [user("", Image(media_type="image/png", base64=""))]
+    return blindness(run) or (None if can_spare(run, ROLE, one_review, figures) else KEPT_FOR_TEXT)
+
+
 async def review_image(run: RunContext, kind: str, data: bytes, media_type: str, context: str, criteria: str) -> Review:
     if reason := blindness(run):
         return no_review("skipped", reason)
     image = Image(media_type=media_type, base64=base64.b64encode(data).decode())
-    return await _ask(run, prompt(f"paper/review/{kind}", context=context, criteria=criteria, source=""), image)
+    template = "paper/review/table" if kind == "table" else "paper/review/figure"
+    return await _ask(run, prompt(template, kind=kind, context=context, criteria=criteria, source=""), image)
 
 
 async def review_table_source(run: RunContext, source: str, context: str) -> Review:

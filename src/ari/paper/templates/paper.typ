@@ -11,13 +11,14 @@
 #set table(stroke: none, inset: (x: 6pt, y: 3.5pt))
 #set table.hline(stroke: 0.8pt)
 #show heading: set block(above: 1.5em, below: 0.9em)
+#set figure(placement: auto)
 #show figure: set block(above: 1.4em, below: 1.4em)
 #show figure: set text(size: 0.9em)
 #show figure.where(kind: table): set figure.caption(position: top)
 #show figure.caption: it => align(left)[*#it.supplement #context it.counter.display():* #it.body]
 #show table: set par(justify: false)
 #show raw.where(block: true): it => block(
-  inset: (left: 8pt), stroke: (left: 0.4pt), par(justify: false, text(size: 7pt, it.lines.join(linebreak()))),
+  inset: (left: 8pt), stroke: (left: 0.4pt), par(justify: false, text(size: 6.5pt, it.lines.join(linebreak()))),
 )
 #let fitted(body) = layout(space => {
   let width = measure(body).width

@@ -10,21 +10,20 @@ from ari.errors import ToolError
 from ari.experiment.plan import RUN_SECONDS
 from ari.paper import markup
 from ari.paper.citations import read_literature
+from ari.paper.conditions import is_kind_of, short_name
 from ari.paper.evidence import Configuration
-from ari.paper.fact_sheet import is_kind_of, short_name
-from ari.paper.facts import COMMENT, text_sources, winning_sources
+from ari.paper.facts import text_sources, winning_sources
 from ari.paper.figures.stage import BY_MODEL, MANIFEST
 from ari.paper.gate.contract import untested_claims
 from ari.paper.numbers import LITERAL
 from ari.paper.outputs import manuscript_of, read_json
 from ari.paper.templating import capital
 from ari.paper.writing.checks import Checker, sentences
-from ari.prompts import fenced
-from ari.rundir.patches import patch
+from ari.paper.writing.listings import Listing, listings_of
 
 MAX_ROWS = 14  # Of a search. A supplied table is shown whole.
+MAX_STEPS = 7
 TABLE_ROWS, TABLE_METRICS = 28, 4
-MAX_LISTING_LINES = 150
 MAX_QUOTED = 900
 _KEY_LINE = re.compile(r"^[*_`]*\w+(?: \w+)?[*_`]*[:：].*", re.M)
 _ORIGINS = {"improve": "refines", "debug": "repairs", "ablation": "ablates", "validation": "repeats", "merge": "merges"}
@@ -32,7 +31,7 @@ _ORIGINS = {"improve": "refines", "debug": "repairs", "ablation": "ablates", "va
 
 class Account:
     def __init__(self, run: RunContext) -> None:
-        self.state, self._run = run.state, run
+        self.state, self.journal = run.state, run.journal
         self.manuscript = manuscript_of(run, "")
         self.code = winning_sources(run.journal)
         known_code = [*self.code.values(), *text_sources(run.journal, {}).values()]
@@ -47,6 +46,7 @@ class Account:
         self.provided = list(self.state.inputs)[:8]
         self.hidden = [path for path, file in self.state.inputs.items() if file.access == "hidden"]
         self._manifest = read_json(run, MANIFEST)
+        self.drawn: dict[str, str] = self._manifest.get("contents", {})  # What each of the model's figures holds.
 
     def name(self, config: str | None) -> str:
         if config is None:
@@ -116,16 +116,24 @@ class Account:
 
     @cached_property
     def shown(self) -> list[Configuration]:
-        """The baseline, the line to the candidate, its ablations, and then the leaders, in order of creation."""
+        """In order of creation: the baseline, the largest steps to the candidate, its ablations, and the leaders."""
         everything = self.evidence.configurations
         if self.evidence.supplied:
             return list(everything.values())
-        line = [config.id for config in self.evidence.lineage(self.evidence.candidate)][::-1]
-        wanted = [self.evidence.baseline, self.evidence.winner, *line[:6]]
+        steps = sorted(self.evidence.lineage(self.evidence.candidate), key=self._step_size, reverse=True)
+        wanted = [self.evidence.baseline, self.evidence.winner, self.evidence.candidate]
+        wanted += [config.id for config in steps[:MAX_STEPS]]
         wanted += [name for config in self.ablations for name in (config.id, config.parent)]
         wanted += [f"cfg{node.number}" for node in self.state.tree.ranking[:MAX_ROWS]]
         chosen = list(dict.fromkeys(name for name in wanted if name))[:MAX_ROWS]
         return [config for name, config in everything.items() if name in chosen]
+
+    def _step_size(self, config: Configuration) -> float:
+        evidence = self.evidence
+        ends = [
+            c.facts.get(evidence.plan.metric) for c in (config, evidence.configurations[config.parent or config.id])
+        ]
+        return abs(evidence.facts[ends[0]].value - evidence.facts[ends[1]].value) if ends[0] and ends[1] else 0.0
 
     @cached_property
     def ablations(self) -> list[Configuration]:
@@ -181,7 +189,11 @@ class Account:
     @cached_property
     def reason(self) -> str:
         result = self.evidence.confirmation
-        return self.checker.quotable(self.plain(result.reason), "Set-up") if result else ""
+        if result is None:
+            return ""
+        # For pairs, its first sentence only says again what the set-up and the finding do.
+        news = sentences(result.reason)[result.basis == "paired" :]
+        return self.checker.quotable(self.plain(" ".join(news)), "Set-up")
 
     def plain(self, text: str, quoting: str = "") -> str:
         """Text from outside on one line, with no markup but code and maths."""
@@ -215,30 +227,9 @@ class Account:
             name for name in (self.measured.host.system, found.python and f"Python {found.python}", *packages) if name
         ]
 
-    @property
-    def changes(self) -> str:
-        """The tested candidate as a patch against the baseline."""
-        baseline, tested = self.state.tree.baseline, self.evidence.configurations.get(self.evidence.candidate or "")
-        if baseline is None or tested is None:
-            return ""
-        return patch(self.state, self._run.blobs, baseline.changes, self.state.tree[tested.node].changes)
-
     @cached_property
-    def listings(self) -> list[tuple[str, str, bool]]:
-        """For each file that the winner changed: its path, a code block, and whether that holds a patch."""
-        found, changes = [], self.measured.changes
-        for path in [path for path in self.code if path in changes][:3]:
-            text, is_patch = self.code[path], False
-            if text.count("\n") > MAX_LISTING_LINES:
-                difference = re.sub(
-                    r"^@@.*", "@@", patch(self.state, self._run.blobs, {}, {path: changes[path]}), flags=re.M
-                )
-                text, is_patch = (difference, True) if len(difference) < len(text) else (text, False)
-            text = COMMENT.sub(lambda comment: "" if LITERAL.search(comment[0]) else comment[0], text)
-            lines = [line.rstrip()[:500] for line in text.strip("\n").split("\n")]
-            cut = ["[the rest is in the bundle]"] if len(lines) > MAX_LISTING_LINES else []
-            found.append((path, fenced("\n".join(lines[:MAX_LISTING_LINES] + cut)), is_patch))
-        return found
+    def listings(self) -> list[Listing]:
+        return listings_of(self.journal)
 
 
 def _batches(items: Sequence[Any], size: int) -> list[Sequence[Any]]:

@@ -14,8 +14,6 @@ from ari.paper.render.document import Manuscript
 from ari.paper.render.latex import Latex
 from ari.paper.render.maths import maths_problem
 
-MAX_CHARACTERS = 12_000
-
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bal\.)(?<!\bvs\.)\s+(?=[^a-z\s])|(?<=[。！？])")
 # Small whole numbers and years are mostly no results; the gate knows when they are.
 _HARMLESS = re.compile(r"\d|10|(19|20)\d\d")
@@ -142,18 +140,3 @@ def _blocks(text: str) -> Iterator[tuple[list[str], str]]:
 
 def sentences(paragraph: str) -> list[str]:
     return [sentence for sentence in _SENTENCE_END.split(" ".join(paragraph.split())) if sentence]
-
-
-def tidied(reply: str, heading: str) -> str:
-    """A reply without the wrapping that models add: a code fence, the section's own heading, headings too high."""
-    text = markup.printable(reply.replace("\r\n", "\n")).strip()[:MAX_CHARACTERS]
-    if fenced := re.fullmatch(r"(`{3,})(?:markdown|md)?\n(.*)\n\1", text, re.S):
-        text = fenced[2].strip()
-    text = re.sub(rf"\A[#* ]*(?:\d+\.? *)?{re.escape(heading)}[*: ]*(?:\n|\Z)", "", text, flags=re.I).strip()
-    # Odd pieces are code, where a line that starts with # is a comment. An open fence would swallow the whole paper.
-    pieces = re.split(r"^( *(?:```.*?^ *```+|~~~.*?^ *~~~+)) *$", text, flags=re.S | re.M)
-    pieces[::2] = [
-        re.sub(r"^ *(?:```|~~~).*", "", re.sub(r"^#{1,2} ", "### ", p, flags=re.M), flags=re.S | re.M)
-        for p in pieces[::2]
-    ]
-    return "".join(pieces).strip()

@@ -1,9 +1,11 @@
 """All that the writer is told about a run. It is the same for every request, so that providers can cache it."""
 
 from ari.evidence.selection import select_nodes
+from ari.paper.facts import text_sources
 from ari.paper.numbers import LITERAL
 from ari.paper.writing.account import Account
 from ari.prompts import prompt
+from ari.rundir.patches import patch
 from ari.text import one_line
 
 MAX_FACTS = 150
@@ -37,6 +39,21 @@ def dossier(account: Account, plain_sections: dict[str, str], author_hint: str) 
         failed=[node for node in select_nodes(tree, "narrative") if not node.valid][:MAX_FAILURES],
         sources=account.sources[:MAX_SOURCES],
         code=code,
+        **_against_baseline(account),
         plain=plain_sections,
         author_hint=author_hint,
     )
+
+
+def _against_baseline(account: Account) -> dict[str, object]:
+    """The tested candidate's patch. Where the presented code was written anew, the files it replaces say the same."""
+    evidence, tree, run = account.evidence, account.state.tree, account.journal
+    if tree.baseline is None or evidence.candidate is None:
+        return {"changes": "", "replaced": {}}
+    ours, theirs = tree[evidence.configurations[evidence.candidate].node].changes, tree.baseline.changes
+    changes = patch(run.state, run.blobs, theirs, ours)
+    earlier = text_sources(run, theirs)
+    replaced = {path: text for path, text in earlier.items() if ours.get(path) != theirs.get(path)}
+    if evidence.candidate == evidence.winner and 0 < sum(map(len, replaced.values())) < len(changes):
+        return {"changes": "", "replaced": replaced}
+    return {"changes": changes, "replaced": {}}

@@ -1,7 +1,7 @@
 """Asks the model for text, and lets through only what passes the checks."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from pydantic import BaseModel, Field
@@ -12,9 +12,10 @@ from ari.llm.messages import Message, assistant, system, user
 from ari.paper import markup
 from ari.paper.render.latex import Latex
 from ari.paper.writing.account import Account
-from ari.paper.writing.checks import sentences, tidied
+from ari.paper.writing.checks import sentences
 from ari.paper.writing.dossier import dossier
 from ari.paper.writing.draft import Assembly, Draft, Text, section_kinds, word_count
+from ari.paper.writing.replies import by_heading, tidied
 from ari.prompts import prompt
 from ari.text import one_line
 from ari.venues.rubric import load_rubric
@@ -75,7 +76,10 @@ class Writer:
             return _without_repeats(Draft(texts={n: await self._brief(n) for n, k in self.kinds.items() if k.brief}))
         draft = await self._outline()
         names = self._asked
-        texts = await asyncio.gather(*(self.section(name, draft) for name in names))
+        replies = await self._together(names, self._request(names, draft))
+        texts = await asyncio.gather(
+            *(self._checked(name, self._request([name], draft), replies.get(name)) for name in names)
+        )
         draft = _without_repeats(draft.with_texts(dict(zip(names, texts, strict=True))))
         for _ in range(self._run.settings.max_revision_rounds):
             feedback = await self.review({name: text.markdown for name, text in draft.texts.items() if text.markdown})
@@ -85,7 +89,7 @@ class Writer:
         return draft
 
     async def section(self, name: str, draft: Draft, context: str = "") -> Text:
-        return await self._checked(name, self._request(name, draft, context))
+        return await self._checked(name, self._request([name], draft, context))
 
     async def review(self, texts: Mapping[str, str]) -> dict[str, str]:
         """Feedback by section."""
@@ -109,35 +113,58 @@ class Writer:
 
     async def revised(self, draft: Draft, feedback: Mapping[str, str]) -> Draft:
         names = [name for name in feedback if draft.texts.get(name, Text()).markdown]
-        texts = await asyncio.gather(*(self.revision(name, draft, feedback[name]) for name in names))
+        replies = await self._together(names, self._revision_request({n: feedback[n] for n in names}, draft))
+        texts = await asyncio.gather(*(self.revision(n, draft, feedback[n], replies.get(n)) for n in names))
         return _without_repeats(draft.with_texts(dict(zip(names, texts, strict=True))))
 
-    async def revision(self, name: str, draft: Draft, feedback: str) -> Text:
+    async def revision(self, name: str, draft: Draft, feedback: str, reply: str | None = None) -> Text:
         """The revised text, or the earlier one if the revision is faulty, guts it, or exchanges a number."""
         earlier = draft.texts[name]
-        asked = [assistant(earlier.markdown), user(prompt("paper/revise", feedback=feedback))]
-        text = await self._checked(name, [*self._request(name, draft), *asked])
+        text = await self._checked(name, self._revision_request({name: feedback}, draft), reply)
         before, after = (self._values(markdown) for markdown in (earlier.markdown, text.markdown))
-        sound = text.outcome in ("accepted", "repaired") and 4 * word_count(text.markdown) > word_count(
-            earlier.markdown
-        )
+        gutted = 4 * word_count(text.markdown) <= word_count(earlier.markdown)
+        sound = text.outcome in ("accepted", "repaired") and not gutted
         return text if sound and (before <= after or after <= before) else earlier
 
     def _values(self, markdown: str) -> set[str]:
         return {name.replace(" ", "") for name in markup.REFERENCE.findall(markdown)} - self._checker.labels.keys()
 
-    def _request(self, name: str, draft: Draft, context: str = "") -> list[Message]:
-        fixed = self._plain[name] if name == "limitations" else ""
-        kind = self.kinds[name]
-        task = kind.study_task if kind.study_task and self.account.estimates("condition") else kind.task
-        request = prompt("paper/section", kind=kind, task=task, draft=draft, fixed=fixed, context=context)
+    def _request(self, names: Sequence[str], draft: Draft, context: str = "") -> list[Message]:
+        request = prompt(
+            "paper/sections",
+            kinds={name: self.kinds[name] for name in names},
+            study=bool(self.account.estimates("condition")),
+            limitations=self._plain["limitations"],
+            draft=draft,
+            context=context,
+        )
         return [self._dossier, user(request)]
 
-    async def _checked(self, name: str, messages: list[Message]) -> Text:
+    def _revision_request(self, feedback: Mapping[str, str], draft: Draft) -> list[Message]:
+        remarks = {self.kinds[name].heading: text for name, text in feedback.items()}
+        texts = {self.kinds[name].heading: draft.texts[name].markdown for name in feedback}
+        written = [f"## {heading}\n\n{text}" if len(texts) > 1 else text for heading, text in texts.items()]
+        asked = user(prompt("paper/revise", remarks=remarks))
+        return [*self._request(list(feedback), draft), assistant("\n\n".join(written)), asked]
+
+    async def _together(self, names: Sequence[str], messages: list[Message]) -> dict[str, str]:
+        """Several sections from one reply, so that the dossier is sent once. It may lack any of them."""
+        if len(names) < 2:
+            return {}
+        try:
+            reply = (await self._run.models.chat(ROLE, messages)).content
+        except ModelFailed:
+            return {}
+        texts = by_heading(reply, [kind.heading for kind in self.kinds.values()])
+        return {name: texts[heading] for name in names if (heading := self.kinds[name].heading) in texts}
+
+    async def _checked(self, name: str, messages: list[Message], reply: str | None = None) -> Text:
+        """`reply` stands in for the first answer to `messages`."""
         heading, text, problems = self.kinds[name].heading, "", ["The model gave no reply."]
         for attempt in range(self._run.settings.paper_repairs + 1):
             try:
-                reply = (await self._run.models.chat(ROLE, messages)).content
+                if attempt or not reply:
+                    reply = (await self._run.models.chat(ROLE, messages)).content
             except ModelFailed as error:
                 problems = problems if text else [str(error)]
                 break
