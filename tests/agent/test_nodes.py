@@ -1,7 +1,11 @@
+import re
 import threading
+
+import pytest
 
 from ari import api
 from ari.agent.coding import PAGE
+from ari.agent.rewrite_driver import reply_pattern
 from ari.evidence.files import remove_tree
 from support.goals import GOAL, solver, write_goal
 from support.model_server import Call, Raw, call
@@ -173,9 +177,27 @@ def test_a_four_turn_node_stays_within_its_calls_and_bytes(search, model):
     run = search(play, judge=True)
 
     node = nodes(run)[1]
-    own = [request for request in model.requests if request.node == node.id or request.role == "expand"]
+    own = [request for request in model.requests if request.node == node.id or request.role in ("expand", "judge")]
     assert sorted(request.role for request in own) == ["expand", "judge", "node", "node", "node", "node"]
     assert sum(request.size for request in own) <= 35_000
+
+
+@pytest.mark.parametrize("slip", [call("edit_code", path="solve.py", old="absent", new=""), writes("junk")])
+def test_a_submit_behind_a_failed_call_is_held_back_for_mending(search, slip):
+    run = search([(slip, call("evaluate"), call("submit", summary="Too soon.")), writes(1.4)])
+    assert nodes(run)[1].values["error"] == pytest.approx(2**0.5 - 1.4)
+
+
+def test_a_model_that_insists_on_submitting_a_failure_is_let_go(search, model):
+    run = search([(writes("junk"), call("evaluate"), call("submit", summary="As it is."))] * 9)
+    assert (nodes(run)[1].valid, nodes(run)[1].summary, len(model.asked("node"))) == (False, "As it is.", 3)
+
+
+def test_a_small_model_is_held_to_the_signature_and_free_in_the_body():
+    pattern = reply_pattern("solve.py", "LIMIT = [1.5]\n\ndef cost(x, *rest):\n    return 1\n")
+    reply = "```python\nimport math\nLIMIT = [1.5]\n\ndef cost(x, *rest):\n    return math.sqrt(x)\n```"
+    assert re.fullmatch(pattern, reply)
+    assert not re.fullmatch(pattern, reply.replace("def cost", "def better_cost"))
 
 
 def test_odd_files_and_values_fail_the_call_or_the_node_and_never_the_run(search, monkeypatch):

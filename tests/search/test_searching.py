@@ -1,5 +1,6 @@
 import itertools
 import json
+import re
 import threading
 
 import pytest
@@ -39,17 +40,22 @@ def test_batch_scheduling_waits_for_the_whole_batch(search):
     assert max(node.finished_at for node in children[:3]) <= min(node.created_at for node in children[3:])
 
 
+def planner(*proposals):
+    """Each call gets the next list of (parent, label, direction)."""
+    calls = iter(proposals)
+
+    def script(request):
+        if request.role != "expand":
+            return None
+        children = [dict(zip(("parent", "label", "direction"), child, strict=True)) for child in next(calls)]
+        return {f"child_{n + 1}": child for n, child in enumerate(children)} if len(children) > 1 else children[0]
+
+    return script
+
+
 def test_the_model_picks_the_parent_and_the_child_is_told_its_direction(search, model):
-    proposals = iter([(0, "Improve", "First try"), (0, "wild guess", "Second try"), (99, "draft", "Third try")])
-
-    def planner(request):
-        return (
-            dict(zip(("parent", "label", "direction"), next(proposals), strict=True))
-            if request.role == "expand"
-            else None
-        )
-
-    run = search(0.9, 1.2, 1.3, others=planner)
+    first_call = [(0, "Improve", "First try"), (0, "wild guess", "Second try"), (0, "improve", "Outdated")]
+    run = search(0.9, 1.2, 1.3, others=planner(first_call, [(99, "draft", "Third try")]))
 
     root, first, second, third = nodes(run)
     assert [(node.label, node.raw_label) for node in (first, second, third)] == [
@@ -58,9 +64,32 @@ def test_the_model_picks_the_parent_and_the_child_is_told_its_direction(search, 
         ("draft", "draft"),
     ]
     assert (second.parent, third.parent) == (root.id, second.id)
-    assert "First try [solve.py] -> error = 0.514" in model.asked("expand")[1].text
+    assert "Second try [solve.py] -> error = 0.214" in model.asked("expand")[1].text
     briefing = next(request.text for request in model.asked("node") if request.node == second.id)
     assert "Second try" in briefing and "First try" not in briefing
+    assert third.direction == "Third try"  # The second child was a new best, which outdated the spare proposal.
+
+
+@pytest.mark.parametrize("parallel", [1, 3])
+def test_on_a_plateau_four_nodes_share_a_proposal_and_a_review(search, model, parallel):
+    plays = [[(writes(0.9 - step / 100), call("evaluate"), call("submit", summary="Lower."))] for step in range(11)]
+    run = search(*plays, parallel=parallel, judge=True, lineage_mode="off")
+
+    assert all(node.valid and node.judgement for node in nodes(run))
+    assert [len(model.asked(role)) for role in ("node", "expand", "judge")] == [11, 3, 3]
+
+
+def test_each_review_of_a_shared_call_goes_to_its_own_node(search):
+    def judge(request):
+        if request.role != "judge":
+            return None
+        reviews = request.dull()
+        for name, measured in zip(reviews, re.findall(r"Measured: (.*)", request.text), strict=True):
+            reviews[name]["summary"] = measured
+        return reviews
+
+    run = search(1.1, 1.2, 1.3, parallel=3, judge=True, others=judge)
+    assert [node.judgement.summary for node in nodes(run)] == [f"error = {n.values['error']:.8g}" for n in nodes(run)]
 
 
 def test_the_ranking_decides_when_the_planner_talks_nonsense(search):
@@ -71,10 +100,7 @@ def test_the_ranking_decides_when_the_planner_talks_nonsense(search):
 
 
 def test_a_validation_node_changes_the_seed_and_nothing_else(search, model):
-    labels = iter(["improve", "validation"])
-    run = search(
-        1.4, max_nodes=3, others=lambda r: r.dull(parent=-1, label=next(labels)) if r.role == "expand" else None
-    )
+    run = search(1.4, max_nodes=3, others=planner([(0, "improve", "")] * 2, [(1, "validation", "")]))
 
     _, winner, validation = nodes(run)
     assert (validation.changes, validation.valid) == (winner.changes, True)
@@ -192,9 +218,10 @@ def test_the_judges_review_lands_in_the_node_report(search, model):
     def judge(request):
         if request.role != "judge":
             return None
-        scores = dict.fromkeys(request.dull()["scores"], 0.8) | {"novelty": 0.2, "reproducibility": 0.5}
+        scores = dict.fromkeys(request.dull()["experiment_1"]["scores"], 0.8) | {"novelty": 0.2, "reproducibility": 0.5}
         remarks = [{"axis": "novelty", "text": "Known."}, {"axis": "reproducibility", "text": "Seed it."}]
-        return {"summary": "Sound.", "scores": scores, "remarks": remarks, "comparison_found": True}
+        review = {"summary": "Sound.", "scores": scores, "remarks": remarks, "comparison_found": True}
+        return dict.fromkeys(request.dull(), review)
 
     run = search(1.2, judge=True, others=judge, composite="weighted_min")
 

@@ -19,6 +19,7 @@ from ari.text import cut_middle
 RESULT_LIMIT = 12_000  # Characters of one tool result that a model sees.
 PATIENCE = 3  # Identical failures, or turns without a tool call, that end a loop.
 LAST_TURNS = 3
+SECOND_CHANCES = 2  # How often the final call is held back because one before it, in the same reply, failed.
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class _Conversation:
         self.messages = list(messages)
         self.tools = {tool.name: tool for tool in tools}
         self.failures: list[tuple[str, str]] = []  # Since the last success.
+        self.chances = SECOND_CHANCES
 
     async def run(self, max_steps: int) -> Ending:
         specs = [tool.spec for tool in self.tools.values()]
@@ -96,7 +98,12 @@ class _Conversation:
         return Ending("steps", f"It used all {max_steps} turns.")
 
     async def _serve(self, calls: Sequence[ToolCall], turn: int) -> Ending | None:
+        any_failed = False
         for index, call in enumerate(calls):
+            if call.name == self.final_tool and any_failed and self.chances:
+                self.chances -= 1
+                self.messages.append(tool_result(call, "Held back, since a call failed. Mend it, or send this again."))
+                continue
             done = await self._call_once(call, f"{self.key}/{turn}/{index}")
             self.messages.append(tool_result(call, material(self.caller.run.blobs.text(done.result))))
             if not done.failed:
@@ -104,6 +111,7 @@ class _Conversation:
                 if call.name == self.final_tool:
                     return Ending("submitted", arguments=_arguments(call))
                 continue
+            any_failed = True
             self.failures.append((call.name, call.arguments))
             if self.failures.count(self.failures[-1]) == PATIENCE:
                 return Ending("stuck", f"The model repeated a failing {call.name} call.")

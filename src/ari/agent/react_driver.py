@@ -38,10 +38,13 @@ async def drive(bench: Workbench, facts: dict[str, Any], node_tools: NodeTools, 
 def _harness_tools(bench: Workbench) -> tuple[Tool, Tool]:
     async def evaluate(caller: Caller) -> str:
         """Have the harness measure your files as they are now."""
-        return _report(bench, await bench.assess())
+        assessment = await bench.assess()
+        if assessment.problem:
+            raise ToolError(_report(bench, assessment))
+        return _report(bench, assessment)
 
     async def submit(caller: Caller, summary: str) -> str:
-        """Finish, saying in a few sentences what you changed and what you learned. Your files are then measured."""
+        """Finish, saying in a sentence or two what you changed. Your files are then measured."""
         if bench.authoring and _refusals(bench) < REFUSALS and (assessment := await bench.assess()).problem:
             raise ToolError(f"Not yet. {_report(bench, assessment)}")
         return "Submitted."

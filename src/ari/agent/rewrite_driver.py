@@ -18,9 +18,10 @@ from ari.llm.replies import CodeBlock, code_blocks
 from ari.prompts import prompt
 from ari.text import one_line
 
-SPARE_TOKENS = 150  # Beyond about three times the length of the file.
+SPARE_TOKENS = 120  # Beyond about one and a half times the file's own.
 
 _FILE_NAME = re.compile(r"[\w./-]+\.\w+")
+_FIRST_SIGNATURE = re.compile(r"[^`]*?^def [^`\n]*:\n", re.MULTILINE)
 _NOT_FILES = ("text", "output", "console", "plaintext", "diff")
 
 
@@ -65,8 +66,8 @@ async def _rewrite(bench: Workbench, facts: dict[str, Any], path: str) -> str:
         user(prompt("agent/rewrite_light" if light else "agent/rewrite_task", **variables)),
     ]
     # Left to itself, a small model spends half its time on explaining the code, or rambles for minutes.
-    room = SPARE_TOKENS + len(current) if light and current else None
-    code_alone = f"```{re.escape(_language(path))}\n([^`]|`[^`])+```"
+    room = SPARE_TOKENS + len(current) // 2 if light and current else None
+    code_alone = reply_pattern(path, current if node.label != "debug" else None)
     for attempt in range(2):
         key = f"{node.id}/rewrite/{path}/{attempt}"
         reply = await run.models.chat("node", messages, node=node.id, key=key, pattern=code_alone, max_tokens=room)
@@ -75,6 +76,15 @@ async def _rewrite(bench: Workbench, facts: dict[str, Any], path: str) -> str:
             return one_line(re.sub(r"(`{3,}).*?\1", " ", reply.content, flags=re.DOTALL), 600)
         messages += [reply, user(f"That has no complete code block. Reply with all of {path} in one code block.")]
     raise ModelFailed(f"The model did not return {path} in a code block.")
+
+
+def reply_pattern(path: str, current: str | None) -> str:
+    """One code block and nothing else. Told to keep a function's name, a small model renames it every other time."""
+    start = ""
+    if path.endswith(".py") and (head := _FIRST_SIGNATURE.match(current or "")):
+        literal = re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", head[0])  # re.escape's "\ " is unknown to the grammar.
+        start = f"(import [a-z]+\n\n?){{0,2}}{literal}"
+    return f"```{re.escape(_language(path))}\n{start}([^`]|`[^`])+```"
 
 
 def _the_file(blocks: list[CodeBlock], path: str) -> CodeBlock | None:

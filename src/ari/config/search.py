@@ -21,7 +21,7 @@ class SearchSettings(Section):
     max_nodes: Annotated[int, Light(10)] = Field(50, ge=1, le=MAX_NODES, description="Nodes in all, the root included.")
     parallel: Annotated[int, Light(1)] = Field(4, ge=1, le=256, description="Nodes at once.")
     max_depth: int = Field(50, ge=1, description="A node this deep gets no children; the root's depth is 0.")
-    max_expansions_per_node: int = Field(4, ge=1, description="Children after which a node retires.")
+    max_expansions_per_node: int = Field(16, ge=1, description="Children after which a node retires.")
     max_repairs: int = Field(1, ge=0, description="Debug children in a row that a failure gets ahead of other work.")
     label_saturation_threshold: int = Field(
         2, ge=1, description="Children of one label after which another is advised."
@@ -35,7 +35,7 @@ class SearchSettings(Section):
     selection: Annotated[Literal["model", "score"], Light("score")] = Field(
         "model", description="Who picks the parent and direction; `score` costs no model call."
     )
-    evidence_share: float = Field(
+    evidence_share: Annotated[float, Light(0.0)] = Field(
         0.1, ge=0, le=0.5, description="Share of nodes kept for ablating and validating the best."
     )
 

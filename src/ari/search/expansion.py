@@ -1,16 +1,16 @@
 """Turns a move into children. Choosing the parent and proposing a direction cost one model call together."""
 
 from collections import Counter
-from functools import cache
 from typing import Any, get_args
 
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, Field
 
 from ari.agent.briefing import installed_packages, outcome_of, readable_files, run_facts
 from ari.context import RunContext
 from ari.errors import ModelFailed
 from ari.evidence.sources import is_code, is_locked
 from ari.llm.messages import system, user
+from ari.llm.replies import each_of, several
 from ari.prompts import prompt
 from ari.records import fingerprint
 from ari.rundir.events import NodeCreated
@@ -31,29 +31,24 @@ class Proposal(BaseModel):
     direction: str
 
 
-@cache
-def _proposals(count: int) -> type[BaseModel]:
-    fields: dict[str, Any] = {f"child_{number + 1}": (Proposal, ...) for number in range(count)}
-    return create_model("Proposals", **fields)
-
-
 def needs_model(run: RunContext, move: Move) -> bool:
     return run.settings.selection == "model" and move.label in (None, "ablation")
 
 
 async def propose(run: RunContext, move: Move, budget: int, ordinal: int) -> list[Proposal | None]:
-    """One for each child of the move; None where the model gave none. `ordinal` numbers the first."""
-    schema = Proposal if move.count == 1 else _proposals(move.count)
-    facts = _facts(run, move, budget) | {"unseen": max(ordinal - len(run.state.tree), 0)}
+    """One for each child of the move, now or later; None where the model gave none. `ordinal` numbers the first."""
+    count = move.count + move.later
+    schema = several(Proposal, "child", count)
+    facts = _facts(run, move, budget) | {"count": count, "unseen": max(ordinal - len(run.state.tree), 0)}
     messages = [system(prompt("search/expand", **facts)), user(prompt("search/expand_tree", **facts))]
     try:
-        reply = await run.models.structured("expand", messages, schema, key=f"expand/{ordinal}/{move.count}")
+        reply = await run.models.structured("expand", messages, schema, key=f"expand/{ordinal}/{count}")
     except ModelFailed as error:
         run.journal.notice(
             f"Where the model proposes no direction, the frontier's ranking decides. ({error})", "warning"
         )
-        return [None] * move.count
-    return [reply] if isinstance(reply, Proposal) else list(dict(reply).values())
+        return [None] * count
+    return each_of(reply, count)
 
 
 def create_child(run: RunContext, move: Move, proposal: Proposal | None) -> str:

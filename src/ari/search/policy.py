@@ -24,6 +24,7 @@ class Move:
     label: Label | None = None  # Set where a rule decides it.
     merged: Node | None = None
     idea: int | None = None  # Set where it opens the branch of a new idea.
+    later: int = 0  # Further children that the budget and the parents have room for, once slots are free.
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,9 @@ def ask(tree: Tree, settings: SearchSettings, now: Situation) -> Move | None:
     active = frontier(tree, settings)
     parents = _shortlist(active, now.idea) if active else tuple(retired(tree, settings)[:1])
     room = sum(_room(tree, node, settings) for node in parents) if active else left + now.proposing
-    count = min(now.free_slots, max(left - reserve, 1), room - now.proposing, 1 if building_evaluator else MOST_AT_ONCE)
-    return Move(parents, count) if parents and count > 0 else None
+    wanted = min(max(left - reserve, 1), room - now.proposing, 1 if building_evaluator else MOST_AT_ONCE)
+    count = min(now.free_slots, wanted)
+    return Move(parents, count, later=wanted - count) if parents and count > 0 else None
 
 
 def _ruled_move(tree: Tree, settings: SearchSettings, now: Situation, *, in_reserve: bool) -> Move | None:

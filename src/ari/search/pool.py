@@ -9,8 +9,9 @@ from ari.agent.react_driver import NodeTools
 from ari.context import RunContext
 from ari.rundir.events import NodeCreated
 from ari.search import budget, lineage
+from ari.search.agenda import Agenda
 from ari.search.expansion import Proposal, create_child, needs_model, propose
-from ari.search.judge import judge
+from ari.search.judge import TOGETHER, dismiss, interrupted_reviews, judge
 from ari.search.policy import Move, Situation, ask
 from ari.tree import Node
 from ari.venues.rubric import load_rubric
@@ -45,14 +46,14 @@ class _Pool:
         self.pending = [node.id for node in run.state.tree if not node.finished]
         self.running = 0
         self.proposing = 0
+        self.agenda: Agenda | None = None
+        self.unjudged: dict[int, list[Node]] = {}  # By idea.
         self.deciding = False
         self.cut_short: str | None = None
 
     async def drain(self) -> str | None:
         try:
-            for node in self.run.state.tree:
-                if node.finished and node.judgement is None:
-                    self._judge(node)
+            self._take_up_reviews()
             self._fill()
             while self.tasks:
                 done, _ = await asyncio.wait(self.tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -78,14 +79,13 @@ class _Pool:
         if in_batches and (self.running or self.proposing):
             return
         while move := self._ask():
-            if needs_model(run, move):
-                self._spawn(self._expand(move, len(run.state.tree) + self.proposing))
-                self.proposing += move.count
-            else:
-                self._create(move, [None])
+            self._make(move)
         while self.pending and self.running < settings.parallel and not (in_batches and self.proposing):
             self.running += 1
             self._spawn(self._work(self.pending.pop(0)))
+        if not (self.running or self.proposing):
+            while self.unjudged:
+                self._spawn(judge(run, self.unjudged.popitem()[1], self.rubric))
 
     def _free(self) -> int:
         return self.run.settings.parallel - self.running - self.proposing - len(self.pending)
@@ -99,13 +99,28 @@ class _Pool:
         self.cut_short = budget.exhausted(self.run, settings.parallel - self._free()) if move else None
         return None if self.cut_short else move
 
+    def _make(self, move: Move) -> None:
+        run = self.run
+        agenda = self.agenda if self.agenda and self.agenda.holds_for(run.state, move) else None
+        if not needs_model(run, move):
+            self._create(move, [None])
+        elif agenda and agenda.claim():
+            self.proposing += 1
+        elif agenda and (proposal := agenda.take(move)):
+            self._create(move, [proposal])
+        else:
+            self.agenda = Agenda(run.state, move)
+            self._spawn(self._expand(self.agenda, len(run.state.tree) + self.proposing))
+            self.proposing += move.count
+
     def _create(self, move: Move, proposals: list[Proposal | None]) -> None:
         self.pending += [create_child(self.run, move, proposal) for proposal in proposals]
 
-    async def _expand(self, move: Move, ordinal: int) -> None:
-        proposals = await propose(self.run, move, lineage.node_budget(self.run.state, self.run.settings), ordinal)
-        self.proposing -= move.count
-        self._create(move, proposals)
+    async def _expand(self, agenda: Agenda, ordinal: int) -> None:
+        nodes = lineage.node_budget(self.run.state, self.run.settings)
+        claimed = agenda.deliver(await propose(self.run, agenda.move, nodes, ordinal))
+        self.proposing -= len(claimed)
+        self._create(agenda.move, claimed)
 
     async def _work(self, node_id: str) -> None:
         run = self.run
@@ -114,9 +129,26 @@ class _Pool:
         self.running -= 1
         self._judge(run.state.tree[node_id])
 
+    def _take_up_reviews(self) -> None:
+        paid_for = interrupted_reviews(self.run.state)
+        for group in paid_for:
+            self._spawn(judge(self.run, group, self.rubric))
+        taken = {node.id for group in paid_for for node in group}
+        for node in self.run.state.tree:
+            if node.finished and node.judgement is None and node.id not in taken:
+                self._judge(node)
+
     def _judge(self, node: Node) -> None:
-        if self.run.settings.judge or self.run.plan.study:  # In a study nothing else ranks the nodes.
-            self._spawn(judge(self.run, node, self.rubric))
+        study = self.run.plan.study  # Nothing else ranks its nodes, so they wait for no group.
+        if not (self.run.settings.judge or study):
+            return
+        if node.sterile:
+            dismiss(self.run, node)
+            return
+        group = self.unjudged.setdefault(node.idea, [])
+        group.append(node)
+        if study or len(group) == TOGETHER:
+            self._spawn(judge(self.run, self.unjudged.pop(node.idea), self.rubric))
 
     async def _decide(self, why: str) -> None:
         await lineage.decide(self.run, why)
