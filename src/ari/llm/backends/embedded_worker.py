@@ -21,7 +21,7 @@ _NEEDED_FILES = [
 ]
 _QUANTIZED_FROM_BYTES = 2**30  # A smaller model is quick as it is, and has no precision to spare.
 _LONGEST_REPLY = 1024  # Tokens, where the caller names no limit.
-_TEMPERATURE = 0.5
+_TEMPERATURE, _CODE_TEMPERATURE = 0.5, 0.8  # A search gains from varied code.
 _PR_SET_PDEATHSIG = 1
 
 
@@ -94,7 +94,7 @@ def _answer(runner: Runner, body: dict[str, Any]) -> dict[str, Any]:
         model="default",
         messages=body["messages"],
         max_tokens=body["max_tokens"] or _LONGEST_REPLY,
-        temperature=body.get("temperature", _TEMPERATURE),
+        temperature=body.get("temperature", _CODE_TEMPERATURE if body["pattern"] else _TEMPERATURE),
         top_p=0.9,
         top_k=40,
         grammar=json.dumps(schema | compact) if schema else body["pattern"],
