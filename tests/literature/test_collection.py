@@ -9,7 +9,7 @@ from ari.agent.tool import Caller
 from ari.errors import ToolError
 from ari.experiment.goal import Goal
 from ari.ideas.survey import survey_goal
-from ari.literature.bibtex import read_bibtex
+from ari.literature.bibtex import read_bibtex, write_bibtex
 from ari.skills import idea, web
 from support.bare_run import bare_run
 from support.libraries import scholar_page, scholar_row
@@ -81,6 +81,28 @@ async def test_an_unreadable_reference_is_named_with_its_cause(open_run, tmp_pat
     assert name in run.state.notices[0].text and cause in run.state.notices[0].text
 
 
+def test_an_entry_keeps_its_words_its_address_and_its_organisations():
+    (paper,), problems = read_bibtex(
+        r"""@misc{k, title = {\texttt{tsp} in \LaTeX{} and \mbox{2-opt}}, abstract = {See \href{https://a.test}{this}.},
+        author = {{Tours and Routes Group} and {Acme, Inc.} and Doe, Jo}, url = {https://a.test/v?id=3&section=2}}""",
+        limit=1,
+    )
+
+    assert (paper.title, paper.abstract, problems) == ("tsp in LaTeX and 2-opt", "See this.", [])
+    assert paper.authors == ("Tours and Routes Group", "Acme, Inc.", "Jo Doe")
+    assert paper.url == "https://a.test/v?id=3&section=2"
+    assert read_bibtex(write_bibtex(paper), limit=1) == ([paper.model_copy(update={"abstract": ""})], [])
+
+
+def test_unreadable_latex_loses_one_entry_and_nothing_past_the_limit_is_read():
+    titles = ["{" * 500 + "Deep" + "}" * 500, "Plain", "Late"]
+
+    papers, problems = read_bibtex("".join(f"@misc{{k{n}, title = {{{t}}}}}\n" for n, t in enumerate(titles)), limit=2)
+
+    assert [paper.title for paper in papers] == ["Plain"]
+    assert problems == ["only the first 2 of its 3 entries are read", "the LaTeX in the entry k0 cannot be read"]
+
+
 async def test_identifiers_are_looked_up_but_a_pdf_never_takes_another_works_record(libraries, open_run, tmp_path):
     libraries.replies[f"{SCHOLAR}/DOI:"] = lambda visit: Raw(
         200, scholar_row("one", "Tours by Annealing", externalIds={"DOI": visit.path.partition("DOI:")[2]})
@@ -117,7 +139,7 @@ async def test_citations_are_followed_while_they_stay_on_the_subject(libraries, 
 
     assert [paper["cite_key"] for paper in related["papers"]] == [surveyed.cite_key, "two2020tours", "three2020tour"]
     assert (related["searched"], related["rounds_used"], len(libraries.visits)) == (True, 4, sent)
-    (read_back,), problems = read_bibtex(related["papers"][1]["bibtex"])
+    (read_back,), problems = read_bibtex(related["papers"][1]["bibtex"], limit=1)
     assert (read_back.title, problems) == ("Tours & 2_opt at 5% for Müller", [])
 
 

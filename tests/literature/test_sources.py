@@ -145,6 +145,13 @@ async def test_finding_nothing_and_failing_are_told_apart(libraries, open_librar
     assert (library.searched, bool(library.failures), len(libraries.visits)) == (searched, not searched, 1)
 
 
+async def test_a_blank_query_is_not_sent_and_counts_as_no_search(libraries, open_library):
+    library = open_library("openalex")
+
+    assert await library.search([""], 5) == []
+    assert not library.searched and not libraries.visits
+
+
 async def test_limited_slow_and_exhausted_sources_leave_the_others_standing(libraries, open_library):
     released = threading.Event()
     libraries.replies |= {

@@ -4,7 +4,7 @@ import pytest
 
 from ari.agent.tool import Caller
 from ari.errors import ToolError
-from ari.literature import web
+from ari.literature import web, web_search
 from ari.skills.web import TOOLS
 from support.bare_run import bare_run
 from support.model_server import Raw
@@ -85,9 +85,10 @@ async def test_a_redirect_to_an_address_that_is_not_public_is_refused(libraries,
         (Raw(404, "Gone."), "HTTP 404"),
         (Raw(200, b"\x89PNG", {"Content-Type": "image/png"}), "not plain text"),
         (Raw(200, b"\x1f\x8b", {"Content-Encoding": "gzip"}), "not plain text"),
+        (Raw(200, "x", {"Content-Type": "text/plain; charset=hex"}), "not a text encoding"),
         (Raw(200, "x" * (11 * 2**20)), "larger than"),
     ],
-    ids=["loop", "scheme", "missing", "image", "compressed", "huge"],
+    ids=["loop", "scheme", "missing", "image", "compressed", "odd charset", "huge"],
 )
 async def test_what_cannot_be_read_is_an_error_for_the_model(libraries, site, reply, cause):
     libraries.replies["/"] = reply
@@ -97,7 +98,7 @@ async def test_what_cannot_be_read_is_an_error_for_the_model(libraries, site, re
 
 
 async def test_web_search_gives_the_targets_and_tells_a_block_from_no_hits(libraries, tmp_path, monkeypatch):
-    monkeypatch.setattr(web, "_SEARCH_INTERVAL", 0)
+    monkeypatch.setattr(web_search, "_INTERVAL", 0)
     pages = {
         "tours": '<a class="result__a" href="//duckduckgo.com/l/?uddg=https%3A%2F%2Fa.test%2F&rut=1">'
         "Short <b>tours</b></a>"
@@ -109,10 +110,10 @@ async def test_web_search_gives_the_targets_and_tells_a_block_from_no_hits(libra
     url = libraries.settings["web_search_url"]
 
     hit = {"title": "Short tours", "url": "https://a.test/", "snippet": "By 2-opt."}
-    assert await web.search_web(url, "tours", tmp_path) == [hit]
-    assert await web.search_web(url, "nothing", tmp_path) == []
+    assert await web_search.search_web(url, "tours", tmp_path) == [hit]
+    assert await web_search.search_web(url, "nothing", tmp_path) == []
     with pytest.raises(ToolError, match="no result page"):
-        await web.search_web(url, "blocked", tmp_path)
+        await web_search.search_web(url, "blocked", tmp_path)
 
 
 async def test_offline_no_tool_sends_anything(libraries, site, tmp_path):

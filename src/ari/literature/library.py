@@ -9,7 +9,7 @@ from ari.config.keys import Keys
 from ari.config.settings import Settings
 from ari.literature.paper import Paper, merged
 from ari.literature.relevance import most_relevant
-from ari.literature.service import NotFound, Unavailable
+from ari.literature.service import NotFound, Unavailable, cache_folder
 from ari.literature.sources.alphaxiv import AlphaXiv
 from ari.literature.sources.arxiv import Arxiv
 from ari.literature.sources.crossref import Crossref
@@ -21,10 +21,6 @@ SOURCES = {source.name: source for source in (SemanticScholar, Arxiv, OpenAlex, 
 _SEEDS_IN_A_ROUND = 3
 
 Question = TypeVar("Question")
-
-
-def cache_folder(workspace: Path) -> Path:
-    return workspace / ".cache" / "literature"
 
 
 class Library:
@@ -43,7 +39,7 @@ class Library:
             self.searched = True
             return found
 
-        return await self._ask_all(lambda source: source.searches(queries), ask)
+        return await self._ask_all(lambda source: source.searches([query for query in queries if query.strip()]), ask)
 
     async def look_up(self, identifiers: Sequence[str]) -> list[Paper]:
         """The works with these DOIs or arXiv ids. What a quick source has found, a slow one is not asked for."""

@@ -33,11 +33,17 @@ class Paper(Record):
     citations: int = 0
     ids: dict[str, str] = {}  # A source's name to its own id for the work.
 
-    @field_validator("title", "year", "abstract", "venue", "url", mode="before")
+    @field_validator("title", "year", "abstract", "venue", mode="before")
     @classmethod
     def _plain(cls, value: Any) -> str:
         text = _MARKUP.sub("", html.unescape(str(value or "")).replace("><jats:p", "> <jats:p"))
         return one_line("".join(c for c in text if c.isprintable() or c.isspace()), _LONGEST_TEXT)
+
+    @field_validator("url", mode="before")
+    @classmethod
+    def _address(cls, value: Any) -> str:
+        """Not read as HTML, where `&section=` would begin with a section sign."""
+        return one_line("".join(filter(str.isprintable, str(value or ""))), _LONGEST_TEXT)
 
     @field_validator("authors", mode="before")
     @classmethod

@@ -65,10 +65,10 @@ def _read(entry: str) -> tuple[list[Paper], list[str]]:
     from ari.literature.bibtex import read_bibtex
 
     if entry.startswith("@"):
-        return read_bibtex(entry)
+        return read_bibtex(entry, _MOST_REFERENCES)
     if Path(entry).stat().st_size > _LARGEST_BIBLIOGRAPHY:
         raise ValueError(f"it is larger than {_LARGEST_BIBLIOGRAPHY // 2**20} MB")
-    return read_bibtex(Path(entry).read_text(encoding="utf-8-sig"))
+    return read_bibtex(Path(entry).read_text(encoding="utf-8-sig"), _MOST_REFERENCES)
 
 
 def _from_pdf(file: Path) -> Paper:

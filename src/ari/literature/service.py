@@ -28,6 +28,10 @@ _LARGEST_REPLY = 10 * 2**20
 _free_at: dict[str, float] = {}  # By URL and for the whole process, since limits are per caller.
 
 
+def cache_folder(workspace: Path) -> Path:
+    return workspace / ".cache" / "literature"
+
+
 class Unavailable(Exception):
     """A service gave no answer, which is not the same as finding nothing."""
 

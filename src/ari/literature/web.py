@@ -5,21 +5,16 @@ import ipaddress
 import re
 import socket
 from html.parser import HTMLParser
-from pathlib import Path
-from urllib.parse import parse_qs, urlsplit
 
 import httpx2
 
 from ari.errors import ToolError
 from ari.http import USER_AGENT
-from ari.literature.library import cache_folder
-from ari.literature.service import Service, Unavailable
 
 _TIMEOUT = 30.0
 _MOST_REDIRECTS = 5
 _LARGEST_PAGE = 10 * 2**20
 _MOST_PDF_PAGES = 30
-_SEARCH_INTERVAL = 1.0
 
 
 def is_public(address: str) -> bool:
@@ -41,8 +36,8 @@ async def fetch_text(url: str) -> str:
                 target = target.join(response.headers["location"])
     except TimeoutError as error:
         raise ToolError(f"{url} did not answer within {_TIMEOUT:g} s.") from error
-    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, OverflowError) as error:
-        raise ToolError(f"Cannot fetch {url}: {error or type(error).__name__}.") from error
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, LookupError, OverflowError) as error:
+        raise ToolError(f"Cannot fetch {url}: {str(error) or type(error).__name__}.") from error
     raise ToolError(f"{url} redirects more than {_MOST_REDIRECTS} times.")
 
 
@@ -87,33 +82,16 @@ async def _as_text(response: httpx2.Response, body: bytes) -> str:
     return (await asyncio.to_thread(_Page, text)).text if "html" in kind else text
 
 
-async def search_web(url: str, query: str, workspace: Path) -> list[dict[str, str]]:
-    """The hits on DuckDuckGo's page for browsers without scripts."""
-
-    def read(body: bytes) -> list[dict[str, str]]:
-        hits = _Page(body.decode(errors="replace")).hits
-        if not hits and b"no-results" not in body:
-            raise Unavailable("it answered with no result page")
-        return hits
-
-    try:
-        return await Service(url, _SEARCH_INTERVAL, cache_folder(workspace)).get("/", {"q": query}, read)
-    except Unavailable as error:
-        raise ToolError(f"The web search failed: {error}. Try again later.") from error
-
-
 class _Page(HTMLParser):
-    """A page's visible text, and the search hits that it lists."""
+    """A page's visible text."""
 
     _UNSEEN = ("script", "style", "noscript", "template")
     _BLOCKS = ("p", "div", "br", "li", "tr", "pre", "title", "h1", "h2", "h3", "h4", "h5", "h6", "section")
 
     def __init__(self, source: str) -> None:
         super().__init__()
-        self.hits: list[dict[str, str]] = []
         self._pieces: list[str] = []
         self._unseen = False
-        self._hit_field: str | None = None
         self.feed(source)
         self.close()
 
@@ -124,21 +102,11 @@ class _Page(HTMLParser):
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._unseen |= tag in self._UNSEEN
         self._pieces.append("\n" if tag in self._BLOCKS else " " if tag in ("td", "th") else "")
-        classes, link = (dict(attrs).get("class") or "").split(), dict(attrs).get("href") or ""
-        if "result__a" in classes:
-            self.hits.append({"title": "", "url": parse_qs(urlsplit(link).query).get("uddg", [link])[0], "snippet": ""})
-            self._hit_field = "title"
-        elif "result__snippet" in classes and self.hits:
-            self._hit_field = "snippet"
 
     def handle_endtag(self, tag: str) -> None:
         self._unseen &= tag not in self._UNSEEN
         self._pieces.append("\n" if tag in self._BLOCKS else "")
-        if tag in ("a", "div"):
-            self._hit_field = None
 
     def handle_data(self, data: str) -> None:
         if not self._unseen:
             self._pieces.append(data)
-        if self._hit_field:
-            self.hits[-1][self._hit_field] += data

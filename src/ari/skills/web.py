@@ -11,7 +11,8 @@ from ari.errors import ToolError
 from ari.ideas.survey import collect_related, open_library
 from ari.literature.paper import Paper
 from ari.literature.relevance import most_relevant
-from ari.literature.web import fetch_text, search_web
+from ari.literature.web import fetch_text
+from ari.literature.web_search import search_web
 from ari.text import one_line
 
 Count = Annotated[int, Field(ge=1, le=50)]
