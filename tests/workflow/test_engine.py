@@ -247,6 +247,48 @@ async def test_a_replay_rebuilds_or_restores_and_begins_nothing_new(bench):
     assert "fetched" in (bench.dir / "fetched.json").read_text()
 
 
+async def test_a_replay_keeps_a_stage_that_the_journal_cannot_answer(bench):
+    answered = True
+
+    async def write(caller):
+        caller.run.dir.write("paper.md", "whole" if answered else "half")
+        if not answered:
+            raise Stopped("No reply is stored.")
+
+    bench.lab(write, echo)
+    bench.stages(write={"writes": "paper.md", "rebuildable": True}, echo={"depends_on": "write", "rebuildable": True})
+    await bench.go()
+    answered = False
+    (bench.dir / "paper.md").unlink()
+
+    assert await bench.go(replay=True) == ["write", "echo"]
+    assert (bench.dir / "paper.md").read_text() == "whole"
+    assert await bench.go() == []
+
+
+async def test_a_replay_that_is_stopped_inside_a_loop_leaves_its_last_round(bench):
+    scores = [0.1, 0.9]
+
+    async def draw(caller, feedback: str):
+        caller.run.dir.write("figure.txt", feedback or "first")
+
+    async def judge(caller):
+        if not scores:
+            raise Stopped("No reply is stored.")
+        return {"score": scores.pop(0), "feedback": "second"}
+
+    bench.lab(draw, judge)
+    bench.stages(
+        draw={"inputs": {"feedback": "{{feedback}}"}, "writes": "figure.txt", "rebuildable": True},
+        judge={"depends_on": "draw", "loop_back_to": "draw", "loop_threshold": 0.7, "rebuildable": True},
+    )
+    await bench.go()
+
+    assert await bench.go(replay=True) == ["draw", "judge"]
+    assert (bench.dir / "figure.txt").read_text() == "second"
+    assert await bench.go() == []
+
+
 @pytest.fixture
 def paper(bench):
     """Stages that rewrite one file in turn, as the default ones do."""

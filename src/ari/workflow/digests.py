@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from stat import S_ISDIR, S_ISREG
 
 from ari.evidence.files import walk
 from ari.records import fingerprint
@@ -14,10 +15,10 @@ MAX_HASHED = 64 * 1024 * 1024  # A larger file is known by its size and time of 
 
 def digest_of(path: Path) -> str:
     """The SHA-256 of a file, or a digest of all that a folder holds. Links in a folder are not followed."""
-    if path.is_dir():
-        return fingerprint({name: digest_of(path / name) for name, _ in walk(path) if "__pycache__" not in name})
     status = path.stat()
-    if status.st_size > MAX_HASHED or not path.is_file() or not os.access(path, os.R_OK):
+    if S_ISDIR(status.st_mode):
+        return fingerprint({name: digest_of(path / name) for name, _ in walk(path) if "__pycache__" not in name})
+    if status.st_size > MAX_HASHED or not S_ISREG(status.st_mode) or not os.access(path, os.R_OK):
         return fingerprint([status.st_size, status.st_mtime_ns])
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

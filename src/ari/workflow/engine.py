@@ -40,7 +40,7 @@ async def run_workflow(
 
     `from_stage` and all after it run whether or not their inputs changed. So do the stages in `only`, even if they
     are off; then no other runs, except one that they depend on and that has not succeeded. `replay` runs the
-    rebuildable stages that ran before, and restores the files of the others.
+    rebuildable stages that ran before, and restores the files of the others and of any that is stopped.
     """
     forced = {only} if isinstance(only, str) else set(only or ())
     for name in (*forced, *([from_stage] if from_stage else [])):
@@ -63,6 +63,8 @@ class _Pass:
         self._whole = True
         self._failures: dict[str, BaseException] = {}
         self._unmet: set[str] = set()
+        self._kept: set[str] = set()  # Stages that a replay could not make again.
+        self._loops_before = {last: Loop.load(run, last) for last in self._graph.loops}
         self.forced: set[str] = set()
 
     def choose_only(self, names: set[str]) -> None:
@@ -74,6 +76,8 @@ class _Pass:
 
     async def run(self) -> None:
         self._history.notice_edits()
+        if self._replay:
+            await asyncio.to_thread(self._history.store_all_outputs)
         tasks: dict[str, asyncio.Task[None]] = {}
         for name in self._graph.order:
             tasks[name] = asyncio.create_task(self._in_turn(name, [tasks[other] for other in self._graph.waits[name]]))
@@ -94,7 +98,7 @@ class _Pass:
                 await self._settle(repeated, again=True)
 
     async def _settle(self, name: str, *, again: bool = False) -> None:
-        if name not in self._chosen:
+        if name not in self._chosen or name in self._kept:
             return
         stage, history = self._workflow.stages[name], self._history
         forced = name in self.forced
@@ -111,9 +115,13 @@ class _Pass:
             try:
                 await self._update(stage, forced or self._replay, again)
             except Exception as error:  # noqa: BLE001 - A fault in one stage must not cost the work of the others.
-                if isinstance(cause := first_cause(error), Stopped):
+                cause = first_cause(error)
+                if not isinstance(cause, Stopped):
+                    self._fail(stage, cause)
+                elif self._replay:  # It would need a model, as when its prompt has changed since.
+                    self._keep(stage, cause)
+                else:
                     raise cause from None
-                self._fail(stage, cause)
 
     async def _update(self, stage: Stage, forced: bool, again: bool) -> None:
         run, history = self._run, self._history
@@ -131,7 +139,7 @@ class _Pass:
             history.restore_draft(stage)
         result = await self._call(stage, inputs)
         outputs = await asyncio.to_thread(digests_in, run.dir.path, stage.files)
-        history.keep_outputs(stage, outputs)
+        history.store(outputs)
         said = result.get("skipped") if isinstance(result, dict) else None
         why_skipped = said if isinstance(said, str) else ""
         history.record(
@@ -157,6 +165,18 @@ class _Pass:
         save_result(run, stage, result, written)
         return result
 
+    def _keep(self, stage: Stage, cause: Stopped) -> None:
+        """Leave it as it was before the replay; in a loop all its stages, whose earlier rounds may have run again."""
+        last = self._graph.loop_of(stage.name)
+        for name in self._graph.loops[last] if last else [stage.name]:
+            if not self._history.go_back(name) and name == stage.name:
+                self._fail(stage, cause)
+            self._kept.add(name)
+        if last:
+            self._loops_before[last].save(self._run, last)
+        if stage.name not in self._unmet:
+            self._run.journal.notice(f"The replay kept {stage.name} as it was. {cause}")
+
     def _fail(self, stage: Stage, error: BaseException) -> None:
         self._failures[stage.name] = error
         self._unmet.add(stage.name)
@@ -178,7 +198,7 @@ class _Pass:
 
     def _begin_another_round(self, last: str) -> bool:
         body = self._graph.loops[last]
-        if last in self._unmet or not self._chosen >= {last, *self._on.intersection(body)}:
+        if last in self._unmet | self._kept or not self._chosen >= {last, *self._on.intersection(body)}:
             return False
         result = variables.result_of(self._run, self._run.state.finished_stages.get(last))
         loop = Loop.load(self._run, last).next_round(self._workflow.stages[last], result)

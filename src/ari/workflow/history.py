@@ -1,5 +1,6 @@
 """What the journal says about earlier passes through the workflow, and what it means for the files on disk."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from ari.context import RunContext
@@ -25,6 +26,7 @@ class History:
             for event in run.journal.events
             if isinstance(event, StageFinished) and event.status in MET
         }
+        self._before = dict(self.succeeded)
 
     def record(self, finished: StageFinished) -> None:
         if self._run.state.stages.get(finished.stage) != finished:
@@ -47,12 +49,23 @@ class History:
             for name in self.paper & set(last.outputs)
         )
 
-    def keep_outputs(self, stage: Stage, outputs: dict[str, str]) -> None:
-        """Store what may have to be put back."""
-        if stage.drafts or not stage.rebuildable:
-            for file in (self._run.dir / name for name in outputs):
-                if file.is_file() and file.stat().st_size <= MAX_HASHED:
-                    self._run.blobs.put_file(file)
+    def store(self, outputs: Iterable[str]) -> None:
+        """Any file that a stage left may have to be put back."""
+        for file in (self._run.dir / name for name in outputs):
+            if file.is_file() and file.stat().st_size <= MAX_HASHED:
+                self._run.blobs.put_file(file)
+
+    def store_all_outputs(self) -> None:
+        self.store({name for finished in self.succeeded.values() for name in finished.outputs})
+
+    def go_back(self, stage: str) -> bool:
+        """Return a stage and its files to its last success before this pass. False if there is none, or one is lost."""
+        if (finished := self._before.get(stage)) is None:
+            return False
+        for name, digest in finished.outputs.items():
+            self._put_back(name, digest)
+        self.record(finished)
+        return all((self._run.dir / name).exists() for name in finished.outputs)
 
     def restore_missing(self, finished: StageFinished) -> None:
         for name, digest in finished.outputs.items():
