@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import stdev
 from typing import Any
 
@@ -62,6 +62,7 @@ class _Sheet:
         self.repeats = {
             files: group for (files, _), group in sorted(groups.items(), key=lambda g: len(g[1])) if group[1:]
         }
+        self._borrowed: dict[str, list[float]] = {}  # By metric; most nodes have no repeats of their own.
 
     def searched(self, node: Node, *, decides: bool) -> Iterator[Claim]:
         assert node.measurement is not None
@@ -150,9 +151,11 @@ class _Sheet:
 
     def _noise(self, name: str, measurement: Measurement) -> list[float]:
         """Repeats of these very files, else the most scattered repeats of any others."""
-        own = self.repeats.get(_files(measurement))
-        series = [_values(name, group) for group in ([own] if own else self.repeats.values())]
-        return max((values for values in series if values[1:]), key=stdev, default=[])
+        if own := self.repeats.get(_files(measurement)):
+            return _most_scattered(name, [own])
+        if name not in self._borrowed:
+            self._borrowed[name] = _most_scattered(name, self.repeats.values())
+        return self._borrowed[name]
 
     def _rule(self, name: str, noise: list[float], values: list[float]) -> str:
         confirmation, primary = self.state.confirmation, name in self.primary
@@ -161,6 +164,11 @@ class _Sheet:
             return "exact"
         clocked = _CLOCKED.search(name) or (primary and (self.plan.exclusive or _CLOCKED.search(self.plan.unit)))
         return "timing" if clocked and min(values) > 0 else "noisy" if noise else "unrepeated"
+
+
+def _most_scattered(name: str, groups: Iterable[Sequence[Measurement]]) -> list[float]:
+    series = (_values(name, group) for group in groups)
+    return max((values for values in series if values[1:]), key=stdev, default=[])
 
 
 def _files(measurement: Measurement) -> str:

@@ -64,10 +64,11 @@ def curate(run: JournalReader, keys: Keys) -> Manifest:
 
 
 def _files(ear: Path, policy: Policy) -> Iterator[str]:
-    for folder, _, names in os.walk(ear):
+    for folder, _, names in os.walk(ear):  # It enters no linked folder.
         for file in (Path(folder, name) for name in names):
             path = file.relative_to(ear).as_posix()
-            if file.is_file() and (file.resolve().is_relative_to(ear.resolve()) or policy.names(path)):
+            leads_outside = file.is_symlink() and not Path(os.path.realpath(file)).is_relative_to(ear.resolve())
+            if file.is_file() and (policy.names(path) or not leads_outside):
                 yield path
 
 
@@ -77,11 +78,11 @@ def _publishable(run: JournalReader, policy: Policy, paths: list[str]) -> list[s
     hidden = {file.sha256 for file in inputs if file.access == "hidden"} - set(run.state.sources({}).values())
 
     def is_private(path: str) -> bool:
-        target = (ear / path).resolve()
-        if (ear / path).is_symlink() and policy.excludes(os.path.relpath(target, ear.resolve())):
+        file = ear / path
+        if file.is_symlink() and policy.excludes(os.path.relpath(file.resolve(), ear.resolve())):
             return True
         stray_dotfile = path not in generated and "/." in f"/{path}"
-        return stray_dotfile or (bool(hidden) and hash_file(target) in hidden)
+        return stray_dotfile or (bool(hidden) and hash_file(file) in hidden)
 
     return sorted(path for path in paths if not policy.excludes(path) and (policy.names(path) or not is_private(path)))
 
@@ -90,10 +91,11 @@ def _admit(ear: Path, path: str, draft: Path, policy: Policy, keys: Keys) -> Ent
     remedy = f"or list it under `exclude:` in {ear / POLICY}"
     if not is_inside(path) or not path.isprintable():
         raise BadInput(f"{EAR}/{path!r} has a name that other systems cannot store. Rename it, {remedy}.")
-    if (ear / path).stat().st_size > policy.max_file_mb * MIB:
+    source, copy = ear / path, draft / path
+    if source.stat().st_size > policy.max_file_mb * MIB:
         raise BadInput(f"{EAR}/{path} is larger than {policy.max_file_mb:g} MiB. Raise `max_file_mb`, {remedy}.")
-    (draft / path).parent.mkdir(parents=True, exist_ok=True)
-    copy = Path(shutil.copyfile(ear / path, draft / path))
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, copy)
     if _holds_key(copy, keys):
         raise BadInput(f"{EAR}/{path} holds a key or token, so nothing is published. Take it out, {remedy}.")
     copy.chmod(file_mode(copy))
@@ -103,7 +105,7 @@ def _admit(ear: Path, path: str, draft: Path, policy: Policy, keys: Keys) -> Ent
 def _holds_key(file: Path, keys: Keys) -> bool:
     with file.open("rb") as stream:
         window = b""
-        while chunk := stream.read(16 * MIB):
+        while chunk := stream.read(MIB):
             window = window[-_LONGEST_KEY:] + chunk
             if keys.found_in(window) or any(shape.search(window) for shape in _KEY_SHAPES):
                 return True

@@ -1,8 +1,9 @@
 """`ear/publish.yaml`: what the user lets into the bundle, and how it may be published."""
 
-from collections.abc import Iterable
+import re
 from datetime import date
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -60,16 +61,17 @@ class Policy(Record):
         return path in self.include
 
     def includes(self, path: str) -> bool:
-        return path != POLICY and _matches(path, self.include or _DEFAULT_INCLUDE)
+        return path != POLICY and bool(_pattern(self.include or _DEFAULT_INCLUDE).fullmatch(path))
 
     def excludes(self, path: str) -> bool:
-        return _matches(path, [*_DENIED, *self.exclude])
+        return bool(_pattern((*_DENIED, *self.exclude)).fullmatch(path))
 
 
-def _matches(path: str, globs: Iterable[str]) -> bool:
+@lru_cache
+def _pattern(globs: tuple[str, ...]) -> re.Pattern[str]:
     """`*` crosses folders, a leading `**/` may match nothing, and a folder's name stands for all that is in it."""
-    forms = (form for glob in globs for form in (glob, glob.removeprefix("**/")))
-    return any(path == form or fnmatchcase(path, form) or fnmatchcase(path, f"{form}/*") for form in forms)
+    forms = [form for glob in globs for form in (glob, glob.removeprefix("**/"))]
+    return re.compile("|".join(f"{re.escape(form)}|{translate(form)}|{translate(form + '/*')}" for form in forms))
 
 
 def read_policy(ear: Path) -> Policy:
