@@ -18,7 +18,7 @@ from ari.mcp_server.orchestrator import TOOLS
 from ari.mcp_server.serving import server_settings
 from ari.mcp_server.transport import server_of
 from support.goals import EVALUATOR, GOAL, researcher, solver, write_goal
-from support.workflows import TYPESCRIPT, need_npm_packages
+from support.workflows import TYPESCRIPT, code_blocks, need_npm_packages
 
 FILES = {"solve.py": solver(1.0), "evaluate.py": EVALUATOR}
 EXPERIMENT = {"experiment_md": GOAL, "files": FILES, "max_nodes": 2}
@@ -197,6 +197,23 @@ async def test_a_client_reads_outputs_but_no_hidden_file_and_nothing_outside(mod
         assert "no run" in await refusal(client, "get_status", run_id=str(foreign.dir.path))
 
     assert part == {"content": "234", "next_offset": 5}
+
+
+async def test_a_damaged_run_does_not_hide_the_others(model, tmp_path):
+    damaged, sound = (api.create(write_goal(tmp_path / name), **model.settings) for name in ("first", "second"))
+    with (damaged.dir / "events.jsonl").open("a") as journal:
+        journal.write("no event\n")
+
+    async with in_process(model) as client:
+        listed = (await ask(client, "list_runs"))["runs"]
+        assert (await ask(client, "list_children", parent_run_id=sound.id))["runs"] == []
+    assert {row["run_id"]: row["status"] for row in listed} == {sound.id: sound.status, damaged.id: "unreadable"}
+
+
+async def test_the_client_configuration_in_the_docs_starts_a_server_with_its_limit(tmp_path):
+    entry = json.loads(code_blocks("mcp.md", "json")[0])["mcpServers"]["ari"]
+    async with ari(*(word.replace("/data", str(tmp_path)) for word in entry["args"])) as client:
+        assert "max_cost up to 2" in await refusal(client, "run_experiment", **EXPERIMENT, max_cost=3)
 
 
 async def test_a_built_in_skill_is_served_with_no_run():

@@ -4,19 +4,25 @@ import secrets
 import shutil
 import threading
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ari import api
+from ari.api.shelf import Shelf
 from ari.config.settings import Settings
 from ari.errors import BadInput, ToolError
+from ari.evidence.files import read_regular, walk
 from ari.experiment.goal import Goal
 from ari.experiment.reading import read_goal
-from ari.rundir.paths import list_runs
+from ari.records import sha256
+from ari.rundir.paths import JOURNAL, RunDir, list_runs
 
 GOAL_FILE = "experiment.md"
 MAX_FILES = 200
+MAX_READ = 8 * 1024 * 1024
+_SHOWN_FOLDERS = ("evaluation", "ear", "ear_published")  # Others may hold hidden files, or what scoring printed.
 
 
 @dataclass
@@ -27,18 +33,22 @@ class Desk:
     models: tuple[str, ...] = ()  # That a client may choose besides the server's.
     folders: tuple[Path, ...] = ()  # Whose files a goal may name.
     network: bool = False  # Whether a goal may ask for the network, packages or modules.
+    shelf: Shelf = field(default_factory=Shelf)
     _started: list[tuple[api.Run, float]] = field(default_factory=list)  # Each with its cap.
     _starting: threading.Lock = field(default_factory=threading.Lock)
 
-    def open(self, run_id: str) -> api.Run:
+    def find(self, run_id: str) -> RunDir:
         """By its whole id, never by a path."""
         for folder in list_runs(self.settings.workspace):
             if folder.id == run_id:
-                return api.Run(folder)
+                return folder
         raise ToolError(f"There is no run {run_id!r} in this workspace. list_runs names them.")
 
+    def open(self, run_id: str) -> AbstractContextManager[api.Run]:
+        return self.shelf.open(self.find(run_id))
+
     def start(self, text: str, files: Mapping[str, str], parent: str | None, asked: Mapping[str, Any]) -> api.Run:
-        parent = self.open(parent).id if parent else None
+        parent = self.find(parent).id if parent else None
         folder = self.settings.workspace / "goals" / secrets.token_hex(6)
         with self._starting:
             settings = self._granted({name: value for name, value in asked.items() if value is not None})
@@ -81,6 +91,21 @@ class Desk:
                 )
         if not self.network and (goal.network or goal.packages or goal.resources.modules):
             raise ToolError("A goal gets the network, packages or modules only from a server with --allow-network.")
+
+
+def shown_files(run: api.Run) -> dict[str, int]:
+    top = (path for path in sorted(run.dir.path.iterdir()) if path.is_file() and not path.is_symlink())
+    files = {path.name: path.stat().st_size for path in top if path.name not in (JOURNAL, "workflow.yaml")}
+    files |= {f"{folder}/{name}": size for folder in _SHOWN_FOLDERS for name, size in walk(run.dir / folder)}
+    return {name: size for name, size in files.items() if not any(part.startswith(".") for part in name.split("/"))}
+
+
+def read_shown(run: api.Run, name: str) -> bytes:
+    data = read_regular(run.dir.path, name, MAX_READ) if name in shown_files(run) else None
+    hidden = {file.sha256 for file in run.state.inputs.values() if file.access == "hidden"}
+    if data is None or sha256(data) in hidden:
+        raise ToolError(f"{run.id} has no file {name!r} of at most {MAX_READ >> 20} MB to give. list_files names them.")
+    return data
 
 
 def _charge(run: api.Run, cap: float, ceiling: float) -> float:

@@ -7,17 +7,17 @@ import statistics
 import time
 from collections.abc import Awaitable, Callable
 from functools import wraps
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from ari import api
 from ari.agent.tool import Tool
-from ari.errors import ToolError
-from ari.evidence.files import read_regular, walk
-from ari.mcp_server.desk import Desk
-from ari.records import sha256
+from ari.errors import BadInput, ToolError
+from ari.mcp_server.desk import Desk, read_shown, shown_files
 from ari.rundir import paths
+from ari.rundir.lease import holder_of
 from ari.skills.catalog import SKILLS
 from ari.workflow.definition import load_workflow
 
@@ -25,9 +25,7 @@ INSTRUCTIONS = (
     "ARI turns a research goal into measured experiments and a paper. Start a run with run_experiment, "
     "follow it with get_status, and fetch its paper with get_paper. A run goes on after you disconnect."
 )
-MAX_FILE = 8 * 1024 * 1024
 MAX_LISTED = 200
-_SHOWN_FOLDERS = ("evaluation", "ear", "ear_published")  # Others may hold hidden files, or what scoring printed.
 
 
 def _in_thread(function: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
@@ -67,11 +65,19 @@ def run_experiment(
 
 async def get_status(desk: Desk, run_id: str, wait_seconds: Annotated[float, Field(ge=0, le=50)] = 0) -> dict[str, Any]:
     """A run's state, best result, spend, stages and latest nodes. With wait_seconds, waits that long for it to end."""
-    run = await asyncio.to_thread(desk.open, run_id)
+    folder = await asyncio.to_thread(desk.find, run_id)
     deadline = time.monotonic() + wait_seconds
-    while run.live and time.monotonic() < deadline:
+    while holder_of(folder) and time.monotonic() < deadline:
         await asyncio.sleep(0.2)
-    await asyncio.to_thread(run.refresh)
+
+    def read() -> dict[str, Any]:
+        with desk.shelf.open(folder) as run:
+            return _status(run)
+
+    return await asyncio.to_thread(read)
+
+
+def _status(run: api.Run) -> dict[str, Any]:
     brief, tree = _brief(run), run.state.tree
     scores = [value for node in tree if (value := tree.value(node)) is not None]
     stats = {"mean": statistics.fmean(scores), "max": max(scores), "min": min(scores)} if scores else {}
@@ -103,47 +109,62 @@ def _brief(run: api.Run) -> dict[str, Any]:
 def list_runs(desk: Desk, limit: Annotated[int, Field(ge=1, le=MAX_LISTED)] = 20) -> dict[str, Any]:
     """The workspace's runs, newest first."""
     folders = paths.list_runs(desk.settings.workspace)[::-1]
-    return {"runs": [_brief(api.Run(folder)) for folder in folders[:limit]], "total": len(folders)}
+    return {"runs": [_listed(desk, folder) for folder in folders[:limit]], "total": len(folders)}
 
 
 @_in_thread
 def list_children(desk: Desk, parent_run_id: str) -> dict[str, Any]:
     """The sub-experiments of a run."""
-    parent = desk.open(parent_run_id).id
-    return {
-        "runs": [_brief(run) for run in api.runs(desk.settings.workspace) if run.state.started.parent_run == parent]
-    }
+    parent = desk.find(parent_run_id).id
+    likely = (folder for folder in paths.list_runs(desk.settings.workspace) if _begins_by_naming(folder, parent))
+    return {"runs": [row for folder in likely if (row := _listed(desk, folder)).get("parent_run_id") == parent]}
+
+
+def _begins_by_naming(folder: paths.RunDir, run_id: str) -> bool:
+    """A journal names its parent in its first line, so the others need not be read."""
+    with (folder / paths.JOURNAL).open("rb") as journal:
+        return run_id.encode() in journal.readline()
+
+
+def _listed(desk: Desk, folder: paths.RunDir) -> dict[str, Any]:
+    try:
+        with desk.shelf.open(folder) as run:
+            return _brief(run)
+    except BadInput as error:  # One damaged run must not hide the rest.
+        return {"run_id": folder.id, "status": "unreadable", "reason": str(error)}
 
 
 @_in_thread
 def get_paper(desk: Desk, run_id: str, format: Literal["tex", "html", "pdf"] = "tex") -> dict[str, Any]:
     """The finished paper; a PDF comes in base64. A paper that the claim gate refused is not given out."""
-    run = desk.open(run_id)
-    if run.paper is None or run.status == "running":
-        raise ToolError(f"{run_id} has no finished paper: its status is {run.status}. {run.reason}".strip())
-    data = _read(run, f"full_paper.{format}")
+    with desk.open(run_id) as run:
+        if (pdf := run.paper) is None or run.status == "running":
+            raise ToolError(f"{run_id} has no finished paper: its status is {run.status}. {run.reason}".strip())
+        data = read_shown(run, f"full_paper.{format}")
     content = base64.b64encode(data).decode() if format == "pdf" else data.decode(errors="replace")
-    return {"run_id": run_id, "format": format, "content": content, "pdf_path": str(run.paper)}
+    return {"run_id": run_id, "format": format, "content": content, "pdf_path": str(pdf)}
 
 
 @_in_thread
 def stop_experiment(desk: Desk, run_id: str) -> dict[str, Any]:
     """Stop a run. Nothing finished is lost, and its user can go on with `ari resume`."""
-    run = desk.open(run_id)
-    return {"run_id": run_id, "status": "stopping" if run.stop() else run.status}
+    with desk.open(run_id) as run:
+        return {"run_id": run_id, "status": "stopping" if run.stop() else run.status}
 
 
 @_in_thread
 def steer_experiment(desk: Desk, run_id: str, guidance: str) -> dict[str, Any]:
     """Add guidance for the experiments that a run has yet to begin."""
-    desk.open(run_id).steer(guidance)
+    with desk.open(run_id) as run:
+        run.steer(guidance)
     return {"run_id": run_id, "status": "noted"}
 
 
 @_in_thread
 def list_files(desk: Desk, run_id: str) -> dict[str, Any]:
     """The files of a run that read_file can give, with their sizes."""
-    return {"files": dict(list(_shown_files(desk.open(run_id)).items())[: 5 * MAX_LISTED])}
+    with desk.open(run_id) as run:
+        return {"files": dict(islice(shown_files(run).items(), 5 * MAX_LISTED))}
 
 
 @_in_thread
@@ -155,7 +176,8 @@ def read_file(
     limit: Annotated[int, Field(ge=1, le=1_000_000)] = 50_000,
 ) -> dict[str, Any]:
     """Part of one of a run's text files; offset and limit count characters."""
-    text = _read(desk.open(run_id), filename).decode(errors="replace")
+    with desk.open(run_id) as run:
+        text = read_shown(run, filename).decode(errors="replace")
     return {
         "content": text[offset : offset + limit],
         "next_offset": offset + limit if offset + limit < len(text) else None,
@@ -165,8 +187,8 @@ def read_file(
 @_in_thread
 def get_ear(desk: Desk, run_id: str) -> dict[str, Any]:
     """The manifest of a run's artifact bundle, and the winner as a patch against the provided files."""
-    run = desk.open(run_id)
-    return {"manifest": json.loads(_read(run, "ear_published/manifest.lock")), "patch": run.diff()}
+    with desk.open(run_id) as run:
+        return {"manifest": json.loads(read_shown(run, "ear_published/manifest.lock")), "patch": run.diff()}
 
 
 async def list_skills(desk: Desk) -> dict[str, Any]:
@@ -178,23 +200,8 @@ async def list_skills(desk: Desk) -> dict[str, Any]:
 def get_workflow(desk: Desk) -> dict[str, Any]:
     """The stages that follow the search in this server's runs."""
     stages = load_workflow(desk.settings.workflow).stages.values()
-    shown = {"stage", "description", "skill", "tool", "enabled", "when", "depends_on", "after"}
+    shown = {"stage", "description", "skill", "tool", "enabled", "enabled_by", "when", "depends_on", "after"}
     return {"pipeline": [stage.model_dump(include=shown) for stage in stages]}
-
-
-def _shown_files(run: api.Run) -> dict[str, int]:
-    top = (path for path in sorted(run.dir.path.iterdir()) if path.is_file() and not path.is_symlink())
-    files = {path.name: path.stat().st_size for path in top if path.name not in (paths.JOURNAL, "workflow.yaml")}
-    files |= {f"{folder}/{name}": size for folder in _SHOWN_FOLDERS for name, size in walk(run.dir / folder)}
-    return {name: size for name, size in files.items() if not any(part.startswith(".") for part in name.split("/"))}
-
-
-def _read(run: api.Run, name: str) -> bytes:
-    data = read_regular(run.dir.path, name, MAX_FILE) if name in _shown_files(run) else None
-    hidden = {file.sha256 for file in run.state.inputs.values() if file.access == "hidden"}
-    if data is None or sha256(data) in hidden:
-        raise ToolError(f"{run.id} has no file {name!r} of at most {MAX_FILE >> 20} MB to give. list_files names them.")
-    return data
 
 
 TOOLS = [
