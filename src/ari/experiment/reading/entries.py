@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from ari.experiment.reading.outline import MAX_LINE, Line, nearest, plain, unwrap
-from ari.experiment.reading.values import locate
+from ari.experiment.reading.outline import MAX_LINE, Line
+from ari.experiment.reading.spelling import locate, nearest, plain, unwrap
 
 Mark = Literal["editable", "protected", "read-only", "hidden"]
 

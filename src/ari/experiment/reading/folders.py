@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from ari.errors import BadInput
-from ari.experiment.goal import ProvidedFile
+from ari.experiment.goal import Access, ProvidedFile
 from ari.experiment.reading.entries import Mark
 
 SHARE_ABOVE_BYTES = 100_000_000
@@ -133,9 +133,7 @@ class _Scanner:
 
 
 def _flatten(item: _Item, place: PurePosixPath, notes: list[str]) -> Iterator[ProvidedFile]:
-    # A folder that is large only for a few large things in it is taken apart, so that its code stays editable.
-    large = sum(child.size for child in item.children or () if child.size <= SHARE_ABOVE_BYTES) > SHARE_ABOVE_BYTES
-    large = item.size > SHARE_ABOVE_BYTES if item.children is None else large
+    large = _is_large(item)
     shared = large or item.mark == "read-only"
     if item.children is not None and not (shared and item.uniform and item.children and place.parts):
         for child in item.children:
@@ -143,10 +141,14 @@ def _flatten(item: _Item, place: PurePosixPath, notes: list[str]) -> Iterator[Pr
         return
     if large and item.mark in (None, "editable"):
         notes.append(f"{place} is over {SHARE_ABOVE_BYTES // 10**6} MB, so it is shared and read-only.")
-    if item.mark == "hidden":
-        yield ProvidedFile(path=str(place), source=item.source, access="hidden", shared=shared)
-    else:
-        protected = shared or item.mark == "protected"
-        yield ProvidedFile(
-            path=str(place), source=item.source, access="protected" if protected else "editable", shared=shared
-        )
+    access: Access = "protected" if shared or item.mark == "protected" else "editable"
+    yield ProvidedFile(
+        path=str(place), source=item.source, access="hidden" if item.mark == "hidden" else access, shared=shared
+    )
+
+
+def _is_large(item: _Item) -> bool:
+    if item.children is None:
+        return item.size > SHARE_ABOVE_BYTES
+    # A folder that is large only for a few large things in it is taken apart, so that its code stays editable.
+    return sum(child.size for child in item.children if child.size <= SHARE_ABOVE_BYTES) > SHARE_ABOVE_BYTES

@@ -9,8 +9,9 @@ from typing import Any
 
 from ari.errors import BadInput
 from ari.experiment.goal import Direction, Metric
-from ari.experiment.reading.outline import MAX_LINE, Line, nearest, unwrap
-from ari.experiment.reading.values import Prose, has_sentence_words, number
+from ari.experiment.reading.outline import MAX_LINE, Line
+from ari.experiment.reading.spelling import has_sentence_words, nearest, unwrap
+from ari.experiment.reading.values import Prose, number
 
 _BETTER = r"(?: values?)?(?: is| are| the| =)? better"
 _DIRECTIONS = {
@@ -93,23 +94,31 @@ def _metric(entry: str) -> Metric:
         part.strip() for match in _REMARK.finditer(entry) for part in re.split(r"[,;] ", match[1] or match[2] or "")
     ]
     head, *described = _DESCRIPTION.split(_REMARK.sub("(", entry), maxsplit=1)
+    name, implied = _name(head)
+    remarks += implied
+    directions = {way for way, pattern in _DIRECTIONS.items() if re.search(pattern, entry, re.IGNORECASE)}
+    directions |= {way for remark in remarks + described if (way := _short_direction(remark))}
+    if len(directions) > 1:
+        raise ValueError(f"{name} is both to be minimized and maximized")
+    # A number in the description is a hope, and no constraint.
+    fields: dict[str, Any] = {"direction": next(iter(directions), None), **_bounds(" ; ".join([head, *remarks]))}
+    return Metric(name=name, unit=_unit(remarks), **fields)
+
+
+def _name(head: str) -> tuple[str, list[str]]:
+    """The bare name, and the unit or direction that was written after it with no brackets."""
     name = unwrap(_without_qualifiers(head).partition("(")[0].strip(" .。:").removeprefix("the "))
+    remarks = []
     if unit := re.fullmatch(r"(.+) in (\S+)", name):
-        name, remarks = unwrap(unit[1]), [*remarks, unit[2]]
+        name, remarks = unwrap(unit[1]), [unit[2]]
     words = name.split()
     if len(words) > 3 or (len(words) > 1 and has_sentence_words(words)):
         raise Prose("write a name, like tour_length (minimize)")
     if not re.fullmatch(r"\w[\w ./@%^+-]*", name):
         raise ValueError("name the metric as the evaluator reports it, like tour_length (minimize)")
     if len(words) > 1 and (short := _short_direction(words[-1])):
-        name, remarks = " ".join(words[:-1]), [*remarks, short]
-    directions = {way for way, pattern in _DIRECTIONS.items() if re.search(pattern, entry, re.IGNORECASE)}
-    directions |= {way for remark in remarks + described if (way := _short_direction(remark))}
-    if len(directions) > 1:
-        raise ValueError(f"{name} is both to be minimized and maximized")
-    # A number in the description is a hope, and no constraint.
-    fields: dict[str, Any] = _bounds(" ; ".join([head, *remarks]))
-    return Metric(name=name, unit=_unit(remarks), **fields, **({"direction": directions.pop()} if directions else {}))
+        return " ".join(words[:-1]), [*remarks, short]
+    return name, remarks
 
 
 def _short_direction(remark: str) -> str | None:

@@ -1,13 +1,12 @@
 """The Markdown of a goal, reduced to lines that know their section. Code blocks and comments are set aside."""
 
-import difflib
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from ari.errors import BadInput
+from ari.experiment.reading.spelling import nearest, plain
 from ari.text import one_line
 
 Section = Literal["files", "metrics", "references", "prose"]
@@ -49,7 +48,7 @@ class Line:
 @dataclass(frozen=True)
 class Page:
     title: str
-    lines: list[Line]  # None is blank.
+    lines: list[Line]  # Without the blank ones.
 
 
 def outline(text: str) -> Page:
@@ -65,46 +64,19 @@ def outline(text: str) -> Page:
         heading, bullet = _HEADING.match(content), _BULLET.match(content)
         content = content[mark.end() :].strip() if (mark := heading or bullet) else content
         named = _SECTIONS.get(plain(content).rstrip(" :#"))
-        if (
-            section == "files"
-            and lines[-1].number == number - 1
-            and heading
-            and not named
-            and heading[0].strip() == "#"
-        ):
-            continue  # A comment within the list.
+        within_list = section == "files" and lines[-1].number == number - 1
+        if within_list and heading and heading[0].strip() == "#" and not named:
+            continue  # A comment, as in a shell script.
         # A bullet may name a folder called `files`.
         opens = named is not None and (not bullet or content.rstrip("*_").endswith((":", "：")))
-        line = Line(number, content, named or "prose", heading=True)
         if heading or opens:
-            section = line.section
+            section = named or "prose"
+            line = Line(number, content, section, heading=True)
         else:
             line = Line(number, content, section, bullet=bool(bullet))
         _refuse_near_heading(line)
         lines.append(line)
     return Page(_title(lines), lines)
-
-
-def plain(text: str) -> str:
-    """For comparing with a known word: lower case, no emphasis, no full-width forms."""
-    return " ".join(re.sub(r"[*_`]", " ", unicodedata.normalize("NFKC", text)).lower().split())
-
-
-def unwrap(text: str) -> str:
-    """Without the backticks, emphasis or quotes around the whole of it."""
-    text = text.strip()
-    for start, end in (("**", "**"), ("*", "*"), ("`", "`"), ('"', '"'), ("'", "'"), ("“", "”"), ("‘", "’")):
-        inner = text[len(start) : -len(end)]
-        if text.startswith(start) and text.endswith(end) and inner and end not in inner:
-            text = inner.strip()
-    return text
-
-
-def nearest(word: str, known: Iterable[str]) -> str | None:
-    """The known word that `word` is, or is a slip of the hand for."""
-    candidates = [name for name in known if abs(len(name) - len(word)) <= 3]
-    swapped = [name for name in candidates if sorted(name) == sorted(word)]
-    return next(iter(difflib.get_close_matches(word, candidates, n=1, cutoff=0.8) + swapped), None)
 
 
 def _without_comments(text: str) -> Iterator[tuple[int, str, bool]]:

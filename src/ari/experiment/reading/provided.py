@@ -5,11 +5,11 @@ from pathlib import Path
 
 from ari.errors import BadInput
 from ari.experiment.goal import Goal, ProvidedFile
-from ari.experiment.reading.commands import Usage, helpers_of, usage_of
 from ari.experiment.reading.entries import Mark, read_entries
 from ari.experiment.reading.folders import expand, is_key_file
 from ari.experiment.reading.outline import Line
-from ari.experiment.reading.values import locate
+from ari.experiment.reading.spelling import locate
+from ari.experiment.reading.usage import Usage, helpers_of, usage_of
 
 Entries = dict[Path, Mark | None]
 
@@ -28,6 +28,7 @@ def with_files(goal: Goal, lines: list[Line], notes: list[str]) -> Goal:
     absent = _add_prose(goal, prose, entries, notes, listed=any(line.section == "files" for line in lines))
     files = expand(entries, Path(goal.file), notes)
     _check_hidden(goal, files)
+    _check_environment(goal, files)
     if goal.evaluate and all(file.access != "editable" for file in files):
         notes.append("No provided file is editable, so a node can only add files.")
     return goal.model_copy(update={"files": files, "absent": tuple(absent)})
@@ -137,9 +138,12 @@ def _check_hidden(goal: Goal, files: tuple[ProvidedFile, ...]) -> None:
             f"{hidden[0].path} is hidden, which needs both a `Run:` line (the candidate, which never sees it) "
             "and an `Evaluate:` line (the scoring step, which does). Add what is missing."
         )
+
+
+def _check_environment(goal: Goal, files: tuple[ProvidedFile, ...]) -> None:
     for folder in map(Path, goal.environment):
-        exposed = [file.path for file in hidden if Path(file.source).is_relative_to(folder)]
-        if exposed := exposed + [path.name for path in folder.iterdir() if is_key_file(path.name)]:
+        hidden = [file.path for file in files if file.access == "hidden" and Path(file.source).is_relative_to(folder)]
+        if exposed := hidden + [path.name for path in folder.iterdir() if is_key_file(path.name)]:
             raise BadInput(
                 f"every node can read `Environment:` {folder}, and it holds {exposed[0]}. Name a narrower one."
             )

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from ari.experiment.reading.outline import MAX_LINE, Line, Page, unwrap
-from ari.experiment.reading.values import locate
+from ari.experiment.reading.outline import MAX_LINE, Line, Page
+from ari.experiment.reading.spelling import locate, unwrap
 
 _DOI = re.compile(r"\b10\.\d{4,9}/[^\s`<>\]]+")
 _ARXIV = re.compile(r"(?:^|arxiv[: ]+|arxiv\.org/\w+/)(\d{4}\.\d{4,5}|[a-z-]+(?:\.[a-z]{2})?/\d{7})", re.IGNORECASE)

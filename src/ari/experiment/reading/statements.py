@@ -10,7 +10,8 @@ from typing import Any
 from ari.experiment.reading import values
 from ari.experiment.reading.commands import parse_command
 from ari.experiment.reading.metrics import parse_direction, parse_metrics
-from ari.experiment.reading.outline import MAX_LINE, Line, nearest, plain
+from ari.experiment.reading.outline import MAX_LINE, Line
+from ari.experiment.reading.spelling import nearest, plain
 from ari.experiment.reading.values import Prose
 
 Parser = Callable[[str], Any]
@@ -61,6 +62,7 @@ def _parsers(folder: Path) -> dict[str, Parser]:
     }
 
 
+# By each spelling of a key. `Hosts:` is none: the line is `Nodes:`.
 _FIELDS = {key: field for field in _parsers(Path()) for key in (*_SPELLINGS.get(field, ()), field) if key != "hosts"}
 
 

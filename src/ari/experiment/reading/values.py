@@ -1,45 +1,21 @@
 """Reads what stands after a setting's colon. ValueError: it is wrong. Prose: it was never meant as a value."""
 
 import math
-import os
 import re
-import unicodedata
 from pathlib import Path, PurePosixPath
 
-from ari.experiment.reading.outline import plain, unwrap
+from ari.experiment.reading.spelling import has_sentence_words, locate, plain, unwrap
 from ari.text import parse_duration
 
-NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
-
+_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _YES = {"yes", "y", "true", "on", "1", "allowed", "required", "enabled", "はい", "是"}
 _NO = {"no", "n", "false", "off", "0", "none", "not allowed", "disabled", "いいえ", "否"}
-# Words that sentences have, and that commands and lists of names do not.
-_SENTENCE_WORD = re.compile(
-    "a|all|an|and|any|anything|are|as|at|be|by|each|every|for|from|how|in|is|it|its|must|no|not|of|on|once|only|or|our|"
-    "please|should|sure|than|that|the|their|them|then|these|this|times|to|twice|until|use|using|we|what|whatever|when|"
-    "whether|which|will|with|without|you|your"
-)
 _REQUIREMENT = re.compile(r"[A-Za-z0-9][\w.-]*(\[[\w,.-]+\])?((==|>=|<=|~=|!=|<|>)[\w.*+!]+,?)*", re.ASCII)
 _GIGABYTES_IN = {"k": 2**-20, "m": 2**-10, "g": 1, "t": 2**10}
 
 
 class Prose(ValueError):
     """The line is a sentence that happens to start like a setting."""
-
-
-def has_sentence_words(words: list[str]) -> bool:
-    return any(_SENTENCE_WORD.fullmatch(word.lower().rstrip(",.")) for word in words)
-
-
-def locate(name: str, folder: Path) -> Path | None:
-    """The existing file or folder that `name` means. Systems differ in their slashes and in how they store accents."""
-    slashed = name[:1] + name[1:].replace("\\", "/")
-    for spelling in (name, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD"))):
-        # Unlike their pathlib twins, these do not raise on a name that could be no path.
-        path = os.path.normpath(folder / os.path.expanduser(spelling))  # noqa: PTH111
-        if name and os.path.exists(path):  # noqa: PTH110
-            return Path(path)
-    return None
 
 
 def _bare(text: str) -> str:
@@ -61,7 +37,7 @@ def network(text: str) -> bool:
 
 def number(text: str) -> float:
     spelled = text.replace("−", "-")
-    if not re.fullmatch(NUMBER, spelled) or not math.isfinite(float(spelled)):
+    if not re.fullmatch(_NUMBER, spelled) or not math.isfinite(float(spelled)):
         raise ValueError(f"write {text} as a plain number with a decimal point, as the evaluator reports it")
     return float(spelled)
 
