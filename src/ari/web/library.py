@@ -1,6 +1,5 @@
 """The workspace as the dashboard sees it: runs kept open between requests, and no way out by a link."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,15 +10,11 @@ from ari.config.keys import Keys, env_folders
 from ari.errors import BadInput
 from ari.rundir.blobs import Blobs
 from ari.rundir.paths import JOURNAL, RunDir, list_runs
+from ari.web.access import is_direct
 
 
 class Missing(BadInput):
     """There is no such thing, or it is not to be shown; the answer does not say which."""
-
-
-def is_direct(path: Path, root: Path) -> bool:
-    """Whether `path` lies in `root` with no link and no `..` on the way."""
-    return "\0" not in str(path) and path.is_relative_to(root) and os.path.realpath(path) == str(path)
 
 
 class _OwnBlobs(Blobs):

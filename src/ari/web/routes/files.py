@@ -1,6 +1,5 @@
 """A run's files and its nodes' files. None is ever served as a page, so none can run script."""
 
-import json
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -9,13 +8,12 @@ from starlette.responses import Response
 
 from ari.api import Run
 from ari.errors import BadInput
-from ari.evidence.files import read_regular, walk
-from ari.records import sha256
+from ari.evidence.files import walk
 from ari.text import cut_middle
+from ari.web.access import MAX_FILE, is_direct, is_output, is_private, node_file, output, report
 from ari.web.calls import Call, route
-from ari.web.library import Missing, is_direct
+from ari.web.library import Missing
 
-MAX_FILE = 50_000_000
 MAX_LISTED = 2_000
 TEXT_SHOWN = 200_000
 _PICTURES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
@@ -26,14 +24,9 @@ _INERT = {
 }
 
 
-def is_private(path: str) -> bool:
-    """Dot files, `.env` among them. This also covers `..`."""
-    return any(part.startswith(".") for part in PurePosixPath(path).parts)
-
-
 def _names(run: Run, node: str | None) -> list[str]:
     if node is None:
-        tops = [top for top in run.dir.path.iterdir() if _is_output(top.name) and not top.is_symlink()]
+        tops = [top for top in run.dir.path.iterdir() if is_output(top.name) and not top.is_symlink()]
         tops.sort(key=lambda top: (top.is_dir(), top.name))  # A large folder must not crowd out the paper.
         found = (name for top in tops for name in ([top.name] if top.is_file() else _files_in(top, f"{top.name}/")))
         return list(islice((name for name in found if not is_private(name)), MAX_LISTED))
@@ -43,50 +36,14 @@ def _names(run: Run, node: str | None) -> list[str]:
     return sorted(name for name in {*run.state.sources(chosen.changes), *left} if not is_private(name))[:MAX_LISTED]
 
 
-def _is_output(path: str) -> bool:
-    # The blob store holds the goal's hidden files. Some file systems ignore case.
-    return not is_private(path) and [part.lower() for part in PurePosixPath(path).parts[:1]] != ["blobs"]
-
-
 def _files_in(folder: Path, prefix: str = "") -> list[str]:
-    return [prefix + name for name, _ in sorted(islice(walk(folder), MAX_LISTED))]
-
-
-def output(run: Run, path: str) -> bytes | None:
-    """A file in the run's folder, if it is there and may be shown."""
-    return _read(run, run.dir.path, path) if _is_output(path) else None
-
-
-def report(run: Run, path: str) -> Any:
-    """A JSON file that a stage wrote, or None if it has not."""
-    data = output(run, path)
-    try:
-        return None if data is None else json.loads(data)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path} is not valid JSON. Delete it and run `ari paper` to write it again.") from error
-
-
-def _read(run: Run, folder: Path, path: str) -> bytes | None:
-    if is_private(path) or not is_direct(folder / path, run.dir.workspace):
-        return None
-    data = read_regular(folder, path, MAX_FILE)
-    hidden = {file.sha256 for file in run.state.inputs.values() if file.access == "hidden"}
-    return None if data and sha256(data) in hidden else data
-
-
-def _of_node(run: Run, reference: str, path: str) -> bytes | None:
-    """What was measured, else what the node left in its folder."""
-    node = run.node(reference)
-    blob = run.state.sources(node.changes).get(path) if node.finished and not is_private(path) else None
-    if blob is None:
-        return _read(run, run.dir.node(node.id), path)
-    return run.blobs.get(blob) if run.blobs.path(blob).stat().st_size <= MAX_FILE else None
+    return [prefix + name for name, _ in islice(walk(folder), MAX_LISTED)]
 
 
 def _asked(call: Call) -> bytes:
     node, path = call.request.query_params.get("node"), call["path"]
     with call.run() as run:
-        data = _of_node(run, node, path) if node else output(run, path)
+        data = node_file(run, node, path) if node else output(run, path)
     if data is None:
         raise Missing(f"{path} is not there, or is not shown: a link, a hidden file, or over {MAX_FILE // 10**6} MB.")
     return data

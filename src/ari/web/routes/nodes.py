@@ -11,9 +11,9 @@ from ari.llm.messages import Message
 from ari.rundir.events import ModelCalled, ToolCalled
 from ari.text import cut_middle
 from ari.tree import Node
+from ari.web.access import is_private
 from ari.web.calls import Call, route
 from ari.web.library import Missing
-from ari.web.routes.files import is_private
 from ari.web.routes.runs import node_row
 
 TEXT_SHOWN = 40_000

@@ -21,10 +21,10 @@ from ari.paper.outputs import HTML, LEDGER, MARKDOWN, MAX_SOURCE_BYTES, PDF, TEX
 from ari.paper.render.pdf import page_count, tex_program
 from ari.records import Record, sha256
 from ari.rundir.paths import RunDir
+from ari.web.access import output, report
 from ari.web.article import read_article
 from ari.web.calls import Call, Conflict, route
 from ari.web.library import Missing
-from ari.web.routes.files import output, report
 from ari.web.source_lines import SourceLines
 
 PAGE_PIXELS = 1600
@@ -47,6 +47,11 @@ def _editable(run: Run) -> list[str]:
     tex = output(run, TEX)
     compiles = tex is not None and shutil.which(tex_program(tex.decode(errors="replace")))
     return [*([MARKDOWN] if output(run, MARKDOWN) is not None else []), *([TEX] if compiles else [])]
+
+
+def _require_editable(run: Run, name: str) -> None:
+    if name not in _editable(run):
+        raise Missing(f"{name} cannot be edited here. The LaTeX can be only where TeX is installed.")
 
 
 def overview(call: Call) -> dict[str, list[str]]:
@@ -120,8 +125,7 @@ def findings(call: Call) -> dict[str, Any] | None:
 def source(call: Call, failure: ToolError | None = None) -> dict[str, Any]:
     name = call["name"]
     with call.run() as run:
-        if name not in _editable(run):
-            raise Missing(f"{name} cannot be edited here. The LaTeX can be only where TeX is installed.")
+        _require_editable(run, name)
         data, pdf = output(run, name) or b"", output(run, PDF)
         checkable = name == TEX or _tex_follows_markdown(run)
     found = _findings(call, name) if checkable else []
@@ -140,8 +144,7 @@ def source(call: Call, failure: ToolError | None = None) -> dict[str, Any]:
 def save(call: Call) -> dict[str, Any]:
     edit, name = call.body(Edit), call["name"]
     with call.run() as run:
-        if name not in _editable(run):
-            raise Missing(f"{name} cannot be edited here.")
+        _require_editable(run, name)
         if run.live:
             raise BadInput(
                 "The run is working on its files. Your text is kept here: save once it has ended or stopped."

@@ -1,5 +1,6 @@
 """The list of runs, and one run as it goes."""
 
+from collections import Counter
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
@@ -147,8 +148,7 @@ def setup(call: Call) -> dict[str, Any]:
 
 def ideas(call: Call) -> dict[str, Any]:
     with call.run() as run:
-        pursued = [node.idea for node in run.state.tree]
-        return {"ideas": run.state.ideas, "nodes": {index: pursued.count(index) for index in set(pursued)}}
+        return {"ideas": run.state.ideas, "nodes": Counter(node.idea for node in run.state.tree)}
 
 
 ROUTES = [

@@ -6,7 +6,7 @@ from ari import api
 from ari.config.keys import Keys
 from ari.records import Record
 from ari.web.calls import Call, advice, route
-from ari.web.routes.settings import Choice, consequences
+from ari.web.choices import Choice, consequences
 
 
 class Guidance(Record):

@@ -11,10 +11,10 @@ from ari.evidence.files import walk
 from ari.experiment.reading import parse_goal, read_goal
 from ari.records import Record
 from ari.rundir.paths import write_atomically
+from ari.web.access import is_direct, is_private
 from ari.web.calls import Call, advice, chunks, route
-from ari.web.library import Missing, is_direct
-from ari.web.routes.files import is_private
-from ari.web.routes.settings import Choice
+from ari.web.choices import Choice
+from ari.web.library import Missing
 
 GOAL = "goal.md"
 MAX_UPLOAD = 500_000_000
@@ -62,7 +62,7 @@ def _upload_path(call: Call) -> Path:
 
 
 def _uploads(folder: Path) -> list[dict[str, Any]]:
-    return [{"path": name, "size": size} for name, size in sorted(walk(folder)) if not is_private(name)]
+    return [{"path": name, "size": size} for name, size in walk(folder) if not is_private(name)]
 
 
 def take_example(call: Call) -> dict[str, str]:
