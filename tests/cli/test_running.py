@@ -15,6 +15,7 @@ from ari import api
 from ari.cli.output import SUMMARY_KEYS
 from ari.config.keys import Keys
 from ari.rundir import events as e
+from ari.rundir.inbox import drain
 from ari.rundir.journal import Journal
 from support.finished_runs import finished_run
 from support.goals import researcher, solver, write_goal
@@ -148,6 +149,13 @@ def test_an_extended_run_is_searching_though_a_stage_was_cut_off_before(ari):
 
         journal.record(e.StageStarted(stage="review_paper"))
         assert re.search(r"Status +running: review_paper\n", ari("status").out)
+
+
+def test_long_guidance_in_any_script_is_taken_as_it_is(ari):
+    folder, guidance = finished_run(Path("workspace")), "近傍リストを試してください。" * 20
+
+    assert ari("steer", guidance).code == 0
+    assert [note.text for note in drain(folder)] == [guidance]
 
 
 def test_ctrl_c_exits_130_with_a_summary_and_the_run_can_be_resumed(ari, spawn, model, tmp_path):

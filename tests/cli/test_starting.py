@@ -70,5 +70,7 @@ def test_the_manual_names_every_command_and_every_flag_of_run():
     assert [flag for flag in flags if flag not in page] == []
 
 
-def test_a_failure_and_a_run_print_the_same_keys():
-    assert tuple(Summary.model_fields) == SUMMARY_KEYS
+def test_a_failure_a_run_and_the_manual_have_the_same_keys():
+    (example,) = re.findall(r"(?s)```json\n(.*?)```", (REPOSITORY / "docs" / "commands.md").read_text())
+
+    assert tuple(Summary.model_validate_json(example).model_dump()) == SUMMARY_KEYS

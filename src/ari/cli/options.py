@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -75,8 +76,6 @@ def _annotation(name: str) -> Any:
 
 
 def _assigned(assignments: list[str]) -> dict[str, Any]:
-    import json
-
     from ari.config.settings import Settings
 
     values = {}

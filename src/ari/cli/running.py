@@ -1,5 +1,6 @@
 """Commands that start, continue and direct a run."""
 
+import os
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -107,12 +108,14 @@ def steer(
 ) -> None:
     """Add guidance for the nodes to come."""
     from ari import api
+    from ari.rundir.paths import JOURNAL
 
     if len(words) > 2:
         raise BadInput('Put the guidance in quotes: ari steer RUN "try a smaller step".')
     *named, text = words
     run = api.open_run(named[0] if named else None, workspace)
-    if not named and (text == run.id or (Path(text[:200]) / "events.jsonl").exists()):
+    # Unlike Path.exists, this does not raise on guidance that is too long for a file's name.
+    if not named and (text == run.id or os.path.exists(f"{text}/{JOURNAL}")):  # noqa: PTH110
         raise BadInput('That names a run and gives no guidance: ari steer RUN "try a smaller step".')
     run.steer(text)
     say(f"Guidance left for {run.id}." + ("" if run.live else " It is taken up when the run is resumed."))
