@@ -19,6 +19,7 @@ from ari.config.publishing import PublishingSettings
 from ari.config.settings import Settings, environment_layers
 from ari.context import RunContext
 from ari.errors import BadInput, PaperRefused
+from ari.paper.files import TEX
 from ari.reproduce.report import REPORT
 from ari.reproduce.rerun import ask_again
 from ari.run.creation import WORKFLOW_COPY
@@ -90,13 +91,13 @@ def _publishing(
         raise PaperRefused(
             "The claim gate refused this paper, so nothing is published. Correct it, and run `ari paper`."
         )
-    offline, has_paper = current_settings(settings).offline, (stored.dir / "full_paper.tex").exists()
+    offline, has_paper = current_settings(settings).offline, (stored.dir / TEX).exists()
 
     async def work() -> Publication:
         async with session(stored.dir.path, **_for_today(stored, settings)) as run:
             digest = await _renew_bundle(run)
             if has_paper:
-                unchanged = digest.encode() in (run.dir / "full_paper.tex").read_bytes()
+                unchanged = digest.encode() in (run.dir / TEX).read_bytes()
                 await _run_stages(run, *(_CHECK_PAPER if unchanged else (_RERUN, *_RENEW_PAPER)))
             earlier = publishing.read_publication(run.dir)
             try:

@@ -13,7 +13,8 @@ from ari.bundle.publishing import publish, read_publication
 from ari.bundle.transfer import TransferFailed
 from ari.context import RunContext
 from ari.errors import BadInput, PaperRefused, ToolError
-from ari.paper.gate.verification import TEX, verify_run
+from ari.paper.files import TEX
+from ari.paper.gate.verification import verify_run
 from ari.reproduce.report import RERUN, write_report
 from ari.reproduce.rerun import rerun
 
