@@ -58,6 +58,7 @@ def bibliography(sources: Iterable[Source]) -> str:
     for source in sources:
         from ari.literature.bibtex import write_bibtex  # Slow to load, and an offline paper has no entry.
 
-        fields = source.model_dump(exclude_none=True) | {"url": source.link, "year": str(source.year or "")}
+        fields = source.model_dump(exclude_none=True)
+        fields |= {"url": source.link, "year": str(source.year or "")}
         entries.append(write_bibtex(Paper.model_construct(**fields)))  # Unchanged, since the gate compares the two.
     return "\n\n".join(entries) + "\n"

@@ -80,6 +80,15 @@ class Evidence(Record):
         """Whether repeats gave the same score."""
         return self.confirmation is not None and self.confirmation.basis == "exact"
 
+    def interval(self, estimate: Fact) -> tuple[Fact, Fact] | None:
+        low, high = self.facts.get(f"{estimate.id}_low"), self.facts.get(f"{estimate.id}_high")
+        return (low, high) if low and high and low.kind == "bound" else None
+
+    def is_clear(self, difference: Fact) -> bool:
+        """Whether it has an interval that excludes zero."""
+        ends = self.interval(difference)
+        return bool(ends and (ends[0].value > 0 or ends[1].value < 0))
+
     def lineage(self, config: str | None) -> list[Configuration]:
         """From the first valid ancestor down to `config` itself."""
         line = []

@@ -11,6 +11,7 @@ from ari.errors import ToolError
 from ari.paper.availability import read_availability
 from ari.paper.citations import bibliography, read_literature
 from ari.paper.facts import gather_evidence
+from ari.paper.files import BIB, HTML, LEDGER, MARKDOWN, PDF, TEX
 from ari.paper.render import pdf
 from ari.paper.render.document import Manuscript
 from ari.paper.render.html import Html
@@ -18,9 +19,7 @@ from ari.paper.render.latex import Latex, with_availability
 from ari.paper.templating import layout_of
 from ari.records import sha256
 
-MARKDOWN, TEX, BIB, PDF, HTML = "full_paper.md", "full_paper.tex", "refs.bib", "full_paper.pdf", "full_paper.html"
 OUTDATED = {PDF: "full_paper.outdated.pdf", HTML: "full_paper.outdated.html"}
-LEDGER = "paper_outputs.json"
 MAX_SOURCE_BYTES = 2_000_000
 
 

@@ -25,6 +25,7 @@ templates = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
     auto_reload=False,
+    optimized=False,  # Folding constants takes longer than it could ever save.
     autoescape=lambda name: bool(name and name.endswith(".html")),
 )
 

@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 from ari.agent.tool import Caller, Tool
 from ari.errors import PaperRefused
+from ari.paper.files import TEX
 from ari.paper.gate.report import Report, claim_links
-from ari.paper.gate.verification import TEX, audit_run, verify_run
+from ari.paper.gate.verification import audit_run, verify_run
 from ari.paper.outputs import set_outdated_aside
 
 Phase = Literal["draft", "final"]

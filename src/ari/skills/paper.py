@@ -6,6 +6,7 @@ from ari.agent.tool import Caller, Tool
 from ari.config.paper import Template
 from ari.errors import ToolError
 from ari.paper import outputs
+from ari.paper.files import PDF
 from ari.paper.render.latex import skeleton
 from ari.paper.render.pdf import page_count
 from ari.paper.templating import layouts
@@ -69,8 +70,8 @@ async def compile_paper(caller: Caller) -> dict[str, Any]:
 
 async def check_format(caller: Caller, venue: Template) -> dict[str, Any]:
     """Whether full_paper.pdf, with its references and appendix, keeps to the venue's page limit."""
-    if not (pdf := caller.run.dir / outputs.PDF).exists():
-        raise ToolError(f"There is no {outputs.PDF} yet. Call compile_paper first.")
+    if not (pdf := caller.run.dir / PDF).exists():
+        raise ToolError(f"There is no {PDF} yet. Call compile_paper first.")
     pages, limit = page_count(pdf.read_bytes()), layouts()[venue].page_limit
     return {"ok": limit is None or pages <= limit, "pages": pages, "page_limit": limit}
 

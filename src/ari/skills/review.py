@@ -8,8 +8,8 @@ from ari.agent.tool import Caller, Tool
 from ari.context import RunContext
 from ari.errors import ToolError
 from ari.paper.facts import gather_evidence
+from ari.paper.files import FIGURE_REVIEW, REVISIONS, TEX
 from ari.paper.gate.reader import read_paper
-from ari.paper.gate.verification import TEX
 from ari.paper.outputs import read_json, read_source
 from ari.paper.review.manuscript import plain_text
 from ari.paper.review.peers import not_reviewed, review_paper
@@ -64,14 +64,14 @@ async def merge_reviews(caller: Caller) -> dict[str, Any]:
         "hard_gate": "evaluation/claim_evidence_hard_gate_draft.json",
         "semantic_review": SEMANTIC,
         "peer_review": REPORT,
-        "vlm_review": "vlm_review.json",
+        "vlm_review": FIGURE_REVIEW,
     }
     parts = {name: read_json(run, file) for name, file in files.items()}
     requests = {name: part.get("suggested_revisions", []) for name, part in parts.items()}
     requests["hard_gate"] = _gate_revisions(run, parts["hard_gate"].get("errors", []))
     composition = {name: part.get("status", "absent") for name, part in parts.items()}
     revisions = merge_revisions(requests)
-    run.dir.write_json("review_merge_log.json", {"sources": composition, "suggested_revisions": revisions})
+    run.dir.write_json(REVISIONS, {"sources": composition, "suggested_revisions": revisions})
     if parts["peer_review"]:
         merged = {"vlm_figure_review": parts["vlm_review"] or None, "_review_composition": composition}
         run.dir.write_json(REPORT, parts["peer_review"] | merged)

@@ -8,7 +8,7 @@ from typing import Any
 from ari.agent.tool import Caller, Tool
 from ari.errors import ToolError
 from ari.evidence.files import read_regular
-from ari.paper.figures.stage import MANIFEST
+from ari.paper.files import FIGURE_REVIEW, FIGURES
 from ari.paper.outputs import read_json
 from ari.paper.review import vision
 
@@ -30,7 +30,7 @@ async def review_table(caller: Caller, latex_or_path: str, context: str = "") ->
 async def review_figures_all(caller: Caller, context: str = "", criteria: str = "") -> dict[str, Any]:
     """Review every figure in figures_manifest.json. The score is that of the worst."""
     run = caller.run
-    manifest = read_json(run, MANIFEST)
+    manifest = read_json(run, FIGURES)
     names = list(manifest.get("figures", {}))
 
     def review_of(name: str) -> Awaitable[vision.Review]:
@@ -42,7 +42,7 @@ async def review_figures_all(caller: Caller, context: str = "", criteria: str = 
         review = vision.no_review("skipped", reason)
     else:
         review = vision.summarize(dict(zip(names, await asyncio.gather(*map(review_of, names)), strict=True)))
-    run.dir.write_json("vlm_review.json", review)
+    run.dir.write_json(FIGURE_REVIEW, review)
     if review["score"] is None:
         return {"skipped": f"The figures were not reviewed: {review['reason']}"}
     return {"score": review["score"], "feedback": "\n".join(review["issues"] + review["suggestions"])}

@@ -12,8 +12,8 @@ FEWEST_CROWDED = 4
 
 def figure_data(evidence: Evidence) -> dict[str, Any]:
     def estimate(name: str, label: str) -> dict[str, Any]:
-        low, high = (evidence.facts.get(f"{name}_{end}") for end in ("low", "high"))
         fact = evidence.facts[name]
+        low, high = evidence.interval(fact) or (None, None)
         return {"name": label, "mean": fact.value, "low": low and low.value, "high": high and high.value}
 
     def name_of(config: str | None) -> str | None:

@@ -10,11 +10,11 @@ from ari.paper.evidence import Evidence
 from ari.paper.facts import gather_evidence
 from ari.paper.figures.by_model import Drawn, Illustrator
 from ari.paper.figures.data import close_up, figure_data, measured
+from ari.paper.files import FIGURES
 from ari.paper.outputs import manuscript_of
 from ari.paper.render.latex import Latex
 from ari.paper.templating import templates
 
-MANIFEST = "figures_manifest.json"
 BY_MODEL = ("model", "diagram")
 
 
@@ -71,5 +71,5 @@ def _write(run: RunContext, figures: dict[str, Drawn], failures: list[str]) -> d
         "contents": {name: figure.content for name, figure in figures.items() if figure.content},
         "failures": failures,
     }
-    run.dir.write_json(MANIFEST, manifest)
+    run.dir.write_json(FIGURES, manifest)
     return manifest

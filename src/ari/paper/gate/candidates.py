@@ -17,7 +17,7 @@ def candidates(statement: Statement, ledger: Ledger, estimates: Sequence[Fact]) 
     pool = ledger.about(names_of(ledger.names.holders_in(f"{statement.sentence.text}|{passage.row}|{passage.column}")))
     if statement.role in INTERVAL_PARTS:
         owners = {ledger.holders(fact) for fact in estimates}
-        if not any(map(ledger.interval, estimates)):
+        if not any(map(ledger.evidence.interval, estimates)):
             of_a_difference = not owners and wording.COMPARES.search(statement.before)
             estimates = [fact for fact in pool if not owners or ledger.holders(fact) in owners]
             estimates = [fact for fact in estimates if fact.kind == "difference" or not of_a_difference]
@@ -59,7 +59,7 @@ def _runs_as_said(statement: Statement, comparison: Fact, ledger: Ledger) -> boo
 
 
 def _interval_part(statement: Statement, estimate: Fact, ledger: Ledger) -> Iterator[Fact]:
-    if (interval := ledger.interval(estimate)) is None:
+    if (interval := ledger.evidence.interval(estimate)) is None:
         return
     low, high = interval
     if statement.role == "margin":

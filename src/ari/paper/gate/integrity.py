@@ -10,6 +10,7 @@ from pydantic_core import from_json
 from ari.bundle.manifest import hash_file
 from ari.evidence.files import read_regular
 from ari.evidence.sources import MAX_SOURCE_BYTES
+from ari.paper.citations import RELATED
 from ari.paper.evidence import EVIDENCE, Evidence, Fact
 from ari.paper.gate.findings import Finding
 from ari.records import sha256
@@ -17,7 +18,7 @@ from ari.rundir.events import Confirmed
 from ari.rundir.reader import JournalReader
 
 MAX_VIEW_BYTES = 2**30
-_DERIVED = (EVIDENCE, "science_data.json", "verified_context.json", "related_refs.json")
+_DERIVED = (EVIDENCE, "science_data.json", "verified_context.json", RELATED)
 _REWRITE = "Delete it and run `ari paper`."
 _REBUILD = "`ari replay` rebuilds it from the journal."
 

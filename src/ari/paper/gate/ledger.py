@@ -102,10 +102,6 @@ class Ledger:
             }
         )
 
-    def interval(self, estimate: Fact) -> tuple[Fact, Fact] | None:
-        low, high = self.facts.get(f"{estimate.id}_low"), self.facts.get(f"{estimate.id}_high")
-        return (low, high) if low and high and low.kind == "bound" else None
-
     def sense(self, direction: str | None, metric: str | None) -> Sense | None:
         """Which way a key of `wording.DIRECTIONS` says that this metric went, if that can be known."""
         if direction in (None, "lower", "higher"):

@@ -51,7 +51,7 @@ class Mention:
 
 
 class NumberScanner:
-    def __init__(self, own_units: set[str]) -> None:
+    def __init__(self, own_units: frozenset[str]) -> None:
         self._number = re.compile(_NUMBER, re.VERBOSE)
         self._unit = re.compile(rf"[\s\u2009-]{{0,2}}({unit_pattern(own_units)})")
 

@@ -62,7 +62,7 @@ class Statement:
 class StatementReader:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger, self.names = ledger, ledger.names
-        self.scanner = NumberScanner({fact.unit for fact in ledger.facts.values()})
+        self.scanner = NumberScanner(frozenset(fact.unit for fact in ledger.facts.values()))
         self._own_words = ledger.goal + squeezed(" ".join([*ledger.metrics, *ledger.conditions, ledger.plan.rationale]))
 
     def read(self, sentence: Sentence) -> list[Statement]:

@@ -1,6 +1,7 @@
 """Units, so that 1260 ms is 1.26 s, and 1.26 ms is not."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from ari.paper.gate.tokens import normalized
@@ -56,7 +57,8 @@ def is_known(name: str) -> bool:
     return name in _KNOWN or (len(name) > 3 and name.lower() in _KNOWN)
 
 
-def unit_pattern(own: set[str]) -> str:
+@lru_cache(maxsize=8)
+def unit_pattern(own: frozenset[str]) -> str:
     """Matches the name of a known unit, or of one of the evidence's own."""
     names = sorted((_KNOWN.keys() | set(map(normalized, own))) - {""}, key=len, reverse=True)
     spellings = (f"(?i:{re.escape(name)})" if len(name) > 3 else re.escape(name) for name in names)

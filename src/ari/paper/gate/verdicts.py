@@ -63,7 +63,7 @@ class _Clause:
         facts = self._differences() or [self.ledger.facts[name] for name in self.evidence.headline[:1]]
         measured = [f"the verdict is {self.ledger.verdict.replace('_', ' ')}"]
         for fact in facts[:2]:
-            ends = self.ledger.interval(fact)
+            ends = self.evidence.interval(fact)
             measured.append(describe(fact) + (f", interval {ends[0].text} to {ends[1].text}" if ends else ""))
         return self._finding(position, "verdict_contradicted", message, "; ".join(measured))
 
@@ -111,15 +111,11 @@ class _Clause:
         differences = [fact for name in self.evidence.headline if (fact := ledger.facts[name]).kind == "difference"]
         return [f for f in differences if named.issubset(ledger.holders(f)) or named.issuperset(ledger.holders(f))]
 
-    def _is_clear(self, difference: Fact) -> bool:
-        ends = self.ledger.interval(difference)
-        return bool(ends and (ends[0].value > 0 or ends[1].value < 0))
-
     def significance(self) -> Finding | None:
         match = wording.SIGNIFICANT.search(self.text)
         if not match or not self._asserted(match.start()):
             return None
-        clear = [self._is_clear(difference) for difference in self._differences()]
+        clear = [self.evidence.is_clear(difference) for difference in self._differences()]
         if any(clear) and (all(clear) or not wording.EVERY.search(self.text)):
             return None
         # Without "statistically" the word may only mean large, which a confirmed gain can be.
@@ -133,7 +129,7 @@ class _Clause:
         if not match or wording.HEDGE.search(self.text) or len(differences := self._differences()) != 1:
             return None
         says_clear = bool(match[1]) != bool(wording.NEGATION.search(self.text[: match.end()]))
-        if says_clear == self._is_clear(differences[0]):
+        if says_clear == self.evidence.is_clear(differences[0]):
             return None
         return self._against_verdict(match.start(), "The interval does not lie as this says.")
 
@@ -143,7 +139,7 @@ class _Clause:
         if not match or wording.HEDGE.search(before) or wording.SEARCHED.search(before):
             return None
         if ledger.verdict == "study":
-            denied = len(self.cues) == 2 and any(map(self._is_clear, self._differences()))
+            denied = len(self.cues) == 2 and any(map(self.evidence.is_clear, self._differences()))
         else:
             unnamed = self.sentence.in_summary or re.fullmatch(r"(?i)\W*(?:there \w+|we \w+|the \w+ \w+) ", before)
             meant = not ledger.best.isdisjoint(names_of(self.subjects)) or unnamed

@@ -14,6 +14,7 @@ from ari.paper.availability import MANIFEST
 from ari.paper.citations import read_literature
 from ari.paper.evidence import EVIDENCE, Evidence
 from ari.paper.facts import MAX_SOURCE_BYTES, gather_evidence
+from ari.paper.files import LEDGER, TEX
 from ari.paper.gate.check import Audit
 from ari.paper.gate.findings import Finding
 from ari.paper.gate.integrity import changed_evidence
@@ -24,7 +25,6 @@ from ari.paper.gate.tokens import MAX_CHARACTERS
 from ari.records import sha256
 from ari.rundir.reader import JournalReader
 
-TEX = "full_paper.tex"
 _NUMERIC_MACRO = re.compile(r"\\(?:def|[a-z]+command\*?\{?)\\([A-Za-z]+)\}?\{[^{}\n#]{0,40}\d")
 
 
@@ -128,7 +128,7 @@ def _stale_pdf(file: Path) -> Iterator[Finding]:
     if not pdf.is_file():
         return
     try:  # Hashes survive a copy of the folder, and times do not.
-        made = json.loads(file.with_name("paper_outputs.json").read_bytes())[pdf.name]
+        made = json.loads(file.with_name(LEDGER).read_bytes())[pdf.name]
         current = {"sha256": sha256(pdf.read_bytes()), "source": sha256(file.read_bytes())}
         stale = made["source"] != current["source"] if made["sha256"] == current["sha256"] else None
     except (OSError, ValueError, KeyError, TypeError):

@@ -70,7 +70,6 @@ class Renderer:
         self.manuscript = manuscript
         self.root = markup.parse(unicodedata.normalize("NFC", manuscript.markdown))
         self.cited: list[str] = []
-        self.figures: list[str] = []
         self.in_appendix = False
         self._captions = {
             part: table for table in markup.walk(self.root, "table") if (part := _caption_of(table)) is not None
@@ -152,7 +151,6 @@ class Renderer:
             raise self._fail(
                 f"a figure is a pair fig_NAME.pdf and .png in the run's folder, unlike {part.attrs['src']}"
             )
-        self.figures.append(found[1])
         return self.figure(found[1], self.children(part))
 
     def _on_table(self, part: Part) -> str:

@@ -39,15 +39,9 @@ async def with_tex(run: RunContext, tex: str) -> Pdf:
     name = tex_program(tex)
     if not (program := shutil.which(name)):
         raise ToolError(f"{name} is not installed")
-    once = f"{shlex.quote(program)} -no-shell-escape -interaction=batchmode -halt-on-error -file-line-error full_paper"
-    bibtex = f"{shlex.quote(str(Path(program).with_name('bibtex')))} full_paper"
-    command = (
-        f"{once} && {{ ! grep -q bibdata full_paper.aux || {{ {bibtex}; {once}; }}; }} && "
-        f"{{ ! grep -aqE 'Rerun|undefined' full_paper.log || {once}; }}"
-    )
     files = {path.name: path.read_bytes() for pattern in _TEX_INPUTS for path in run.dir.path.glob(pattern)}
     date = {"SOURCE_DATE_EPOCH": f"{run.state.started.at.timestamp():.0f}"}  # The same source gives the same bytes.
-    step = Step(command, Path(), TEX_SECONDS, env=_TEX_VARIABLES | date)
+    step = Step(_passes(program), Path(), TEX_SECONDS, env=_TEX_VARIABLES | date)
     async with run_in_scratch(run, step, files | {"full_paper.tex": tex.encode()}) as (result, folder):
         log = (read_regular(folder, "full_paper.log", MAX_OUTPUT) or b"").decode(errors="replace")
         data = read_regular(folder, "full_paper.pdf", MAX_OUTPUT)
@@ -58,6 +52,17 @@ async def with_tex(run: RunContext, tex: str) -> Pdf:
     if lost := sorted({character or label for character, label in _TEX_LOSS.findall(log)}):
         raise ToolError(f"{name} has no glyph or no target for {', '.join(lost[:10])}")
     return Pdf(data, name)
+
+
+def _passes(program: str) -> str:
+    """The first pass only collects the labels, and so writes no PDF."""
+    tex = f"{shlex.quote(program)} -no-shell-escape -interaction=batchmode -halt-on-error -file-line-error"
+    draft = "-no-pdf" if program.endswith("xelatex") else "-draftmode"
+    bibtex = shlex.quote(str(Path(program).with_name("bibtex")))
+    return (
+        f"{tex} {draft} full_paper && {{ ! grep -q bibdata full_paper.aux || {bibtex} full_paper || true; }} && "
+        f"{tex} full_paper && {{ ! grep -aqE 'Rerun|undefined' full_paper.log || {tex} full_paper; }}"
+    )
 
 
 def with_typst(manuscript: Manuscript) -> Pdf:

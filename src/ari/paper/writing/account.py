@@ -13,7 +13,8 @@ from ari.paper.citations import read_literature
 from ari.paper.conditions import is_kind_of, short_name
 from ari.paper.evidence import Configuration
 from ari.paper.facts import text_sources, winning_sources
-from ari.paper.figures.stage import BY_MODEL, MANIFEST
+from ari.paper.figures.stage import BY_MODEL
+from ari.paper.files import FIGURES
 from ari.paper.gate.contract import untested_claims
 from ari.paper.numbers import LITERAL
 from ari.paper.outputs import manuscript_of, read_json
@@ -45,7 +46,7 @@ class Account:
         self.idea = self.state.idea_of(self.state.winner) if self.state.winner else None
         self.provided = list(self.state.inputs)[:8]
         self.hidden = [path for path, file in self.state.inputs.items() if file.access == "hidden"]
-        self._manifest = read_json(run, MANIFEST)
+        self._manifest = read_json(run, FIGURES)
         self.drawn: dict[str, str] = self._manifest.get("contents", {})  # What each of the model's figures holds.
 
     def name(self, config: str | None) -> str:
@@ -105,9 +106,7 @@ class Account:
     @property
     def clear(self) -> list[str]:
         """The contrasts whose intervals exclude zero."""
-        facts = self.evidence.facts
-        bounded = [name for name in self.estimates("contrast") if f"{name}_low" in facts]
-        return [name for name in bounded if facts[f"{name}_low"].value > 0 or facts[f"{name}_high"].value < 0]
+        return [name for name in self.estimates("contrast") if self.evidence.is_clear(self.evidence.facts[name])]
 
     @property
     def grade(self) -> str:

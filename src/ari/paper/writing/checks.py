@@ -29,6 +29,7 @@ class Checker:
     def __init__(self, manuscript: Manuscript, code: str) -> None:
         self._manuscript, self._evidence, self._code = manuscript, manuscript.evidence, code
         self.labels: dict[str, tuple[str, int]] = {}  # The tables and figures that text may point to.
+        self._findings: dict[str, list[str]] = {}  # By LaTeX: a section is set again whenever any other changes.
 
     def with_quotations(self, text: str) -> str:
         """Typed numbers that stand in the goal or the code, as quotations. The gate refuses one used as a result."""
@@ -64,8 +65,10 @@ class Checker:
         except ToolError as error:
             return [str(error)]
         tex = f"\\title{{{tex.strip()}\n}}" if heading == "Title" else f"\\section{{{heading}}}\n{tex}"
-        findings = Audit(tex, self._evidence, self._code).findings(whole=False)
-        return [str(replace(finding, line=0)) for finding in findings if finding.severity == "error"]
+        if tex not in self._findings:
+            findings = Audit(tex, self._evidence, self._code).findings(whole=False)
+            self._findings[tex] = [str(replace(found, line=0)) for found in findings if found.severity == "error"]
+        return self._findings[tex]
 
     def _faults(self, part: Part) -> Iterator[str]:
         match part.type:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from ari.context import RunContext
-from ari.paper.outputs import MARKDOWN, TEX, is_edited, read_json, update_latex, write_output
+from ari.paper.files import MARKDOWN, REVISIONS, TEX
+from ari.paper.outputs import is_edited, read_json, update_latex, write_output
 from ari.paper.writing.draft import Assembly, Draft
 from ari.paper.writing.writer import Writer
 from ari.records import fingerprint, sha256
@@ -28,7 +29,7 @@ async def refine_paper(run: RunContext) -> dict[str, Any]:
     if stored is None or is_edited(run, TEX):
         return {"skipped": "The paper was edited, or is not written yet."}
     writer, draft = Writer(run), Draft.model_validate(stored)
-    suggestions = read_json(run, "review_merge_log.json").get("suggested_revisions", [])
+    suggestions = read_json(run, REVISIONS).get("suggested_revisions", [])
     remarks = [(s.get("section", ""), f"{s.get('problem', '')} {s.get('suggestion', '')}") for s in suggestions]
     asks = run.settings.writing == "full" and run.settings.max_revision_rounds
     revised = await writer.revised(draft, writer.by_section(remarks)) if asks else draft

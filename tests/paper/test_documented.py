@@ -1,0 +1,50 @@
+"""The examples in docs/papers.md, gate.md and review.md work as they are printed."""
+
+import re
+from pathlib import Path
+
+from ari.paper.facts import gather_evidence
+from ari.paper.gate.check import Audit
+from ari.paper.supplied.table import read_results
+from ari.rundir.reader import JournalReader
+from ari.venues.rubric import load_rubric
+from support.finished_runs import finished_run
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def example(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.S)[1]
+
+
+def test_the_table_of_results_has_paired_repeats_and_a_unit(tmp_path):
+    (tmp_path / "results.csv").write_text(example("papers.md", "csv"))
+
+    results = read_results(tmp_path / "results.csv")
+
+    assert (list(results.values), results.units) == (["baseline", "ours"], {"accuracy": "", "time": "s"})
+    assert results.numbered
+
+
+def test_the_anchored_line_passes_the_gate(tmp_path):
+    audit = Audit(example("papers.md", "latex"), gather_evidence(JournalReader(finished_run(tmp_path))))
+
+    assert audit.findings(whole=False) == [] and audit.numbers[0].facts[0].id == "confirmed_candidate"
+
+
+def test_each_anchor_of_the_table_covers_its_number(tmp_path):
+    anchors = re.findall(r"^\| `(% CLAIM.*?)`", (DOCS / "gate.md").read_text(), re.M)
+    lines = ["In the search C3 gave 1.207", "The ratio in the search was 2.00", "It has 200", "The search gave 2.00x"]
+    evidence = gather_evidence(JournalReader(finished_run(tmp_path, metric="error")))
+
+    audit = Audit("\n\n".join(f"{line} {anchor}" for line, anchor in zip(lines, anchors, strict=True)), evidence)
+
+    assert audit.findings(whole=False) == [] and len([number for number in audit.numbers if number.anchor]) == 4
+
+
+def test_the_rubric_decides_by_its_threshold(tmp_path):
+    (tmp_path / "lab.yaml").write_text(example("review.md", "yaml"))
+
+    rubric = load_rubric(str(tmp_path / "lab.yaml"))
+
+    assert (rubric.decide(3), rubric.decide(2), rubric.plan_keyword_axes[-1].axis) == ("present", "rework", "titrated")
