@@ -127,7 +127,8 @@ def heavy_tailed(system):
 def heavy_tailed_runs():
     figures = {system: heavy_tailed(system) for system in COMPARED if not system.slow}
     slow = [system for system in COMPARED if system.slow]
-    with ThreadPoolExecutor(len(slow)) as pool:  # Side by side, since each sleeps for most of a minute.
+    # Side by side, since each sleeps for most of a minute. Starting together costs each a few seconds.
+    with ThreadPoolExecutor(len(slow)) as pool:
         return figures | dict(zip(slow, pool.map(heavy_tailed, slow), strict=True))
 
 
