@@ -78,6 +78,13 @@ async def test_a_study_gets_its_figure_with_no_model_and_a_redraw_leaves_no_stal
     assert sorted(file.name for file in folder.path.glob("fig_*")) == ["fig_1.pdf", "fig_1.png"]
 
 
+async def test_a_figure_that_a_paper_may_point_to_keeps_its_name(tmp_path, model):
+    folder = finished_run(tmp_path, "exact")
+    folder.write_json("figures_manifest.json", {"subjects": {"fig_1": "estimates", "fig_2": "progress"}})
+
+    assert (await drawn(folder, model, model_figures=0))["subjects"] == {"fig_1": "estimates", "fig_2": "progress"}
+
+
 async def test_under_a_tight_budget_the_money_goes_to_the_text_and_not_to_figures(tmp_path, model):
     model.script, folder = author(), finished_run(tmp_path)
     tight = {"prices": {model.settings["model"]: (10, 10)}, "max_cost": 0.5}

@@ -82,7 +82,7 @@ class FactSheet:
                 id=config,
                 name=name,
                 node=node.id,
-                parent=next((config_id(above) for above in reversed(self.tree.ancestors(node)) if above.valid), None),
+                parent=config_id(self._valid_ancestor(node)),
                 label=node.label,
                 measurement=node.measurement.id,
                 facts={metric: f"{config}_{slugs[metric]}" for metric in node.values},
@@ -92,6 +92,12 @@ class FactSheet:
                 self.facts[f"{config_id(n)}_{slugs[self.plan.metric]}"] for n in (self.candidate, self.tree.baseline)
             ]
             self._add_relative("search", pair[0], pair[1])
+
+    def _valid_ancestor(self, node: Node) -> Node | None:
+        while node.parent is not None:
+            if (node := self.tree[node.parent]).valid:
+                return node
+        return None
 
     def _unit(self, metric: str) -> str:
         return self.units.get(

@@ -11,7 +11,7 @@ from ari.paper.facts import gather_evidence
 from ari.paper.figures.by_model import Drawn, Illustrator
 from ari.paper.figures.data import close_up, figure_data, measured
 from ari.paper.files import FIGURES
-from ari.paper.outputs import manuscript_of
+from ari.paper.outputs import manuscript_of, read_json
 from ari.paper.render.latex import Latex
 from ari.paper.templating import templates
 
@@ -22,7 +22,7 @@ async def make_figures(run: RunContext, wanted: int, feedback: str = "") -> dict
     """Write `fig_N.*` and the manifest, with up to `wanted` figures by the model. Returns the manifest."""
     evidence = gather_evidence(run.journal)
     data = figure_data(evidence)
-    captions = _captions(evidence, data, _standard_kinds(data))
+    captions = _captions(evidence, data, _standard_kinds(data, read_json(run, FIGURES).get("subjects", {})))
     illustrator = Illustrator(run, evidence, data)
     (drawn, failures), figures = await asyncio.gather(
         illustrator.figures(wanted if evidence.configurations else 0, list(captions.values()), feedback),
@@ -34,11 +34,12 @@ async def make_figures(run: RunContext, wanted: int, feedback: str = "") -> dict
     return _write(run, {f"fig_{number}": figure for number, figure in enumerate(figures, 1)}, failures)
 
 
-def _standard_kinds(data: dict[str, Any]) -> list[str]:
+def _standard_kinds(data: dict[str, Any], earlier: dict[str, str]) -> list[str]:
     is_search = bool(data["direction"] and measured(data))
-    # Two dots with no interval say less than their table.
+    # Two dots with no interval say less than their table. Once drawn they stay, since a paper may point to them.
     noisy = any(row["low"] is not None for row in data["means"] + data["differences"])
-    return ["estimates"] * bool(data["means"] and (noisy or not is_search)) + ["progress"] * is_search
+    wanted = noisy or not is_search or "estimates" in earlier.values()
+    return ["estimates"] * bool(data["means"] and wanted) + ["progress"] * is_search
 
 
 def _captions(evidence: Evidence, data: dict[str, Any], kinds: list[str]) -> dict[str, str]:
