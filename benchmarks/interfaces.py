@@ -179,8 +179,7 @@ def working(servers, model):
     )
     yield feature("grade", cli=cli("grade", *graded_rubric(leaves=len(run.state.tree))))
     yield feature("doctor", cli=cli("doctor", "--model", settings["model"], "--base-url", model.url))
-    if model.requests:
-        print(f"Note: kept from another version, the run asked the model {len(model.requests)} times.", file=sys.stderr)
+    assert not model.requests, "nothing had changed, so there was nothing to ask the model"
     yield feature(
         "dry run", cli=cli("run", "goal.md", "--dry-run", *flags), python=lambda: api.dry_run("goal.md", **settings)
     )
@@ -268,7 +267,10 @@ def measure(folder, page, clock, only):
     with contextlib.ExitStack() as stack:
         copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "copy")
         stack.enter_context(contextlib.chdir(shutil.copytree(folder, copy, symlinks=True)))
-        servers, model = Servers(stack, page), stack.enter_context(ModelServer())
+        model = stack.enter_context(ModelServer())
+        cli("resume", *model.flags)()  # A run kept from another version may have stages to do again.
+        model.requests.clear()
+        servers = Servers(stack, page)
         seconds = {
             name: {interface: median(call, clock) for interface, call in calls.items()}
             for name, calls in itertools.chain(reading(servers), working(servers, model))
