@@ -12,8 +12,10 @@ from ari.ideas.survey import survey_goal
 from ari.literature.bibtex import read_bibtex, write_bibtex
 from ari.skills import idea, web
 from support.bare_run import bare_run
+from support.goal_files import goal_of
 from support.libraries import scholar_page, scholar_row
 from support.model_server import Raw
+from support.needs import REPOSITORY
 
 SCHOLAR = "/semantic_scholar/paper"
 ENTRY = r"""@Article{mine,
@@ -79,6 +81,18 @@ async def test_an_unreadable_reference_is_named_with_its_cause(open_run, tmp_pat
         assert (await collect(run))["papers"] == []
 
     assert name in run.state.notices[0].text and cause in run.state.notices[0].text
+
+
+async def test_the_references_shown_in_the_manual_can_all_be_cited(open_run, tmp_path):
+    example = (REPOSITORY / "docs" / "literature.md").read_text().split("```markdown\n")[1].split("```")[0]
+    (tmp_path / "papers").mkdir()
+    write_pdf(tmp_path / "papers" / "annealing.pdf", "Tours by Annealing")
+    goal = goal_of(tmp_path, example, {"refs.bib": "@misc{other, title = {Other}}"})
+
+    async with open_run(*goal.references, offline=True) as run:
+        titles = {paper["title"] for paper in (await collect(run))["papers"]}
+
+    assert titles == {"doi:10.1287/opre.21.2.498", "arXiv:1706.03762", "Other", "Tours by Annealing", "Notes on Tours"}
 
 
 def test_an_entry_keeps_its_words_its_address_and_its_organisations():
