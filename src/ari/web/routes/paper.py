@@ -16,8 +16,9 @@ from ari.api.launching import blocking
 from ari.api.verifying import verify_open
 from ari.errors import BadInput, ToolError
 from ari.evidence.files import read_regular
+from ari.paper.files import HTML, LEDGER, MARKDOWN, PDF, TEX
 from ari.paper.gate.findings import Finding
-from ari.paper.outputs import HTML, LEDGER, MARKDOWN, MAX_SOURCE_BYTES, PDF, TEX, render_outputs
+from ari.paper.outputs import MAX_SOURCE_BYTES, render_outputs
 from ari.paper.render.pdf import page_count, tex_program
 from ari.records import Record, sha256
 from ari.rundir.paths import RunDir
