@@ -4,6 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-for name in ("framework", "quality", "growth", "executors", "paper_stages", "verify", "dashboard", "resilience"):
+for name in ("framework", "quality", "growth", "executors", "paper_stages", "interfaces", "dashboard", "resilience"):
     print(f"\n## {name}\n", flush=True)
     subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)

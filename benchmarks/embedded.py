@@ -36,20 +36,20 @@ Metric: score (maximize)
 Evaluate: python evaluate.py
 Exclusive: no
 Exact: yes
-Timeout: 10s
+Timeout: 60s
 
 ## Provided Files
 - solve.py
 """
 # OpenEvolve has no sandbox of its own, and a real model wrote this code.
 OPENEVOLVE_EVALUATOR = """\
-import json, pathlib, subprocess
+import json, pathlib, subprocess, sys
 
 def evaluate(path):
     code = pathlib.Path(path).read_text()
     pathlib.Path("trial/solve.py").write_text(code)
-    command = "bwrap --ro-bind / / --unshare-all --chdir trial timeout 10 python3 -B evaluate.py"
-    done = subprocess.run(command.split(), capture_output=True, text=True)
+    command = f"bwrap --ro-bind / / --dev /dev --unshare-all timeout 60 {sys.executable} -B evaluate.py"
+    done = subprocess.run(command.split(), cwd="trial", capture_output=True, text=True)
     score = None if done.returncode else float(done.stdout.split()[-1])
     with open("scores.jsonl", "a") as log:
         print(json.dumps([code.strip(), score]), file=log)
@@ -98,16 +98,16 @@ def ari(**settings):
         with patch.object(Embedded, "_ask", ask):
             run = api.run(folder / "goal.md", workspace=folder / "runs", offline=True, until="search", **settings)
         assert run.status == "done"
-        nodes = [node for node in run.state.tree if node.changes]
-        return {run.blobs.text(node.changes["solve.py"]).strip(): node.values.get("score") for node in nodes}
+        nodes = [node for node in run.state.tree if node.changes and node.valid]
+        return {run.blobs.text(node.changes["solve.py"]).strip(): node.values["score"] for node in nodes}
 
     return search
 
 
 def openevolve(folder, task, model):
     def script(request):
-        # It too is held to one code block, without which this model spends most of its time on explanations.
-        limits = {"max_tokens": 120 + len(task.program), "pattern": reply_pattern("solve.py", None)}
+        # It gets ARI's grammar, without which this model renames the function or spends its time on explanations.
+        limits = {"max_tokens": 250, "pattern": reply_pattern("solve.py", task.program)}
         reply = model.answer({name: request.body[name] for name in ("messages", "temperature")} | limits)
         return Raw(200, reply)
 
@@ -126,8 +126,9 @@ def openevolve(folder, task, model):
         (folder / "config.yaml").write_text(json.dumps(config))
         command = [peer_python(), "-m", "openevolve.cli", "solve.py", "evaluator.py", "--config", "config.yaml"]
         subprocess.run(command, cwd=folder, env=os.environ | loopback(server), capture_output=True, check=True)
-    assert len(model.calls) == CALLS
-    return dict(map(json.loads, (folder / "scores.jsonl").read_text().splitlines()))
+    scores = dict(map(json.loads, (folder / "scores.jsonl").read_text().splitlines()))
+    assert len(model.calls) == CALLS and scores[task.program.strip()] == 0
+    return scores
 
 
 PLAIN = {"max_expansions_per_node": 99, "max_repairs": 0, "stagnation_window": 99, "frontier_score": "scientific_only"}

@@ -115,7 +115,8 @@ class InstantModel(ModelServer):
         # Every framework shows the program to change last.
         shown = ANSWER_LINE.findall(request.text)
         if request.tools:
-            return call("edit_code", path="solve.py", old=shown[-1], new=new)
+            edit = call("edit_code", path="solve.py", old=shown[-1], new=new)
+            return edit, call("evaluate"), call("submit", summary="Another guess.")
         if "SEARCH/REPLACE" in request.text:
             change = f"<DIFF>\n<<<<<<< SEARCH\n{shown[-1]}\n=======\n{new}\n>>>>>>> REPLACE\n</DIFF>"
         else:

@@ -131,6 +131,32 @@ def test_a_server_that_refuses_tools_is_moved_to_the_rewrite_driver(search):
     assert nodes(search([answer]))[1].values == {"error": abs(1.4 - 2**0.5)}
 
 
+def edit(old, new):
+    return f"<<<<<<< SEARCH\n{old}=======\n{new}>>>>>>> REPLACE\n"
+
+
+@pytest.mark.parametrize(
+    "first_replies",
+    [
+        [],
+        [edit("absent\n", "")],
+        [edit("# Filler.\n", "")],
+        ["```\n" + edit(solver(1.0), solver(1.1)) + "<<<<<<< SEARCH\n# Filler.\n```"],
+    ],
+    ids=["at once", "no match", "many matches", "half an edit"],
+)
+def test_the_rewrite_driver_takes_edits_to_a_long_file_whole_or_not_at_all(search, model, tmp_path, first_replies):
+    filler = "# Filler.\n" * 200
+    goal = write_goal(tmp_path / "goal", solve_py=filler + solver(1.0))
+    run = search([*first_replies, f"Closer.\n```\n{edit(solver(1.0), solver(1.4))}```"], goal=goal, driver="rewrite")
+
+    assert "SEARCH/REPLACE" in model.asked("node")[0].text
+    assert (run.blobs.text(nodes(run)[1].changes["solve.py"]), nodes(run)[1].summary) == (
+        filler + solver(1.4),
+        "Closer.",
+    )
+
+
 def test_one_node_whose_replies_are_empty_fails_alone(search):
     run = search(1.2, [lambda request: ""], 1.3, parallel=3)
 

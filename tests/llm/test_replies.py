@@ -3,9 +3,10 @@ import asyncio
 import pytest
 from pydantic import BaseModel
 
-from ari.errors import ModelFailed, ToolsUnsupported
+from ari.errors import ModelFailed, Stopped, ToolsUnsupported
 from ari.llm.messages import Image, ToolSpec, system, tool_result, user
 from ari.llm.replies import CodeBlock, code_blocks, without_reasoning
+from ari.llm.schemas import lean
 from ari.prompts import MATERIAL_END, MATERIAL_START, material
 from support.bare_run import bare_run
 from support.model_server import Call, Raw, call, completion
@@ -47,7 +48,7 @@ async def test_an_object_is_found_however_it_is_wrapped(model, run, reply):
     assert await run.models.structured("judge", ASK, Rating, node="n1") == Rating(score=6)
 
     (request,) = model.requests
-    assert (request.role, request.node, request.schema) == ("judge", "n1", Rating.model_json_schema())
+    assert (request.role, request.node, request.schema) == ("judge", "n1", lean(Rating.model_json_schema()))
 
 
 @pytest.mark.parametrize(
@@ -258,7 +259,7 @@ async def test_a_reply_is_paid_for_once_by_twins_resumes_and_replays(model, tmp_
         first, twin = await asyncio.gather(run.models.chat("idea", ASK), run.models.chat("idea", ASK))
     async with bare_run(tmp_path, replay=True, **model.settings) as run:
         assert await run.models.chat("idea", ASK) == first == twin
-        with pytest.raises(ModelFailed, match="no reply"):
+        with pytest.raises(Stopped, match="no reply"):
             await run.models.chat("idea", ASK, key="another sample")
 
     assert len(model.requests) == 1

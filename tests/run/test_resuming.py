@@ -76,6 +76,7 @@ def test_a_run_that_is_told_to_end_leaves_nothing_running_and_resumes(midway, mo
 
     assert process.wait(60) == code
     assert not sleepers()
+    assert "running" not in [node["status"] for node in view(run, "tree.json")["nodes"]]
     assert_completes(run, model)
 
 
@@ -102,6 +103,24 @@ def test_more_nodes_extend_a_run_and_the_best_survives(search, model):
     assert run.state.confirmation.searched_nodes == 4
     assert "Try smaller numbers." in model.asked("node")[-1].text
     assert "Try smaller numbers." in model.asked("expand")[-1].text
+
+
+def test_resuming_a_finished_run_keeps_the_record_of_its_software(search, monkeypatch):
+    run = search(1.4)
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")  # Another Python, with other packages.
+    assert api.resume(run.dir.path).state.environment == run.state.environment
+    assert api.resume(run.dir.path, max_nodes=3).state.environment != run.state.environment
+
+
+def test_a_review_of_several_nodes_is_not_paid_for_again_after_a_kill(search, model):
+    run = search(1.1, 1.2, judge=True)
+    journal = (run.dir / "events.jsonl").read_text().splitlines(keepends=True)
+    first_judged = next(index for index, line in enumerate(journal) if '"node_judged"' in line)
+    (run.dir / "events.jsonl").write_text("".join(journal[: first_judged + 1]))
+
+    assert all(node.judgement for node in nodes(api.resume(run.dir.path)))
+    assert len(model.asked("judge")) == 1
+    assert all("_scientific_score" in node["metrics"] for node in view(run, "tree.json")["nodes"])
 
 
 def test_a_run_paused_at_its_ideas_goes_on_when_resumed(search):

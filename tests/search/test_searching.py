@@ -64,7 +64,7 @@ def test_the_model_picks_the_parent_and_the_child_is_told_its_direction(search, 
         ("draft", "draft"),
     ]
     assert (second.parent, third.parent) == (root.id, second.id)
-    assert "Second try [solve.py] -> error = 0.214" in model.asked("expand")[1].text
+    assert "#1 (depth 1): error = 0.514" in model.asked("expand")[1].text
     briefing = next(request.text for request in model.asked("node") if request.node == second.id)
     assert "Second try" in briefing and "First try" not in briefing
     assert third.direction == "Third try"  # The second child was a new best, which outdated the spare proposal.
@@ -141,7 +141,7 @@ def with_ideas(advice):
     count = itertools.count()
 
     def script(request):
-        if request.role == "idea" and request.schema and request.schema.get("title") == "Proposal":
+        if request.role == "idea" and request.schema and "experiment_plan" in request.schema["properties"]:
             number = next(count)
             return request.dull(
                 title=f"Idea {number}", description=f"A hypothesis, number {number}.", experiment_plan=f"Plan {number}"

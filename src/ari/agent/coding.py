@@ -87,13 +87,17 @@ async def edit_code(caller: Caller, path: str, old: str, new: str) -> str:
         text = data.decode()
     except UnicodeDecodeError as error:
         raise ToolError(f"{path} is not UTF-8 text. Replace it with write_code.") from error
+    return f"Edited {save(caller, path, edited(path, text, old, new))}."
+
+
+def edited(path: str, text: str, old: str, new: str) -> str:
     if "\r\n" in text and "\r" not in old:  # Models write LF, whatever the file has.
         old, new = old.replace("\n", "\r\n"), new.replace("\n", "\r\n")
     if not old or (count := text.count(old)) == 0:
         raise ToolError(f"`old` does not occur in {path}. Read the file and copy the text exactly.")
     if count > 1:
         raise ToolError(f"`old` occurs {count} times in {path}. Include more of the lines around it.")
-    return f"Edited {save(caller, path, text.replace(old, new))}."
+    return text.replace(old, new)
 
 
 @Tool

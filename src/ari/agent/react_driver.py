@@ -7,7 +7,7 @@ from ari.agent.briefing import describe_values, output_of, run_facts
 from ari.agent.coding import CODING_TOOLS
 from ari.agent.loop import Ending, react
 from ari.agent.memory import NODE_MEMORY_TOOLS
-from ari.agent.tool import Caller, Tool
+from ari.agent.tool import Tool
 from ari.agent.workbench import Assessment, Workbench
 from ari.errors import ToolError
 from ari.llm.messages import system, user
@@ -28,28 +28,28 @@ async def drive(bench: Workbench, facts: dict[str, Any], node_tools: NodeTools, 
             system(prompt("agent/react", **setting)),
             user(prompt("agent/task", **setting, **facts)),
         ],
-        tools=await node_tools([*CODING_TOOLS, *_harness_tools(bench), *NODE_MEMORY_TOOLS]),
+        tools=await node_tools([*CODING_TOOLS, evaluate.given(bench), submit.given(bench), *NODE_MEMORY_TOOLS]),
         final_tool="submit",
         max_steps=run.settings.max_react,
         timeout=timeout,
     )
 
 
-def _harness_tools(bench: Workbench) -> tuple[Tool, Tool]:
-    async def evaluate(caller: Caller) -> str:
-        """Have the harness measure your files as they are now."""
-        assessment = await bench.assess()
-        if assessment.problem:
-            raise ToolError(_report(bench, assessment))
-        return _report(bench, assessment)
+@Tool
+async def evaluate(bench: Workbench) -> str:
+    """Have the harness measure your files as they are now."""
+    assessment = await bench.assess()
+    if assessment.problem:
+        raise ToolError(_report(bench, assessment))
+    return _report(bench, assessment)
 
-    async def submit(caller: Caller, summary: str) -> str:
-        """Finish, saying in a sentence or two what you changed. Your files are then measured."""
-        if bench.authoring and _refusals(bench) < REFUSALS and (assessment := await bench.assess()).problem:
-            raise ToolError(f"Not yet. {_report(bench, assessment)}")
-        return "Submitted."
 
-    return Tool(evaluate), Tool(submit)
+@Tool
+async def submit(bench: Workbench, summary: str) -> str:
+    """Finish, saying in a sentence or two what you changed. Your files are then measured."""
+    if bench.authoring and _refusals(bench) < REFUSALS and (assessment := await bench.assess()).problem:
+        raise ToolError(f"Not yet. {_report(bench, assessment)}")
+    return "Submitted."
 
 
 def _refusals(bench: Workbench) -> int:

@@ -1,4 +1,4 @@
-"""The `rewrite` driver: the model returns one whole file in a code block. For models that cannot call tools."""
+"""The `rewrite` driver, for models that cannot call tools: a reply is one whole file, or edits to a long one."""
 
 import asyncio
 import re
@@ -7,7 +7,7 @@ from typing import Any
 
 from ari.agent.authoring import EVALUATOR, SOLVER
 from ari.agent.briefing import run_facts
-from ari.agent.coding import save
+from ari.agent.coding import edited, save
 from ari.agent.loop import Ending
 from ari.agent.workbench import Workbench
 from ari.errors import ModelFailed, ToolError
@@ -20,6 +20,10 @@ from ari.text import one_line
 
 SPARE_TOKENS = 120  # Beyond about one and a half times the file's own.
 
+LONG_FILE = 1500  # Characters, past which writing a file out again takes longer than all else.
+
+_EDIT_START = "<<<<< SEARCH"
+_EDIT = re.compile(r"^<{5,9} SEARCH *\n(.*?)^={5,9} *\n(.*?)^>{5,9} REPLACE", re.MULTILINE | re.DOTALL)
 _FILE_NAME = re.compile(r"[\w./-]+\.\w+")
 _FIRST_SIGNATURE = re.compile(r"[^`]*?^def [^`\n]*:\n", re.MULTILINE)
 _NOT_FILES = ("text", "output", "console", "plaintext", "diff")
@@ -60,7 +64,7 @@ async def _rewrite(bench: Workbench, facts: dict[str, Any], path: str) -> str:
     solver = read_regular(bench.caller.folder, _main_file(bench, facts["editable"]), MAX_SOURCE_BYTES) or b""
     variables = run_facts(run) | facts | {"path": path, "current": current, "solver": solver.decode(errors="replace")}
     light = run.settings.is_light
-    variables |= {"light": light, "language": _language(path)}
+    variables |= {"light": light, "language": _language(path), "by_edits": len(current or "") > LONG_FILE}
     messages: list[Message] = [
         system(prompt("agent/rewrite", **variables)),
         user(prompt("agent/rewrite_light" if light else "agent/rewrite_task", **variables)),
@@ -71,11 +75,29 @@ async def _rewrite(bench: Workbench, facts: dict[str, Any], path: str) -> str:
     for attempt in range(2):
         key = f"{node.id}/rewrite/{path}/{attempt}"
         reply = await run.models.chat("node", messages, node=node.id, key=key, pattern=code_alone, max_tokens=room)
-        if block := _the_file(code_blocks(reply.content), path):
-            save(bench.caller, path, block.code)
-            return one_line(re.sub(r"(`{3,}).*?\1", " ", reply.content, flags=re.DOTALL), 600)
-        messages += [reply, user(f"That has no complete code block. Reply with all of {path} in one code block.")]
+        try:
+            content = _new_content(reply.content.replace("\r\n", "\n"), path, current)
+        except ToolError as error:
+            messages += [reply, user(f"{error} Reply with all of {path} in one code block.")]
+            continue
+        save(bench.caller, path, content)
+        return one_line(re.sub(r"(`{3,}).*?\1", " ", _EDIT.sub(" ", reply.content), flags=re.DOTALL), 600)
     raise ModelFailed(f"The model did not return {path} in a code block.")
+
+
+def _new_content(reply: str, path: str, current: str | None) -> str:
+    if current is not None and (edits := _EDIT.findall(reply)):
+        if len(edits) < reply.count(_EDIT_START):
+            raise ToolError("One of those edits is not complete.")
+        for old, new in edits:
+            try:
+                current = edited(path, current if current.endswith("\n") else current + "\n", old, new)
+            except ToolError as error:
+                raise ToolError("Each SEARCH part must occur exactly once in the file, and one does not.") from error
+        return current
+    if (block := _the_file(code_blocks(reply), path)) and _EDIT_START not in block.code:
+        return block.code
+    raise ToolError("That has no complete code block.")
 
 
 def reply_pattern(path: str, current: str | None) -> str:

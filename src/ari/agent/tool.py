@@ -1,5 +1,6 @@
 """A tool is a typed async function. Nodes, workflow stages and MCP clients all call it through this class."""
 
+import copy
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from ari.agent.clock import Clock
 from ari.context import RunContext
 from ari.errors import ToolError
 from ari.llm.messages import ToolSpec
+from ari.llm.schemas import lean
 
 
 @dataclass
@@ -49,9 +51,14 @@ class Tool:
     @cached_property
     def spec(self) -> ToolSpec:
         description = " ".join((self.function.__doc__ or "").split())
-        return ToolSpec(
-            name=self.name, description=description, parameters=_untitled(self._arguments.model_json_schema())
-        )
+        return ToolSpec(name=self.name, description=description, parameters=lean(self._arguments.model_json_schema()))
+
+    def given(self, first: object) -> "Tool":
+        """This tool with `first` in the caller's place. It shares the schema, which is slow to make."""
+        twin = copy.copy(self)
+        twin.spec, twin._arguments = self.spec, self._arguments
+        twin.function = lambda caller, **arguments: self.function(first, **arguments)
+        return twin
 
     async def call(self, caller: Caller, arguments: Mapping[str, Any]) -> Any:
         try:
@@ -63,12 +70,3 @@ class Tool:
             expected = ", ".join(self._arguments.model_fields)
             raise ToolError(f"Bad arguments for {self.name}({expected}). {problems}") from error
         return await self.function(caller, **dict(checked))
-
-
-def _untitled(schema: Any) -> Any:
-    """Generated titles repeat the names, and every turn would pay for them."""
-    if isinstance(schema, list):
-        return [_untitled(part) for part in schema]
-    if not isinstance(schema, dict):
-        return schema
-    return {key: _untitled(value) for key, value in schema.items() if not (key == "title" and isinstance(value, str))}

@@ -13,7 +13,7 @@ from ari.executors import containers
 from ari.executors.process import Launch
 from ari.executors.protocol import Step
 from ari.executors.site import Share, Site
-from ari.executors.view import Mount, granted_paths, kernel_controls, mounts_for, system_roots
+from ari.executors.view import Mount, aliases, granted_paths, kernel_controls, mounts_for, system_roots
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 _THREAD_COUNTS = (
@@ -99,9 +99,11 @@ def _bubblewrap(step: Step, mounts: Sequence[Mount], share: Share) -> list[str]:
         argv += [part for device in _gpu_devices(share) for part in ("--dev-bind", device, device)]
     else:
         argv += ["--remount-ro", "/proc"]
-    covers = []
+    covers, links = [], aliases(mounts)
     for target, source, mode in mounts:
-        if mode != "hide":
+        if (target, source, mode) in links:
+            argv += ["--symlink", source, target]
+        elif mode != "hide":
             argv += ["--bind" if mode == "write" else "--ro-bind", source, target]
         elif Path(source).is_dir():
             argv += ["--tmpfs", target]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -51,18 +51,33 @@ def mounts_for(step: Step, software: Sequence[Path], private: Sequence[Path]) ->
     inner = [path for path in step.readable if path.is_relative_to(step.folder) or path.is_relative_to(folder)]
     inputs = _readable(path for path in step.readable if path not in inner)
     installed = _installed(tuple(software))
-    dotenvs = [f"{mount.source}/.env" for mount in (*installed, *inputs)]
-    secrets = [os.path.realpath(path) for path in (*map(str, private), *dotenvs) if os.access(path, os.F_OK)]
-    secrets = [secret for secret in secrets if all(secret != mount.source for mount in inputs)]
+    sources = {mount.source for mount in (*installed, *inputs)}
+    candidates = (*map(str, private), *(f"{source}/.env" for source in sources))
+    secrets = {os.path.realpath(path) for path in candidates if os.access(path, os.F_OK)}
+    secrets -= {mount.source for mount in inputs}
+    around = {secret: sources.intersection(_with_parents(secret)) for secret in secrets}
     masks = [
         Mount(mount.target + secret.removeprefix(mount.source), secret, "hide")
+        for secret, holders in around.items()
         for mount in (*installed, *inputs)
-        for secret in secrets
-        if lies_in(secret, mount.source)
+        if mount.source in holders
     ]
     own = [Mount(target, folder, "write") for target in (folder, str(step.folder))]
     by_target = {mount.target: mount for mount in (*installed, *masks, *inputs, *own, *_protected(step.folder, inner))}
     return _without_redundant(sorted(by_target.values()))
+
+
+def aliases(mounts: Sequence[Mount]) -> set[Mount]:
+    """Those that only give another name to what is readable anyway, as /lib does. A link is as good, and quicker."""
+    by_target = {mount.target: mount for mount in mounts}
+    holders = {outer for target in by_target for outer in _with_parents(target)[1:]}
+
+    def is_alias(mount: Mount) -> bool:
+        alone = mount.target not in holders and by_target.keys().isdisjoint(_with_parents(mount.target)[1:])
+        shown = next((by_target[outer] for outer in _with_parents(mount.source) if outer in by_target), None)
+        return alone and shown is not None and shown.mode == "read" and shown.target == shown.source
+
+    return {mount for mount in mounts if mount.mode == "read" and mount.target != mount.source and is_alias(mount)}
 
 
 def granted_paths(mounts: Sequence[Mount]) -> Iterator[tuple[str, bool]]:
@@ -101,9 +116,16 @@ def _protected(folder: Path, paths: Sequence[Path]) -> Iterator[Mount]:
 
 
 def _without_redundant(mounts: Sequence[Mount]) -> list[Mount]:
-    kept: list[Mount] = []
+    kept: dict[str, Mount] = {}
     for mount in mounts:
-        around = next((outer.mode for outer in reversed(kept) if lies_in(mount.target, outer.target)), "hide")
+        around = next((kept[outer].mode for outer in _with_parents(mount.target) if outer in kept), "hide")
         if mount.mode != around:
-            kept.append(mount)
-    return kept
+            kept[mount.target] = mount
+    return list(kept.values())
+
+
+@lru_cache(maxsize=1024)
+def _with_parents(path: str) -> tuple[str, ...]:
+    """Innermost first."""
+    parent = os.path.dirname(path)  # noqa: PTH120
+    return (path, *_with_parents(parent)) if parent != path else (path,)

@@ -27,7 +27,7 @@ _SKETCH_TOKENS = 200
 
 class Sketch(BaseModel):
     title: str = Field(max_length=80)
-    description: str = Field(max_length=320)
+    description: str = Field(max_length=200)
 
 
 class Proposal(BaseModel):

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from ari.config.keys import Keys
 from ari.config.models import EMBEDDED_MODEL
 from ari.config.settings import Settings
-from ari.errors import BadInput, ModelFailed
+from ari.errors import BadInput, ModelFailed, Stopped
 from ari.llm.backends.protocol import Request, Usage
 from ari.llm.budget import Budget
 from ari.llm.call import Call, Shared, remedy
@@ -21,6 +21,7 @@ from ari.llm.faults import Fault
 from ari.llm.messages import Message, ToolSpec, assistant, user
 from ari.llm.model import Model
 from ari.llm.replies import Schema, parse_object
+from ari.llm.schemas import lean
 from ari.machine import Machine
 from ari.prompts import material, prompt
 from ari.records import fingerprint
@@ -62,7 +63,7 @@ class Models:
     """
 
     def __init__(self, settings: Settings, keys: Keys, journal: Journal, machine: Machine, *, replay: bool = False):
-        """With `replay`, a request that the journal cannot answer raises ModelFailed and reaches no model."""
+        """With `replay`, no model is reached: a request that failed fails again, and a new one raises Stopped."""
         self._settings, self._journal, self._replay = settings, journal, replay
         self._shared = Shared(settings, keys, journal, Budget(settings.max_cost, journal.state))
         endpoints = resolve_endpoints(settings, keys)
@@ -151,7 +152,9 @@ class Models:
         async with self._turns.setdefault(key, asyncio.Lock()):  # A twin waits, then finds the reply in the journal.
             if key not in replies:
                 if self._replay:
-                    raise ModelFailed(f"The journal holds no reply to this {request.role} request.")
+                    failed_before = any(call.key == key for call in self._journal.state.model_calls)
+                    refusal = ModelFailed if failed_before else Stopped
+                    raise refusal(f"The journal holds no reply to this {request.role} request.")
                 self._introduce()
                 await Call(self._shared, self._model(request.role), request, key).run()
         return Message.model_validate_json(self._journal.blobs.get(replies[key]))
@@ -177,4 +180,4 @@ class Models:
 
 @lru_cache(maxsize=64)
 def _json_schema(schema: type[BaseModel]) -> dict[str, Any]:
-    return schema.model_json_schema()
+    return dict(lean(schema.model_json_schema()))

@@ -3,10 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
-from pydantic import BaseModel, ValidationError, create_model
+from pydantic import BaseModel, ValidationError
 
 from ari.prompts import MATERIAL_END, MATERIAL_START
 
@@ -71,18 +70,6 @@ def code_blocks(text: str) -> list[CodeBlock]:
             code.append(inner.removeprefix(opening["indent"]) + "\n")
         before = ""
     return blocks
-
-
-@cache
-def several(schema: type[BaseModel], name: str, count: int) -> type[BaseModel]:
-    """The schema of `count` answers in one reply. Numbered fields hold every server to the count; a list would not."""
-    fields: dict[str, Any] = {f"{name}_{number + 1}": (schema, ...) for number in range(count)}
-    return create_model("Answers", **fields) if count > 1 else schema
-
-
-def each_of(reply: BaseModel, count: int) -> list[Any]:
-    """The answers in a reply to `several`."""
-    return list(dict(reply).values()) if count > 1 else [reply]
 
 
 def parse_object(text: str, schema: type[Schema]) -> Schema:

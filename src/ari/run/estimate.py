@@ -23,8 +23,8 @@ from ari.workflow.definition import load_workflow
 from ari.workflow.toolbox import Toolbox
 
 # Round guesses, which the estimate states.
-TURNS = 4
-REPLY_TOKENS = 500
+TURNS = 1.5
+REPLY_TOKENS = 800
 LIGHT_PAPER_TOKENS = (5000, 1200)
 TOKENS_PER_SECOND = (60, 8)  # A capable model, and the embedded one.
 UNKNOWN_MEASUREMENT_SECONDS = 10.0
@@ -64,16 +64,19 @@ def _estimate(run: RunContext, baseline: Measurement | None) -> Estimate:
     state, settings, driver = run.state, run.settings, driver_of(run)
     code = sum(file.size for path, file in state.inputs.items() if is_code(path) and file.access != "hidden")
     context = (len(state.goal.text) + min(code, SHOWN_FILES_BYTES)) // 4 + (200 if settings.is_light else 1500)
-    turns, evaluations = (TURNS, 2) if driver == "react" else (1, 1)
-    calls = turns + settings.judge + (settings.selection == "model")
+    turns, evaluations = (TURNS, 1.5) if driver == "react" else (1, 1)
+    calls = turns + (settings.judge + (settings.selection == "model")) / 2  # Nodes share those calls.
     children = settings.max_nodes - 1
     paper = LIGHT_PAPER_TOKENS if settings.is_light else PAPER_TOKENS
     paper_in, paper_out = paper if settings.until == "paper" else (0, 0)
-    tokens_in, tokens_out = children * calls * context + paper_in, children * calls * REPLY_TOKENS + paper_out
+    tokens_in, tokens_out = (
+        round(children * calls * context) + paper_in,
+        round(children * calls * REPLY_TOKENS) + paper_out,
+    )
 
     speed = TOKENS_PER_SECOND[settings.is_light]
     at_once = min(settings.parallel, max(children, 1))
-    measurements = children * evaluations + 2 * (PILOT + USUAL_PAIRS)
+    measurements = round(children * evaluations) + 2 * (PILOT + USUAL_PAIRS)
     measuring = measurements * (baseline.seconds if baseline else UNKNOWN_MEASUREMENT_SECONDS)
     return Estimate(
         goal=state.goal,
@@ -89,7 +92,7 @@ def _estimate(run: RunContext, baseline: Measurement | None) -> Estimate:
         seconds=tokens_out / speed / at_once + measuring / (1 if run.plan.exclusive else at_once),
         cost_usd=run.models.price("node", tokens_in, tokens_out),
         assumptions=(
-            f"{calls} model calls for each node, with {context} tokens in and {REPLY_TOKENS} out at {speed} tokens/s; "
+            f"{calls:g} model calls a node, with {context} tokens in and {REPLY_TOKENS} out at {speed} tokens/s; "
             f"{measurements} measurements, each {'as long as the baseline' if baseline else 'of 10 s'}."
         ),
     )

@@ -16,9 +16,10 @@ from ari.run.sub_experiments import run_sub_experiments
 from ari.run.supervision import supervise
 from ari.rundir.events import EnvironmentProbed
 from ari.rundir.paths import RunDir
-from ari.search.confirmation.conclusion import confirm
+from ari.search.confirmation.conclusion import confirm, is_settled
+from ari.search.lineage import node_budget, terminated
 from ari.search.planning import make_plan
-from ari.search.pool import search
+from ari.search.pool import search, target_reached
 from ari.workflow.definition import Workflow, load_workflow
 from ari.workflow.engine import run_workflow
 from ari.workflow.toolbox import Toolbox
@@ -93,7 +94,8 @@ async def _research(run: RunContext, workflow: Workflow, until: str) -> None:
         if any(measurement.grade.author == "user_supplied" for measurement in run.state.measurements.values()):
             await run_workflow(run, workflow, skills)  # The results came with the run; there is nothing to search.
             return
-        await prepare(run)
+        if not _is_concluded(run):  # Or the record of the software would be today's, and not what was measured with.
+            await prepare(run)
         if run.state.plan is None:
             await make_plan(run)
         await choose_ideas(run)
@@ -112,6 +114,12 @@ async def _research(run: RunContext, workflow: Workflow, until: str) -> None:
             await run_workflow(run, workflow, skills)
         if cut_short:
             raise Stopped(cut_short)
+
+
+def _is_concluded(run: RunContext) -> bool:
+    state, settings = run.state, run.settings
+    spent = state.finished_nodes >= node_budget(state, settings) or target_reached(run) or terminated(state, settings)
+    return is_settled(state.confirmation) and state.finished_nodes == len(state.tree) and spent
 
 
 async def prepare(run: RunContext) -> None:

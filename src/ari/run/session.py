@@ -19,7 +19,7 @@ from ari.rundir.paths import RunDir
 from ari.rundir.reader import JournalReader
 from ari.rundir.reports import node_report
 from ari.rundir.state import RunState
-from ari.rundir.views import write_views
+from ari.rundir.views import views_are_current, write_views
 from ari.tree import Node
 from ari.venues.rubric import load_rubric
 
@@ -47,17 +47,17 @@ async def open_session(
     folder: RunDir, overrides: Mapping[str, Any], listener: Listener | None, *, replay: bool = False
 ) -> AsyncIterator[RunContext]:
     async with AsyncExitStack() as stack:
+        stale = replay or not views_are_current(folder)  # Opening the journal touches it.
         journal = stack.enter_context(Journal(folder))
-        if (
-            journal.state.ended is None and len(journal.events) > 1
-        ):  # It was killed; the time since then is not its own.
+        killed = journal.state.ended is None and len(journal.events) > 1
+        if killed:  # The time since then is not its own.
             journal.record(RunEnded(at=journal.state.last_event_at, outcome="interrupted"))
         settings, machine = _in_effect(resumed_settings(folder, journal.state, overrides)), Machine()
-        views = _Views(journal)
+        views = _Views(journal, stale=stale or killed)
         journal.listeners.append(views.note)
         if listener:
             journal.listeners.append(lambda event: listener(journal, event))
-        stack.callback(views.write_all)
+        stack.callback(views.finish)
         goal = journal.state.goal.model_copy(update={"files": journal.state.started.inputs})
         executor = make_executor(settings, goal, folder, machine, journal.notice)
         stack.push_async_callback(executor.close)
@@ -80,8 +80,8 @@ async def _keep_house(journal: Journal, views: "_Views") -> None:
 class _Views:
     """Keeps the views up to date, at no more than a small share of the run's time however large the tree."""
 
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+    def __init__(self, journal: Journal, *, stale: bool) -> None:
+        self._journal, self._stale = journal, stale
         self._changed: set[str] = set()
         self._due = 0.0
 
@@ -89,6 +89,8 @@ class _Views:
         self._changed.add(event.kind)
         if isinstance(event, NodeFinished | NodeJudged | NodeDisqualified):
             write_node_files(self._journal.dir, self._journal.state, self._journal.state.tree[event.node])
+        if event.kind.startswith("run_") and self._journal.state.finished_nodes < len(self._journal.state.tree):
+            self._changed.add("node_started")  # A node that is not finished runs only while the run does.
         if event.kind in ("confirmed", "stage_started"):  # Stages read the views.
             self._write()
 
@@ -96,14 +98,14 @@ class _Views:
         if self._changed and time.monotonic() >= self._due:
             self._write()
 
-    def write_all(self) -> None:
+    def finish(self) -> None:
         with suppress(OSError):  # They can be made again, and the reason that the run ended matters more.
-            write_views(self._journal.dir, self._journal.state)
+            self._write()
 
     def _write(self) -> None:
         started = time.monotonic()
-        write_views(self._journal.dir, self._journal.state, self._changed)
-        self._changed.clear()
+        write_views(self._journal.dir, self._journal.state, None if self._stale else self._changed)
+        self._changed, self._stale = set(), False
         self._due = time.monotonic() + 50 * (time.monotonic() - started)
 
 

@@ -20,8 +20,8 @@ class Blobs:
 
     def put(self, data: bytes) -> str:
         digest = sha256(data)
-        if not self.path(digest).exists():
-            write_atomically(self.path(digest), data)
+        if not (path := self.path(digest)).exists():
+            write_atomically(path, data)
         return digest
 
     def put_text(self, text: str) -> str:

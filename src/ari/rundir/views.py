@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from ari.records import pretty_json, sha256
 from ari.rundir.events import ModelCalled
-from ari.rundir.paths import RunDir
+from ari.rundir.paths import JOURNAL, RunDir
 from ari.rundir.reports import artifacts_of, metrics_of
 from ari.rundir.state import RunState
 from ari.tree import Node
@@ -27,6 +27,12 @@ def write_views(run: RunDir, state: RunState, changed_kinds: set[str] | None = N
         (run / "confirmation.json").unlink(missing_ok=True)
 
 
+def views_are_current(run: RunDir) -> bool:
+    """Whether they were written after the journal's last event. A run's end changes the view that is written last."""
+    last, tree = run / "settings.json", run / "tree.json"
+    return tree.exists() and last.exists() and last.stat().st_mtime_ns > (run / JOURNAL).stat().st_mtime_ns
+
+
 def _lines(records: Iterable[Any]) -> bytes:
     return b"".join(to_json(record) + b"\n" for record in records)
 
@@ -37,7 +43,7 @@ def _node_entry(state: RunState, node: Node) -> dict[str, Any]:
         "id": node.id,
         "parent_id": node.parent,
         "depth": node.depth,
-        "status": node.status,
+        "status": "pending" if state.ended and not node.finished else node.status,
         "label": node.label,
         "raw_label": node.raw_label,
         "name": f"#{node.number} {node.label}",

@@ -6,7 +6,7 @@ from ari.context import RunContext
 from ari.text import format_duration
 
 RESERVED_COST = 0.2
-NODE_TOKENS = (15_000, 2000)  # In and out: a guess at a node, until one has finished.
+NODE_TOKENS = (10_000, 2000)  # In and out: a guess at a node, until one has finished.
 PAPER_TOKENS = (80_000, 12_000)
 RESERVED_TIME = 0.3
 RESERVED_FOR_PAPER = 0.1  # The part of the reserved time that the confirmation leaves alone.

@@ -12,7 +12,7 @@ from ari.context import RunContext
 from ari.errors import ModelFailed
 from ari.evidence.sources import is_code, is_locked
 from ari.llm.messages import system, user
-from ari.llm.replies import each_of, several
+from ari.llm.schemas import each_of, several
 from ari.prompts import prompt
 from ari.rundir.events import NodeJudged
 from ari.rundir.patches import patch

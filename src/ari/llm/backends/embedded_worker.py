@@ -86,6 +86,16 @@ def _load(folder: Path) -> Runner:
     )
 
 
+def _closed(schema: Any) -> Any:
+    """Where an object may have further fields, a small model makes some up until its limit."""
+    if isinstance(schema, list):
+        return [_closed(part) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    closing = {"additionalProperties": False} if schema.get("type") == "object" and "properties" in schema else {}
+    return closing | {key: _closed(value) for key, value in schema.items()}
+
+
 def _answer(runner: Runner, body: dict[str, Any]) -> dict[str, Any]:
     schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
     # Free white space lets a small model pad an object until its limit.
@@ -97,7 +107,7 @@ def _answer(runner: Runner, body: dict[str, Any]) -> dict[str, Any]:
         temperature=body.get("temperature", _CODE_TEMPERATURE if body["pattern"] else _TEMPERATURE),
         top_p=0.9,
         top_k=40,
-        grammar=json.dumps(schema | compact) if schema else body["pattern"],
+        grammar=json.dumps(_closed(schema) | compact) if schema else body["pattern"],
         grammar_type="json_schema" if schema else "regex" if body["pattern"] else None,
     )
     try:

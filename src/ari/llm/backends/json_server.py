@@ -25,7 +25,7 @@ class JsonServer:
 
     async def post(self, path: str, body: Any, headers: Mapping[str, str], read: Callable[[Any], T]) -> T:
         """What `read` makes of the reply."""
-        response = await self._exchange(path, json.dumps(body).encode(), headers)
+        response = await self._exchange(path, json.dumps(body, separators=(",", ":")).encode(), headers)
         if not response.is_success:
             raise http_fault(response.status_code, response.text, response.headers)
         try:

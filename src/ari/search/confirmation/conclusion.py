@@ -17,10 +17,15 @@ class _Tampered(Exception):
         self.node, self.reason = node, reason
 
 
+def is_settled(confirmation: Confirmation | None) -> bool:
+    """One for which nothing could be measured is worth another try."""
+    return confirmation is not None and (confirmation.verdict, confirmation.basis) != ("unconfirmed", "none")
+
+
 async def confirm(run: RunContext) -> None:
     """Record the conclusion about the tree as it is. Raises RunFailed if it holds no valid result."""
     earlier = run.state.confirmation
-    if earlier and not (earlier.verdict == "unconfirmed" and earlier.basis == "none"):
+    if is_settled(earlier):
         return
     confirmation = None
     while confirmation is None:
