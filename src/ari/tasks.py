@@ -24,6 +24,15 @@ async def together(work: Iterable[Awaitable[T]]) -> list[T]:
     return [task.result() for task in tasks if task in done]
 
 
+async def all_finished(calls: Iterable[Awaitable[T]]) -> list[T]:
+    """Like `asyncio.gather`, but calls that are paid for finish and reach the journal before an error is raised."""
+    results = await asyncio.gather(*calls, return_exceptions=True)
+    for result in results:
+        if isinstance(result, BaseException):
+            raise result
+    return [result for result in results if not isinstance(result, BaseException)]
+
+
 def first_cause(error: BaseException) -> BaseException:
     """Task groups wrap what was raised in them."""
     return first_cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

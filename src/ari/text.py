@@ -1,6 +1,7 @@
 """Small text helpers that prompts, logs and terminals share."""
 
 import re
+from collections.abc import Sequence
 
 _DURATION_PART = re.compile(r"(\d+(?:\.\d+)?)\s*(d(?:ays?)?|h(?:(?:ou)?rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)")
 _SECONDS_IN = {"d": 86400, "h": 3600, "m": 60, "s": 1}
@@ -17,6 +18,11 @@ def cut_middle(text: str, limit: int) -> str:
 def one_line(text: str, limit: int) -> str:
     line = " ".join(text.split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def first_of(items: Sequence[str], limit: int) -> str:
+    """The items with commas between, up to `limit`, and how many more there are."""
+    return ", ".join(items[:limit]) + (f" and {len(items) - limit} more" if len(items) > limit else "")
 
 
 def parse_duration(text: str) -> float:

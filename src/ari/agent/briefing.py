@@ -9,7 +9,7 @@ from ari.context import RunContext
 from ari.evidence.sources import is_code, is_locked
 from ari.experiment.measurement import Measurement
 from ari.rundir.patches import patch
-from ari.text import cut_middle, one_line
+from ari.text import cut_middle, first_of, one_line
 from ari.tree import Node, Tree
 
 SHOWN_FILES_BYTES = 24_000
@@ -23,8 +23,7 @@ def describe_values(tree: Tree, values: dict[str, float], limit: int = 12) -> st
     """Measured values on one line, the primary one first."""
     primary = tree.plan.metric if tree.plan else ""
     names = sorted(values, key=lambda name: name != primary)
-    more = f", and {len(names) - limit} more" if len(names) > limit else ""
-    return ", ".join(f"{name} = {values[name]:.8g}" for name in names[:limit]) + more
+    return first_of([f"{name} = {values[name]:.8g}" for name in names], limit)
 
 
 def outcome_of(tree: Tree, node: Node) -> str:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from ari.bundle.archive import MIB, file_mode
 from ari.bundle.ear import EAR, generated_files
-from ari.bundle.manifest import MANIFEST, MAX_FILES, Entry, Manifest, bundle_digest, hash_file, is_inside
+from ari.bundle.manifest import MANIFEST, MAX_FILES, Entry, Manifest, bundle_digest, is_inside
 from ari.bundle.policy import POLICY, Policy, read_policy
 from ari.config.keys import Keys
 from ari.errors import BadInput
-from ari.records import pretty_json
+from ari.records import hash_file, pretty_json
 from ari.rundir.reader import JournalReader
 
 PUBLISHED = "ear_published"

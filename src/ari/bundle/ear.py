@@ -9,12 +9,11 @@ from pathlib import Path
 
 from ari.bundle.archive import MIB, file_mode
 from ari.bundle.documents import documents, write_history
-from ari.bundle.manifest import hash_file
 from ari.bundle.policy import Policy, read_policy
 from ari.bundle.recipe import Recipe, data_place
 from ari.context import RunContext
 from ari.errors import BadInput
-from ari.records import sha256
+from ari.records import hash_file, sha256
 from ari.rundir.events import Input
 from ari.rundir.paths import RunDir, write_atomically
 

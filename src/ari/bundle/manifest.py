@@ -1,6 +1,5 @@
 """`manifest.lock` lists a bundle's files; their digest, which the paper prints, is what a reader trusts."""
 
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
@@ -8,7 +7,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field, ValidationError, field_validator
 
 from ari.errors import BadInput
-from ari.records import Record, fingerprint
+from ari.records import Record, fingerprint, hash_file
 
 MANIFEST = "manifest.lock"
 MAX_FILES = 50_000
@@ -53,11 +52,6 @@ class Manifest(Record):
     @property
     def paths(self) -> list[str]:
         return sorted(entry.path for entry in self.files)
-
-
-def hash_file(file: Path, algorithm: str = "sha256") -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, algorithm).hexdigest()
 
 
 def bundle_digest(files: Iterable[Entry]) -> str:

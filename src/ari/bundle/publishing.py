@@ -14,12 +14,12 @@ from ari.bundle.backends.registry import AriRegistry
 from ari.bundle.backends.zenodo import Zenodo
 from ari.bundle.curation import PUBLISHED
 from ari.bundle.ear import EAR
-from ari.bundle.manifest import check_bundle, hash_file
+from ari.bundle.manifest import check_bundle
 from ari.bundle.policy import REACH, Backend, Visibility, read_policy
 from ari.bundle.transfer import TransferFailed
 from ari.context import RunContext
 from ari.errors import BadInput
-from ari.records import Record
+from ari.records import Record, hash_file
 from ari.rundir.paths import RunDir
 
 RECORD = "publish_record.json"

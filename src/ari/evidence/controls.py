@@ -1,6 +1,5 @@
 """Tests an evaluator that a model wrote: it must tell a real answer from an empty, a constant and a corrupted one."""
 
-import asyncio
 import random
 import re
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from ari.context import RunContext
 from ari.evidence.measuring import measure
 from ari.experiment.measurement import Changes, Measurement
 from ari.experiment.plan import RUN_SECONDS, Plan
+from ari.tasks import together
 
 _NUMBER = re.compile(rb"(?<![\w\"])-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
 
@@ -46,5 +46,5 @@ async def fooled_by(run: RunContext, plan: Plan, genuine: Measurement) -> list[s
             return control.values == genuine.values
         return plan.sign * control.values[plan.metric] >= plan.sign * genuine.values[plan.metric]
 
-    verdicts = await asyncio.gather(*map(accepts, _CONTROLS.values()))
+    verdicts = await together(map(accepts, _CONTROLS.values()))
     return [name for name, accepted in zip(_CONTROLS, verdicts, strict=True) if accepted]

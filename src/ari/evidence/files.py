@@ -61,6 +61,11 @@ def write_regular(folder: Path, path: str, data: bytes, *, executable: bool = Fa
             file.write(data)
 
 
+def is_dotted(path: str) -> bool:
+    """A dot file, `.env` for one, or anything in a dot folder. This also covers `..`."""
+    return any(part.startswith(".") for part in PurePosixPath(path).parts)
+
+
 def walk(folder: Path) -> Iterator[tuple[str, int]]:
     """The relative path and size of each regular file that can be reached and has a name that is text."""
     found = ((path, status.st_size) for path, status in regular_files(folder))

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from ari.evidence.files import read_regular, walk
+from ari.evidence.files import is_dotted, read_regular, walk
 from ari.evidence.metrics import RESULTS_FILE
 from ari.experiment.measurement import Changes
 from ari.records import sha256
@@ -70,7 +70,8 @@ def _scripted_code(folder: Path, known: Collection[str]) -> set[str]:
         if path not in known
         and is_code(path)
         and size <= MAX_SCRIPTED_BYTES
-        and not any(part in _GENERATED_FOLDERS or part.startswith(".") for part in PurePosixPath(path).parts)
+        and not is_dotted(path)
+        and _GENERATED_FOLDERS.isdisjoint(PurePosixPath(path).parts)
     }
     # So many are an unpacked library, not something that the node wrote.
     return found if len(found) <= MAX_SCRIPTED_FILES else set()

@@ -1,7 +1,6 @@
 """A container in place of the sandbox: the image supplies the software, and the host only the step's own files."""
 
 import asyncio
-import hashlib
 import os
 import shutil
 from collections.abc import Mapping, Sequence
@@ -16,6 +15,7 @@ from ari.executors.protocol import Step
 from ari.executors.site import Container, Limits, Share
 from ari.executors.view import Mount, kernel_controls
 from ari.executors.watchdog import memory_limit
+from ari.records import hash_file, sha256
 from ari.text import one_line
 
 FILE_ENGINES = ("apptainer", "singularity")
@@ -116,11 +116,8 @@ def _digest(image: Path) -> str:
     if image.is_file():
         return f"sha256:{_file_digest(image)}"
     listing = "".join(f"{_file_digest(image / path)}  {path}\n" for path in sorted(dict(regular_files(image))))
-    return f"sha256:{hashlib.sha256(os.fsencode(listing)).hexdigest()}"
+    return f"sha256:{sha256(os.fsencode(listing))}"
 
 
 def _file_digest(file: Path) -> str:
-    if not os.access(file, os.R_OK):
-        return "unreadable"
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return hash_file(file) if os.access(file, os.R_OK) else "unreadable"

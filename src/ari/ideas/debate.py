@@ -1,9 +1,8 @@
 """VirSci: personas propose ideas, criticise and revise one another's, and a referee ranks what is left."""
 
-import asyncio
 import re
-from collections.abc import Awaitable, Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from pydantic import BaseModel, Field, create_model
 
@@ -17,9 +16,9 @@ from ari.literature.paper import words
 from ari.llm.messages import system, user
 from ari.llm.replies import Schema
 from ari.prompts import prompt
+from ari.tasks import all_finished
 from ari.text import one_line
 
-T = TypeVar("T")
 
 _SHORTEST_HYPOTHESIS = 12  # Characters.
 _SKETCH_TOKENS = 200
@@ -58,10 +57,10 @@ class Debate:
 
     async def hold(self) -> IdeaSet:
         settings, plan = self._run.settings, self._run.plan
-        ideas = _distinct(await _together(map(self._propose, range(settings.n_agents))))
+        ideas = _distinct(await all_finished(map(self._propose, range(settings.n_agents))))
         held = settings.discussion_rounds if ideas else 0
         for round_number in range(1, held):
-            ideas = _distinct(await _together(self._revise(ideas, seat, round_number) for seat in range(len(ideas))))
+            ideas = _distinct(await all_finished(self._revise(ideas, seat, round_number) for seat in range(len(ideas))))
         ranked, gap = await self._rank(ideas) if ideas and settings.root_idea_selection else ([], "")
         return IdeaSet(
             ideas=tuple((ranked or ideas or [self._goal_as_idea()])[: settings.n_ideas]),
@@ -132,15 +131,6 @@ class Debate:
         self._run.journal.notice("The model gave no usable idea, so the search follows the goal as it is stated.")
         title = self._run.state.goal.title
         return Idea(title=title, description=title)
-
-
-async def _together(steps: Iterable[Awaitable[T]]) -> list[T]:
-    """Like `gather`, but calls that are paid for finish and reach the journal before another's error is raised."""
-    results = await asyncio.gather(*steps, return_exceptions=True)
-    for result in results:
-        if isinstance(result, BaseException):
-            raise result
-    return [result for result in results if not isinstance(result, BaseException)]
 
 
 def _distinct(ideas: Iterable[Idea | None]) -> list[Idea]:

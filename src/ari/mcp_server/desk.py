@@ -13,7 +13,7 @@ from ari import api
 from ari.api.shelf import Shelf
 from ari.config.settings import Settings
 from ari.errors import BadInput, ToolError
-from ari.evidence.files import read_regular, walk
+from ari.evidence.files import is_dotted, read_regular, walk
 from ari.experiment.goal import Goal
 from ari.experiment.reading import read_goal
 from ari.records import sha256
@@ -97,7 +97,7 @@ def shown_files(run: api.Run) -> dict[str, int]:
     top = (path for path in sorted(run.dir.path.iterdir()) if path.is_file() and not path.is_symlink())
     files = {path.name: path.stat().st_size for path in top if path.name not in (JOURNAL, "workflow.yaml")}
     files |= {f"{folder}/{name}": size for folder in _SHOWN_FOLDERS for name, size in walk(run.dir / folder)}
-    return {name: size for name, size in files.items() if not any(part.startswith(".") for part in name.split("/"))}
+    return {name: size for name, size in files.items() if not is_dotted(name)}
 
 
 def read_shown(run: api.Run, name: str) -> bytes:

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from ari.bundle.archive import TARBALL, unpack
-from ari.bundle.manifest import MANIFEST, hash_file
-from ari.records import Record, pretty_json
+from ari.bundle.manifest import MANIFEST
+from ari.records import Record, hash_file, pretty_json
 from ari.rundir.paths import write_atomically
 
 META = "meta.json"

@@ -1,12 +1,11 @@
 """Large bodies (files, prompts, logs), stored once under their SHA-256."""
 
-import hashlib
 import secrets
 import shutil
 from pathlib import Path
 
 from ari.config.keys import Keys
-from ari.records import sha256
+from ari.records import hash_file, sha256
 from ari.rundir.paths import RunDir, write_atomically
 
 
@@ -29,8 +28,7 @@ class Blobs:
 
     def put_file(self, file: Path) -> str:
         """Store a file of any size without holding it in memory."""
-        with file.open("rb") as stream:
-            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        digest = hash_file(file)
         if not self.path(digest).exists():
             self._folder.mkdir(exist_ok=True)
             shutil.copyfile(file, partial := self._folder / f".{secrets.token_hex(6)}.partial")

@@ -1,6 +1,6 @@
 """What a journal adds up to. Running, resuming and reading a run all build it the same way: by applying events."""
 
-from dataclasses import replace
+import threading
 from datetime import UTC, datetime
 from typing import Any
 
@@ -41,14 +41,20 @@ class RunState:
         self.seconds = 0.0  # Spent running, up to the latest event.
         self.last_event_at: datetime = started.at
         self._confirmation: Confirmation | None = None
+        # A node is made when the tree is asked for, and not at each of its events: a long journal opens sooner.
+        self._fields: dict[str, dict[str, Any]] = {}
+        self._changed: dict[str, dict[str, Any]] = {}
         self._nodes: dict[str, Node] = {}
         self._tree: Tree | None = None
+        self._building = threading.Lock()  # Servers read a run from several threads.
 
     @property
     def tree(self) -> Tree:
-        if self._tree is None:
-            self._tree = Tree(self.plan, dict(self._nodes))
-        return self._tree
+        with self._building:
+            if self._tree is None:
+                self._nodes = self._nodes | {node: Node(id=node, **fields) for node, fields in self._changed.items()}
+                self._tree, self._changed = Tree(self.plan, self._nodes), {}
+            return self._tree
 
     @property
     def cost_usd(self) -> float | None:
@@ -120,11 +126,11 @@ class RunState:
         self.tool_calls[event.key] = event
 
     def _on_node_created(self, event: e.NodeCreated) -> None:
-        self._nodes[event.node] = Node(
-            id=event.node,
-            number=len(self._nodes),
+        self._fields[event.node] = {"number": len(self._fields)}
+        self._update(
+            event.node,
             parent=event.parent,
-            depth=self._nodes[event.parent].depth + 1 if event.parent else 0,
+            depth=self._fields[event.parent]["depth"] + 1 if event.parent else 0,
             label=event.label,
             raw_label=event.raw_label or event.label,
             direction=event.direction,
@@ -133,7 +139,6 @@ class RunState:
             merged=event.merged,
             guidance=self.guidance,
         )
-        self._tree = None
 
     def _on_node_started(self, event: e.NodeStarted) -> None:
         self._update(event.node, started_at=event.at)
@@ -187,8 +192,9 @@ class RunState:
         self.stages[event.stage] = self.finished_stages[event.stage] = event
 
     def _update(self, node_id: str, **fields: Any) -> None:
-        self._nodes[node_id] = replace(self._nodes[node_id], **fields)
-        self._tree = None
+        with self._building:
+            self._fields[node_id] |= fields
+            self._changed[node_id], self._tree = self._fields[node_id], None
 
     def _spend(self, cost_usd: float | None) -> None:
         self.known_cost_usd += cost_usd or 0.0

@@ -1,6 +1,5 @@
 """A vision model's review of figures and tables, as tools."""
 
-import asyncio
 from collections.abc import Awaitable
 from pathlib import PurePosixPath
 from typing import Any
@@ -11,6 +10,7 @@ from ari.evidence.files import read_regular
 from ari.paper.files import FIGURE_REVIEW, FIGURES
 from ari.paper.outputs import read_json
 from ari.paper.review import vision
+from ari.tasks import all_finished
 
 
 async def review_figure(caller: Caller, image_path: str, context: str = "", criteria: str = "") -> dict[str, Any]:
@@ -41,7 +41,7 @@ async def review_figures_all(caller: Caller, context: str = "", criteria: str = 
     if reason := vision.why_not(run, len(names)):
         review = vision.no_review("skipped", reason)
     else:
-        review = vision.summarize(dict(zip(names, await asyncio.gather(*map(review_of, names)), strict=True)))
+        review = vision.summarize(dict(zip(names, await all_finished(map(review_of, names)), strict=True)))
     run.dir.write_json(FIGURE_REVIEW, review)
     if review["score"] is None:
         return {"skipped": f"The figures were not reviewed: {review['reason']}"}

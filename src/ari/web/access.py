@@ -7,7 +7,7 @@ from typing import Any
 
 from ari.api import Run
 from ari.errors import BadInput
-from ari.evidence.files import read_regular
+from ari.evidence.files import is_dotted, read_regular
 from ari.records import sha256
 
 MAX_FILE = 50_000_000
@@ -18,14 +18,9 @@ def is_direct(path: Path, root: Path) -> bool:
     return "\0" not in str(path) and path.is_relative_to(root) and os.path.realpath(path) == str(path)
 
 
-def is_private(path: str) -> bool:
-    """Dot files, `.env` among them. This also covers `..`."""
-    return any(part.startswith(".") for part in PurePosixPath(path).parts)
-
-
 def is_output(path: str) -> bool:
     # The blob store holds the goal's hidden files. Some file systems ignore case.
-    return not is_private(path) and [part.lower() for part in PurePosixPath(path).parts[:1]] != ["blobs"]
+    return not is_dotted(path) and [part.lower() for part in PurePosixPath(path).parts[:1]] != ["blobs"]
 
 
 def output(run: Run, path: str) -> bytes | None:
@@ -43,7 +38,7 @@ def report(run: Run, path: str) -> Any:
 
 
 def _read(run: Run, folder: Path, path: str) -> bytes | None:
-    if is_private(path) or not is_direct(folder / path, run.dir.workspace):
+    if is_dotted(path) or not is_direct(folder / path, run.dir.workspace):
         return None
     data = read_regular(folder, path, MAX_FILE)
     hidden = {file.sha256 for file in run.state.inputs.values() if file.access == "hidden"}
@@ -53,7 +48,7 @@ def _read(run: Run, folder: Path, path: str) -> bytes | None:
 def node_file(run: Run, reference: str, path: str) -> bytes | None:
     """What was measured, else what the node left in its folder."""
     node = run.node(reference)
-    blob = run.state.sources(node.changes).get(path) if node.finished and not is_private(path) else None
+    blob = run.state.sources(node.changes).get(path) if node.finished and not is_dotted(path) else None
     if blob is None:
         return _read(run, run.dir.node(node.id), path)
     return run.blobs.get(blob) if run.blobs.path(blob).stat().st_size <= MAX_FILE else None

@@ -1,13 +1,12 @@
 """Digests of the files and the search that a stage works on."""
 
-import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 
 from ari.evidence.files import walk
-from ari.records import fingerprint
+from ari.records import fingerprint, hash_file
 from ari.rundir.state import RunState
 
 MAX_HASHED = 64 * 1024 * 1024  # A larger file is known by its size and time of change.
@@ -20,8 +19,7 @@ def digest_of(path: Path) -> str:
         return fingerprint({name: digest_of(path / name) for name, _ in walk(path) if "__pycache__" not in name})
     if status.st_size > MAX_HASHED or not S_ISREG(status.st_mode) or not os.access(path, os.R_OK):
         return fingerprint([status.st_size, status.st_mtime_ns])
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return hash_file(path)
 
 
 def digests_in(folder: Path, patterns: Iterable[str]) -> dict[str, str]:

@@ -7,14 +7,14 @@ from string import Template
 
 from ari.bundle.archive import TARBALL
 from ari.bundle.backends.protocol import Placement, Shipment
-from ari.bundle.manifest import MANIFEST, hash_file
+from ari.bundle.manifest import MANIFEST
 from ari.bundle.transfer import Service, TransferFailed
 from ari.bundle.yaml_files import read_yaml
 from ari.config.keys import Keys
 from ari.config.publishing import PublishingSettings
 from ari.context import RunContext
 from ari.errors import BadInput
-from ari.records import Record
+from ari.records import Record, hash_file
 
 TOKEN = "ARI_REGISTRY_TOKEN"
 

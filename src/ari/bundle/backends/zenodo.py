@@ -10,12 +10,12 @@ from typing import Any
 
 from ari.bundle.archive import TARBALL
 from ari.bundle.backends.protocol import Placement, Shipment
-from ari.bundle.manifest import hash_file
 from ari.bundle.transfer import FileBody, Service, TransferFailed
 from ari.config.keys import Keys
 from ari.config.publishing import PublishingSettings
 from ari.context import RunContext
 from ari.errors import BadInput
+from ari.records import hash_file
 
 TOKEN = "ZENODO_TOKEN"
 

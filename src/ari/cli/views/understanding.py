@@ -8,7 +8,7 @@ from ari.cli.views.numbers import dollars, number
 from ari.experiment.goal import Goal, Metric, ProvidedFile
 from ari.experiment.measurement import Measurement
 from ari.experiment.plan import Plan
-from ari.text import cut_middle, format_duration
+from ari.text import cut_middle, first_of, format_duration
 
 if TYPE_CHECKING:
     from ari.run.estimate import Estimate
@@ -81,5 +81,4 @@ def _bounds(metric: Metric) -> str:
 
 
 def _names(files: list[ProvidedFile]) -> str:
-    more = f" and {len(files) - MAX_NAMES} more" if len(files) > MAX_NAMES else ""
-    return ", ".join(file.path for file in files[:MAX_NAMES]) + more
+    return first_of([file.path for file in files], MAX_NAMES)

@@ -10,6 +10,7 @@ from ari.experiment.reading.folders import expand, is_key_file
 from ari.experiment.reading.outline import Line
 from ari.experiment.reading.spelling import locate
 from ari.experiment.reading.usage import Usage, helpers_of, usage_of
+from ari.text import first_of
 
 Entries = dict[Path, Mark | None]
 
@@ -43,8 +44,7 @@ def _mark_of(path: Path, entries: Entries) -> Mark | None:
 
 
 def _names(paths: list[Path], folder: Path) -> str:
-    names = [str(path.relative_to(folder)) for path in dict.fromkeys(paths)]
-    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+    return first_of([str(path.relative_to(folder)) for path in dict.fromkeys(paths)], 8)
 
 
 def _refuse_stray_marks(prose: list[Line], entries: Entries, folder: Path) -> None:

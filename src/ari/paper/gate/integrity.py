@@ -7,13 +7,12 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from ari.bundle.manifest import hash_file
 from ari.evidence.files import read_regular
 from ari.evidence.sources import MAX_SOURCE_BYTES
 from ari.paper.citations import RELATED
 from ari.paper.evidence import EVIDENCE, Evidence, Fact
 from ari.paper.gate.findings import Finding
-from ari.records import sha256
+from ari.records import hash_file, sha256
 from ari.rundir.events import Confirmed
 from ari.rundir.reader import JournalReader
 

@@ -1,6 +1,5 @@
 """Peer review under a venue's rubric: independent reviewers, and an area chair if there are several."""
 
-import asyncio
 import statistics
 from typing import Any, Literal
 
@@ -11,6 +10,7 @@ from ari.errors import ModelFailed
 from ari.llm.messages import Message, assistant, system, user
 from ari.paper.review.revisions import Revision
 from ari.prompts import prompt
+from ari.tasks import all_finished
 from ari.text import cut_middle
 from ari.venues.rubric import Rubric
 
@@ -25,7 +25,7 @@ async def review_paper(run: RunContext, rubric: Rubric, paper: str, reviewers: i
     """The content of review_report.json. If no reviewer gave a usable answer it holds no score."""
     shown = cut_middle(paper, LIGHT_PAPER_CHARACTERS) if run.settings.is_light else paper
     panel = _Panel(run, rubric, shown)
-    answers = await asyncio.gather(*(panel.review(number, reviewers, reflections) for number in range(reviewers)))
+    answers = await all_finished(panel.review(number, reviewers, reflections) for number in range(reviewers))
     reviews = [answer for answer in answers if isinstance(answer, dict)]
     failures = [answer for answer in answers if isinstance(answer, str)]
     report = {

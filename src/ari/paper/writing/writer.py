@@ -1,6 +1,5 @@
 """Asks the model for text, and lets through only what passes the checks."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -17,6 +16,7 @@ from ari.paper.writing.dossier import dossier
 from ari.paper.writing.draft import Assembly, Draft, Text, section_kinds, word_count
 from ari.paper.writing.replies import by_heading, tidied
 from ari.prompts import prompt
+from ari.tasks import all_finished
 from ari.text import one_line
 from ari.venues.rubric import load_rubric
 
@@ -77,8 +77,8 @@ class Writer:
         draft = await self._outline()
         names = self._asked
         replies = await self._together(names, self._request(names, draft))
-        texts = await asyncio.gather(
-            *(self._checked(name, self._request([name], draft), replies.get(name)) for name in names)
+        texts = await all_finished(
+            self._checked(name, self._request([name], draft), replies.get(name)) for name in names
         )
         draft = _without_repeats(draft.with_texts(dict(zip(names, texts, strict=True))))
         for _ in range(self._run.settings.max_revision_rounds):
@@ -114,7 +114,7 @@ class Writer:
     async def revised(self, draft: Draft, feedback: Mapping[str, str]) -> Draft:
         names = [name for name in feedback if draft.texts.get(name, Text()).markdown]
         replies = await self._together(names, self._revision_request({n: feedback[n] for n in names}, draft))
-        texts = await asyncio.gather(*(self.revision(n, draft, feedback[n], replies.get(n)) for n in names))
+        texts = await all_finished(self.revision(n, draft, feedback[n], replies.get(n)) for n in names)
         return _without_repeats(draft.with_texts(dict(zip(names, texts, strict=True))))
 
     async def revision(self, name: str, draft: Draft, feedback: str, reply: str | None = None) -> Text:

@@ -11,6 +11,7 @@ from ari.evidence.measuring import SEARCH_SEED, Request, fresh_seed, measure_tog
 from ari.experiment.measurement import Measurement, Purpose
 from ari.experiment.plan import Plan
 from ari.search.budget import confirmation_seconds_left
+from ari.tasks import together
 from ari.tree import Node
 
 COMFORTABLE_SECONDS = 120.0  # Worth spending on a surer answer, however short the search was.
@@ -39,13 +40,7 @@ class HarnessSampler:
         self.size = run.state.finished_nodes  # An extended search is confirmed on seeds of its own.
 
     async def sample(self, nodes: Sequence[Node], purpose: Purpose, rounds: range) -> list[list[Measurement]]:
-        tasks = [asyncio.create_task(self._round(nodes, purpose, number)) for number in rounds]
-        try:
-            rows = await asyncio.gather(*tasks)
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+        rows = await together(self._round(nodes, purpose, number) for number in rounds)
         return [[row[index] for row in rows] for index in range(len(nodes))]
 
     async def _round(self, nodes: Sequence[Node], purpose: Purpose, number: int) -> list[Measurement]:

@@ -8,9 +8,9 @@ from starlette.responses import Response
 
 from ari.api import Run
 from ari.errors import BadInput
-from ari.evidence.files import walk
+from ari.evidence.files import is_dotted, walk
 from ari.text import cut_middle
-from ari.web.access import MAX_FILE, is_direct, is_output, is_private, node_file, output, report
+from ari.web.access import MAX_FILE, is_direct, is_output, node_file, output, report
 from ari.web.calls import Call, route
 from ari.web.library import Missing
 
@@ -29,11 +29,11 @@ def _names(run: Run, node: str | None) -> list[str]:
         tops = [top for top in run.dir.path.iterdir() if is_output(top.name) and not top.is_symlink()]
         tops.sort(key=lambda top: (top.is_dir(), top.name))  # A large folder must not crowd out the paper.
         found = (name for top in tops for name in ([top.name] if top.is_file() else _files_in(top, f"{top.name}/")))
-        return list(islice((name for name in found if not is_private(name)), MAX_LISTED))
+        return list(islice((name for name in found if not is_dotted(name)), MAX_LISTED))
     chosen = run.node(node)
     folder = run.dir.node(chosen.id)
     left = _files_in(folder) if is_direct(folder, run.dir.workspace) else []
-    return sorted(name for name in {*run.state.sources(chosen.changes), *left} if not is_private(name))[:MAX_LISTED]
+    return sorted(name for name in {*run.state.sources(chosen.changes), *left} if not is_dotted(name))[:MAX_LISTED]
 
 
 def _files_in(folder: Path, prefix: str = "") -> list[str]:

@@ -6,12 +6,12 @@ from itertools import islice
 from typing import Any
 
 from ari.api import Run
+from ari.evidence.files import is_dotted
 from ari.experiment.measurement import Measurement
 from ari.llm.messages import Message
 from ari.rundir.events import ModelCalled, ToolCalled
 from ari.text import cut_middle
 from ari.tree import Node
-from ari.web.access import is_private
 from ari.web.calls import Call, route
 from ari.web.library import Missing
 from ari.web.routes.runs import node_row
@@ -49,7 +49,7 @@ def diff(call: Call) -> dict[str, str]:
 
 
 def _public(node: Node) -> Node:
-    return replace(node, changes={path: blob for path, blob in node.changes.items() if not is_private(path)})
+    return replace(node, changes={path: blob for path, blob in node.changes.items() if not is_dotted(path)})
 
 
 def transcript(call: Call) -> list[dict[str, Any]]:
@@ -97,7 +97,7 @@ def measurement(call: Call) -> dict[str, Any]:
 def _code(run: Run, one: Measurement) -> list[tuple[str, str]]:
     """The files as they were measured, the changed ones first. The node may have gone on to change them again."""
     sources = run.state.sources(one.changes)
-    paths = sorted((path for path in sources if not is_private(path)), key=lambda path: (path not in one.changes, path))
+    paths = sorted((path for path in sources if not is_dotted(path)), key=lambda path: (path not in one.changes, path))
     small = (path for path in paths if run.blobs.path(sources[path]).stat().st_size <= PATCH_SHOWN)
     texts = [(path, _text(run, sources[path])) for path in islice(small, FILES_SHOWN)]
     return [(path, text) for path, text in texts if "\0" not in text]

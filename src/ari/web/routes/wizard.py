@@ -7,11 +7,11 @@ from typing import Any
 
 from ari import api
 from ari.errors import BadInput
-from ari.evidence.files import walk
+from ari.evidence.files import is_dotted, walk
 from ari.experiment.reading import parse_goal, read_goal
 from ari.records import Record
 from ari.rundir.paths import write_atomically
-from ari.web.access import is_direct, is_private
+from ari.web.access import is_direct
 from ari.web.calls import Call, advice, chunks, route
 from ari.web.choices import Choice
 from ari.web.library import Missing
@@ -56,13 +56,13 @@ def _open_draft(call: Call) -> Path:
 def _upload_path(call: Call) -> Path:
     folder, name = _open_draft(call), call["path"]
     # An uploaded .env would be read as settings, and could send keys to a server that the page never showed.
-    if is_private(name) or name.lower() in ("", GOAL) or not name.isprintable() or not is_direct(folder / name, folder):
+    if is_dotted(name) or name.lower() in ("", GOAL) or not name.isprintable() or not is_direct(folder / name, folder):
         raise BadInput(f"{name!r} cannot be uploaded: no part of a name may start with a dot, and {GOAL} is the goal.")
     return folder / name
 
 
 def _uploads(folder: Path) -> list[dict[str, Any]]:
-    return [{"path": name, "size": size} for name, size in walk(folder) if not is_private(name)]
+    return [{"path": name, "size": size} for name, size in walk(folder) if not is_dotted(name)]
 
 
 def take_example(call: Call) -> dict[str, str]:
