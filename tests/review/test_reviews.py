@@ -156,6 +156,19 @@ async def test_the_merge_puts_the_gate_first_and_drops_complaints_about_words_no
     assert "Use neighbour lists." in model.requests[-1].text
 
 
+async def test_the_user_is_warned_of_an_overclaim_that_the_revision_left(folder, model):
+    found = [REVISION | {"quote": "most moves need to be tried"}]
+    model.script = lambda request: {"overclaims": found, "evidence_support": 0.8}
+    async with opened(folder, model) as run:
+        await evidence_grounded_semantic_review(Caller(run, folder.path))
+        assert not [notice for notice in run.state.notices if "say more" in notice.text]
+        await evidence_grounded_semantic_review(Caller(run, folder.path), "post_refine")
+        assert [notice for notice in run.state.notices if "1 passage(s)" in notice.text]
+
+    assert read(folder, "evaluation/evidence_grounded_semantic_review_post_refine.json")["status"] == "warn"
+    assert len(model.requests) == 1  # The paper was not changed, so the first answer holds.
+
+
 async def test_the_worst_figure_sets_the_score_and_its_issues_are_the_feedback(use, folder, model):
     def script(request):
         assert "data:image/png;base64," in request.text

@@ -1,6 +1,6 @@
 """Peer review, the review of wording against evidence, and their merge, as tools."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -19,6 +19,7 @@ from ari.venues.rubric import load_rubric, rubric_ids
 
 REPORT = "review_report.json"
 SEMANTIC = "evaluation/evidence_grounded_semantic_review.json"
+SEMANTIC_AGAIN = "evaluation/evidence_grounded_semantic_review_post_refine.json"
 Count = Annotated[int | None, Field(ge=0, le=20)]
 
 
@@ -46,14 +47,22 @@ async def review_compiled_paper(
     return _outcome(run, "The peer review", report, "decision", "score", "n")
 
 
-async def evidence_grounded_semantic_review(caller: Caller) -> dict[str, Any]:
+async def evidence_grounded_semantic_review(
+    caller: Caller, phase: Literal["initial", "post_refine"] = "initial"
+) -> dict[str, Any]:
     """Have a model look for sentences of full_paper.tex that claim more than the evidence shows."""
     run = caller.run
     if run.settings.semantic_review:
         review = await review_wording(run, _finished_text(run), gather_evidence(run.journal))
     else:
         review = no_semantic_review("skipped", "semantic_review is off")
-    run.dir.write_json(SEMANTIC, review)
+    run.dir.write_json(SEMANTIC if phase == "initial" else SEMANTIC_AGAIN, review)
+    if phase == "post_refine" and review["warnings"]:
+        run.journal.notice(
+            f"A reviewing model finds that {len(review['warnings'])} passage(s) of the revised paper say more than the "
+            f"evidence shows. Read {SEMANTIC_AGAIN} before you sign it.",
+            "warning",
+        )
     return _outcome(run, "The review of the wording", review, "status", "scores", "suggested_revisions")
 
 

@@ -140,6 +140,17 @@ pipeline:
     drafts: true
     rebuildable: true
 
+  - stage: evidence_grounded_semantic_review_post_refine
+    description: Tell the user what the revised wording still overstates.
+    skill: evaluator
+    tool: evidence_grounded_semantic_review
+    depends_on: [write_paper]
+    after: [paper_refine]
+    inputs: {phase: post_refine}
+    settings: [model, role_models, semantic_review]
+    writes: [evaluation/evidence_grounded_semantic_review_post_refine.json]
+    rebuildable: true
+
   - stage: ear_publish
     description: Publish the bundle.
     enabled: false
@@ -162,7 +173,7 @@ pipeline:
     skill: paper
     tool: inject_code_availability
     depends_on: [write_paper]
-    after: [paper_refine, ear_curate, ear_publish, ors_run_reproduce]
+    after: [paper_refine, evidence_grounded_semantic_review_post_refine, ear_curate, ear_publish, ors_run_reproduce]
     reads: [full_paper.md, publish_record.json, ear_published/manifest.lock]
     settings: [venue, template, author_name]
     writes: [full_paper.md, full_paper.tex, refs.bib]
