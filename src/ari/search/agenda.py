@@ -43,7 +43,8 @@ class Agenda:
         return None
 
 
-def _outlook(state: RunState) -> tuple[float | None, int, int]:
+def _outlook(state: RunState) -> tuple[str, int, int]:
     """A better result, the user's guidance and a change of idea each call for new plans."""
     tree = state.tree
-    return tree.merit(tree.best) if tree.best else None, len(state.guidance), len(state.decisions)
+    best = f"{tree.merit(tree.best):.8g}" if tree.best else ""  # As the planner reads it; rounding error is no news.
+    return best, len(state.guidance), len(state.decisions)
