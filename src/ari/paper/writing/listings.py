@@ -9,7 +9,7 @@ from ari.prompts import fenced
 from ari.rundir.patches import patch
 from ari.rundir.reader import JournalReader
 
-MAX_FILES, MAX_LINES, MAX_COLUMNS = 3, 150, 500
+MAX_FILES, MAX_LINES, MAX_COLUMNS = 3, 300, 500
 _REMOVED = "\0"  # Marks where a comment stood. No source that is shown holds it.
 
 
