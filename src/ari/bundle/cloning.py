@@ -56,10 +56,11 @@ async def _fetch(ref: str, file: Path, settings: Settings, keys: Keys, token: st
     if scheme == "file":
         return _local(rest.removeprefix("//"))
     if scheme not in ("http", "https", "ari", "gh", "doi"):
-        hint = f" For this path, write {Path(ref).resolve().as_uri()}" if Path(ref).exists() else ""
-        raise BadInput(f"{ref!r} is no reference: one starts with file://, https://, ari://, gh: or doi:.{hint}")
+        if ref and Path(ref).exists():
+            return Path(ref).resolve()
+        raise BadInput(f"{ref!r} is no file here, and starts with none of file://, https://, ari://, gh: and doi:.")
     if settings.offline:
-        raise BadInput("Being offline, only a file:// reference can be cloned. Unset ARI_OFFLINE.")
+        raise BadInput("Being offline, only a local file or folder can be cloned. Unset ARI_OFFLINE.")
     if scheme == "gh":
         return await github.download(rest, file, settings, keys, token)
     if scheme == "ari":

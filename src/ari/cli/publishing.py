@@ -94,7 +94,7 @@ def _show(publication: "Publication", as_json: bool) -> None:
 
 
 def clone(
-    ref: Annotated[str, typer.Argument(help="file://PATH, https://URL, ari://ID, gh:OWNER/REPO or doi:DOI.")],
+    ref: Annotated[str, typer.Argument(help="A path, https://URL, ari://ID, gh:OWNER/REPO or doi:DOI.")],
     dest: Annotated[Path | None, typer.Argument(help="A new or empty folder; by default named after REF.")] = None,
     expect_sha256: Annotated[str | None, typer.Option(metavar="H", help="The digest that the paper prints.")] = None,
     registry: Registry = None,
