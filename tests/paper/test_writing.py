@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -50,6 +51,15 @@ async def test_a_model_that_only_boasts_still_leaves_an_honest_paper(tmp_path, m
         "outcome": "unusable",
         "problems": ["The number 93.1% is typed in. Write it as a reference, or leave it out."],
     }
+
+
+async def test_the_writer_is_told_of_nodes_that_the_table_has_no_room_for(tmp_path, model, monkeypatch):
+    monkeypatch.setattr("ari.paper.writing.account.MAX_ROWS", 2)
+    await written(tmp_path, model)
+
+    told = model.asked("write")[-1].text
+    left_out = re.findall(r"^- C(\d+) .*not in the table", told, re.MULTILINE)
+    assert left_out and all(f"- cfg{number}_" in told for number in left_out)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from ari.context import RunContext
 from ari.evidence.sources import is_code, is_locked
 from ari.experiment.measurement import Measurement
 from ari.rundir.patches import patch
-from ari.text import cut_middle, first_of, one_line
+from ari.text import cut_middle, first_of, format_duration, one_line
 from ari.tree import Node, Tree
 
 SHOWN_FILES_BYTES = 24_000
@@ -17,6 +17,7 @@ SHOWN_EVALUATOR_BYTES = 6000
 LISTED_FILES = 40
 LISTED_PACKAGES = 25
 ANCESTORS = 6
+NOTABLE_SECONDS = 2.0  # A goal often limits the time, and a node that submits at once never sees its own.
 
 
 def describe_values(tree: Tree, values: dict[str, float], limit: int = 12) -> str:
@@ -29,7 +30,10 @@ def describe_values(tree: Tree, values: dict[str, float], limit: int = 12) -> st
 def outcome_of(tree: Tree, node: Node) -> str:
     if not node.finished:
         return "still running"
-    return describe_values(tree, dict(node.values)) if node.valid else f"failed: {one_line(node.error or '', 200)}"
+    if not (node.valid and node.measurement):
+        return f"failed: {one_line(node.error or '', 200)}"
+    took = f" (took {format_duration(node.measurement.seconds)})" if node.measurement.seconds >= NOTABLE_SECONDS else ""
+    return describe_values(tree, dict(node.values)) + took
 
 
 def output_of(run: RunContext, measurement: Measurement | None, limit: int) -> str:

@@ -20,7 +20,7 @@ from ari.search.policy import Move, accepts, frontier
 from ari.text import one_line
 from ari.tree import Label, Node, Tree
 
-SHOWN_CODE_BYTES = 8000
+SHOWN_CODE_BYTES = 14_000
 SHOWN_RELATIVES = 6
 SHOWN_RECENT = 8
 

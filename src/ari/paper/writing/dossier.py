@@ -9,6 +9,7 @@ from ari.rundir.patches import patch
 from ari.text import one_line
 
 MAX_FACTS = 150
+MAX_OTHERS = 20
 MAX_SOURCES = 25
 MAX_FAILURES = 10
 MAX_CODE = 40_000
@@ -23,6 +24,9 @@ def dossier(account: Account, plain_sections: dict[str, str], author_hint: str) 
         return one_line(masked, limit)
 
     shown = {name for config in account.shown for name in list(config.facts.values())[:8]}
+    # The first attempts are the ones that tested the hypothesis, however they fared.
+    others = [config for config in evidence.configurations.values() if config not in account.shown][:MAX_OTHERS]
+    shown |= {config.facts.get(evidence.plan.metric, "") for config in others}
     facts = [fact for fact in evidence.facts.values() if fact.kind != "value"]
     facts += [fact for fact in evidence.facts.values() if fact.id in shown]
     code: dict[str, str] = {}
@@ -36,6 +40,7 @@ def dossier(account: Account, plain_sections: dict[str, str], author_hint: str) 
         tree=tree,
         told=told,
         facts=facts[:MAX_FACTS],
+        others=others,
         failed=[node for node in select_nodes(tree, "narrative") if not node.valid][:MAX_FAILURES],
         sources=account.sources[:MAX_SOURCES],
         code=code,
