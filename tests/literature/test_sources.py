@@ -112,9 +112,10 @@ async def test_crossref_markup_is_removed_and_its_stated_pace_kept(libraries, op
 
 
 async def test_alphaxiv_hits_get_their_authors_from_arxiv(libraries, open_library):
+    found, empty = recorded("arxiv/old-style-id.xml"), recorded("arxiv/empty.xml")
     libraries.replies |= {
         "/alphaxiv/search/v2/paper/discover/keyword": Raw(200, [{"paperId": "quant-ph/0201082", "title": "Quantum C"}]),
-        "/arxiv/query": lambda visit: recorded(f"arxiv/{'old-style-id' if 'id_list' in visit.query else 'empty'}.xml"),
+        "/arxiv/query": lambda visit: found if "id_list" in visit.query else empty,
     }
     library = open_library(retrieval_backend="alphaxiv, arxiv")
 

@@ -100,7 +100,8 @@ def canonical(value):
     return {
         names.get(key, key): canonical(part)
         for key, part in value.items()
-        if (key, part) not in [("stream", False), ("is_error", False)] and (key, type(part)) != ("title", str)
+        if (key, part) not in [("stream", False), ("is_error", False), ("default", None)]
+        and (key, type(part)) != ("title", str)
     }
 
 
