@@ -157,6 +157,16 @@ def test_the_rewrite_driver_takes_edits_to_a_long_file_whole_or_not_at_all(searc
     )
 
 
+def test_a_node_is_shown_how_its_data_begin_but_nothing_hidden(search, model, tmp_path):
+    listed = GOAL + "- copied.csv\n- shared.csv (read-only)\n- answers.csv (hidden)\n"
+    files = {f"{name}_csv": f"{name}_column\n1\n2\n{name}_tail\n" * 200 for name in ("copied", "shared", "answers")}
+    search(1.4, goal=write_goal(tmp_path / "goal", listed, **files))
+
+    told = model.asked("node")[0].text
+    assert "copied_column\n1\n2\n" in told and "shared_column\n1\n2\n" in told and "_tail" not in told
+    assert all("answers_column" not in request.text for request in model.requests)
+
+
 def test_one_node_whose_replies_are_empty_fails_alone(search):
     run = search(1.2, [lambda request: ""], 1.3, parallel=3)
 

@@ -1,11 +1,14 @@
 """What a node is told. The first message is the same for every node of a run, so that prompt caches hit."""
 
 from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from ari.agent.memory import recall
 from ari.agent.workbench import Workbench
 from ari.context import RunContext
+from ari.evidence.files import is_dotted, read_regular
 from ari.evidence.sources import is_code, is_locked
 from ari.experiment.measurement import Measurement
 from ari.rundir.patches import patch
@@ -14,6 +17,7 @@ from ari.tree import Node, Tree
 
 SHOWN_FILES_BYTES = 24_000
 SHOWN_EVALUATOR_BYTES = 6000
+PREVIEWED_FILES, PREVIEW_BYTES = 6, 400
 LISTED_FILES = 40
 LISTED_PACKAGES = 25
 ANCESTORS = 6
@@ -64,6 +68,19 @@ def _packages(run: RunContext) -> str:
     return ", ".join(installed)
 
 
+def _data_previews(run: RunContext) -> dict[str, str]:
+    """The first lines of the data that a node may read, which it would otherwise spend a turn on."""
+    previews = {}
+    data = (f for f in run.state.inputs.values() if f.access != "hidden" and not (is_code(f.path) or is_dotted(f.path)))
+    for file in islice(data, PREVIEWED_FILES):
+        place = Path(file.source) if file.shared else run.blobs.path(file.sha256)
+        start = read_regular(place.parent, place.name, 10 * PREVIEW_BYTES, start=0)  # A link is not followed.
+        if start and b"\0" not in start:
+            lines = run.keys.mask(start.decode(errors="replace"))[:PREVIEW_BYTES].splitlines()
+            previews[file.path] = "\n".join(lines[:3])
+    return previews
+
+
 def run_facts(run: RunContext) -> dict[str, Any]:
     state = run.state
     sources = state.sources({})
@@ -78,6 +95,7 @@ def run_facts(run: RunContext) -> dict[str, Any]:
         "locked": [*locked, *(path for path, file in state.inputs.items() if file.shared and file.access != "hidden")][
             :LISTED_FILES
         ],
+        "previews": _data_previews(run),
         "hides": any(file.access == "hidden" for file in state.inputs.values()),
         "evaluator": readable_files(run, sources, filter(is_code, locked), SHOWN_EVALUATOR_BYTES),
     }

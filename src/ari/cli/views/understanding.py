@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ari.run.estimate import Estimate
 
 MAX_NAMES = 12
+_NO_TIMEOUT = "the setting command_timeout; a limit in the prose is not enforced without a `Timeout:` line"
 
 
 def describe(goal: Goal, plan: Plan, files: Sequence[ProvidedFile]) -> list[str]:
@@ -24,6 +25,7 @@ def describe(goal: Goal, plan: Plan, files: Sequence[ProvidedFile]) -> list[str]
         ("Goal", goal.title),
         ("Study", "yes: conditions are compared" + _by_model(goal.study is not None) if plan.study else ""),
         ("Metric", f"{plan.metric} ({plan.direction}{unit}){_by_model(stated)}" if not plan.study else ""),
+        ("Also reported", ", ".join(metric.name for metric in goal.metrics[1:])),
         ("Bounds", ", ".join(bounds for metric in goal.metrics if (bounds := _bounds(metric)))),
         ("Target", "" if goal.target is None else number(goal.target)),
         ("Measuring", commands(plan)),
@@ -35,7 +37,7 @@ def describe(goal: Goal, plan: Plan, files: Sequence[ProvidedFile]) -> list[str]
         ("Environment", ", ".join(goal.environment)),
         ("Packages", ", ".join(plan.packages)),
         ("Network", "yes" if goal.network else ""),
-        ("Timeout", format_duration(goal.timeout) if goal.timeout else ""),
+        ("Timeout", format_duration(goal.timeout) if goal.timeout else _NO_TIMEOUT),
         ("Keep", ", ".join(goal.keep)),
         ("Resources", ", ".join(f"{name} {value}" for name, value in asked.items())),
     ]
