@@ -27,3 +27,20 @@ def evidence(tmp_path_factory):
 def test_a_count_must_stand_beside_its_noun(evidence, code, counted, passes):
     findings = Audit(f"\\section{{Method}}\nThe evaluator uses {counted}.", evidence, code).findings(whole=False)
     assert [finding.type for finding in findings] == ([] if passes else ["count_mismatch"])
+
+
+@pytest.mark.parametrize(
+    ("sentence", "passes"),
+    [
+        ("Sixteen cities lie on the hull.", True),
+        ("The hull holds sixteen cities.", True),
+        ("The tour starts with 16 cities on the hull.", True),
+        ("The remaining 184 cities are inserted later.", True),
+        ("We tour sixteen cities.", False),
+        ("Each tour visits 160 cities.", False),
+        ("The remaining 284 cities are inserted later.", False),
+    ],
+)
+def test_some_of_what_the_goal_counts_is_no_miscount(evidence, sentence, passes):
+    findings = Audit(f"\\section{{Method}}\n{sentence}", evidence).findings(whole=False)
+    assert [finding.type for finding in findings] == ([] if passes else ["count_mismatch"])

@@ -124,6 +124,34 @@ def test_a_pdf_made_before_an_edit_is_a_warning_and_a_mere_touch_is_not(run):
     assert (kinds(report.warnings), report.exit_code) == ({"pdf_outdated"}, 0)
 
 
+@pytest.mark.parametrize(
+    ("typed", "status", "said"),
+    [
+        ("The error of the baseline was 7.77.", 4, "In full_paper.md: 7.77 was not measured"),
+        ("It was {{cfg9_error}}.", 4, "there is no fact named 'cfg9_error'"),
+        ("That is all.", 0, "Out of date"),
+    ],
+)
+def test_an_edit_to_the_markdown_is_checked_and_never_reads_as_verified(run, typed, status, said):
+    replace(run.dir / "full_paper.md", "## Limitations\n", f"## Limitations\n\n{typed}\n")
+
+    told = ari("verify", run.dir.path)
+
+    assert told.returncode == status
+    assert said in told.stdout and "Run `ari paper`" in told.stdout and "Verified" not in told.stdout
+    assert verify(run.dir.path, paper=run.dir / "full_paper.tex").status == "passed"
+
+
+def test_an_edited_tex_is_checked_as_it_is_whatever_the_markdown_says(run):
+    replace(run.dir / "full_paper.md", "## Limitations\n", "## Limitations\n\nThe error of the baseline was 7.77.\n")
+    replace(run.dir / "full_paper.tex", r"\end{abstract}", r"That is all.\end{abstract}")
+
+    report = verify(run.dir.path)
+
+    assert (report.exit_code, kinds(report.warnings)) == (0, {"pdf_outdated", "tex_outdated"})
+    assert "was edited too" in report.warnings[-1].message
+
+
 def test_a_number_from_a_style_file_fails_closed(tmp_path):
     folder = run_with_paper(tmp_path).dir
     folder.write("venue.sty", "\\newcommand{\\gutter}{1.5em}\n\\def\\best{0.9}\n")

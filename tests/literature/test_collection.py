@@ -98,13 +98,15 @@ async def test_the_references_shown_in_the_manual_can_all_be_cited(open_run, tmp
 def test_an_entry_keeps_its_words_its_address_and_its_organisations():
     (paper,), problems = read_bibtex(
         r"""@misc{k, title = {\texttt{tsp} in \LaTeX{} and \mbox{2-opt}}, abstract = {See \href{https://a.test}{this}.},
-        author = {{Tours and Routes Group} and {Acme, Inc.} and Doe, Jo}, url = {https://a.test/v?id=3&section=2}}""",
+        author = {{Tours and Routes Group} and {Acme, Inc.} and Doe, Jo}, url = {https://a.test/v?id=3&section=2},
+        volume = 4, number = {2}, pages = {183--195}}""",
         limit=1,
     )
 
     assert (paper.title, paper.abstract, problems) == ("tsp in LaTeX and 2-opt", "See this.", [])
     assert paper.authors == ("Tours and Routes Group", "Acme, Inc.", "Jo Doe")
     assert paper.url == "https://a.test/v?id=3&section=2"
+    assert (paper.volume, paper.issue, paper.pages) == ("4", "2", "183–195")
     assert read_bibtex(write_bibtex(paper), limit=1) == ([paper.model_copy(update={"abstract": ""})], [])
 
 

@@ -6,7 +6,7 @@ import pytest
 from ari.errors import Stopped, ToolError
 from ari.paper.review.manuscript import plain_text
 from ari.rundir.events import Confirmed, NodeDisqualified
-from support.finished_runs import KINDS, PAPERS, SECRET, finished_run
+from support.finished_runs import KINDS, PAPERS, SECRET, Recorder, finished_run
 from support.model_server import Raw
 from support.writing import FILLING, author, findings, opened, section_asked, sections_asked, stages, use
 
@@ -51,6 +51,35 @@ async def test_a_model_that_only_boasts_still_leaves_an_honest_paper(tmp_path, m
         "outcome": "unusable",
         "problems": ["The number 93.1% is typed in. Write it as a reference, or leave it out."],
     }
+
+
+@pytest.mark.parametrize(("kind", "of_seeds"), [("gain", True), ("exact", False)])
+async def test_the_set_up_speaks_of_seeds_and_luck_only_where_scores_varied(tmp_path, model, kind, of_seeds):
+    setup = section(await written(tmp_path, model, kind, writing="plain"), "Experimental Set-up")
+
+    assert ("seeds" in setup, "luck" in setup, "held-out" in setup) == (of_seeds, of_seeds, False)
+
+
+async def test_an_ablation_off_the_winners_line_is_not_denied(tmp_path, model, monkeypatch):
+    add = Recorder.node
+
+    def with_a_branch(self, parent, label, *args, **options):
+        if label == "ablation":
+            parent = add(self, self.journal.state.tree.root.id, "improve", {"solve_time": 2.0, "tour_length": 10790.0})
+        return add(self, parent, label, *args, **options)
+
+    monkeypatch.setattr(Recorder, "node", with_a_branch)
+    limitations = section(await written(tmp_path, model, writing="plain"), "Limitations")
+
+    assert "ablated only nodes that did not lead to C3" in limitations and "No ablation" not in limitations
+
+
+async def test_a_reference_is_printed_with_its_volume_and_pages(tmp_path, model):
+    model.script = author({"Introduction": f"{FILLING} See [@croes1958]."})
+    folder = await written(tmp_path, model, papers=[PAPERS[0] | {"volume": "6", "issue": "6", "pages": "791–812"}])
+
+    assert "Operations Research, 6(6), 791–812, 1958." in (folder / "full_paper.tex").read_text()
+    assert "pages = {791--812}" in (folder / "refs.bib").read_text()
 
 
 async def test_the_writer_is_told_of_nodes_that_the_table_has_no_room_for(tmp_path, model, monkeypatch):

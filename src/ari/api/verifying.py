@@ -23,7 +23,7 @@ def verify(reference: Place | None = None, workspace: Place | None = None, paper
 
 
 def verify_open(run: Run, paper: Path | None = None) -> Report:
-    return verify_run(run, _scope(run.state.settings), paper)
+    return verify_run(run, _scope(run.state.settings), paper, markdown=paper is None)
 
 
 def _scope(stored: dict[str, object]) -> ComparisonScope:

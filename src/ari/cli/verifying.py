@@ -20,6 +20,7 @@ def register(app: typer.Typer) -> None:
 def verify(run: RunArgument = None, workspace: Workspace = None, paper: _Paper = None, as_json: Json = False) -> None:
     """Check the paper, as it is on disk, against the evidence. Exits 4 on a finding."""
     from ari.api import verifying
+    from ari.paper.gate.edits import TEX_OUTDATED
 
     report = verifying.verify(run, workspace, paper)
     if as_json:
@@ -28,6 +29,8 @@ def verify(run: RunArgument = None, workspace: Workspace = None, paper: _Paper =
         say(report.paper, *(f"  {error}" for error in report.errors), *(f"  warning: {w}" for w in report.warnings))
         if count := len(report.errors):
             say(f"Refused: {count} finding{'s' * (count > 1)}. Correct the paper and check again.")
+        elif any(warning.type == TEX_OUTDATED for warning in report.warnings):
+            say("Out of date: no finding, but the paper lacks your edits to the Markdown. See the warning.")
         else:
             measured, quoted = report.metrics["numbers_measured"], report.metrics["numbers_quoted"]
             say(f"Verified: {measured} numbers agree with the evidence, and {quoted} with the sources that they quote.")

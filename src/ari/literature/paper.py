@@ -25,6 +25,9 @@ class Paper(Record):
     year: str = ""
     abstract: str = ""
     venue: str = ""
+    volume: str = ""
+    issue: str = ""
+    pages: str = ""
     doi: str = ""
     arxiv_id: str = ""
     url: str = ""
@@ -33,7 +36,7 @@ class Paper(Record):
     citations: int = 0
     ids: dict[str, str] = {}  # A source's name to its own id for the work.
 
-    @field_validator("title", "year", "abstract", "venue", mode="before")
+    @field_validator("title", "year", "abstract", "venue", "volume", "issue", "pages", mode="before")
     @classmethod
     def _plain(cls, value: Any) -> str:
         text = _MARKUP.sub("", html.unescape(str(value or "")).replace("><jats:p", "> <jats:p"))

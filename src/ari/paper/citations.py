@@ -20,6 +20,9 @@ class Source(BaseModel):
     year: str | int | None = None
     abstract: str | None = None
     venue: str | None = None
+    volume: str | None = None
+    issue: str | None = None
+    pages: str | None = None
     doi: str | None = None
     arxiv_id: str | None = None
     url: str | None = None

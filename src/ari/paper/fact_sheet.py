@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import count
-from statistics import median_low
+from itertools import count, product
+from statistics import mean, median_low
 from typing import Any
 
 from ari.evidence.selection import select_nodes
@@ -23,7 +23,7 @@ def config_id(node: Node | None) -> str | None:
 class FactSheet:
     """Collects a run's configurations and facts."""
 
-    def __init__(self, state: RunState) -> None:
+    def __init__(self, state: RunState, *, other_metrics: bool = True) -> None:
         assert state.plan is not None
         self.state, self.plan, self.tree = state, state.plan, state.tree
         self.supplied = any(m.grade.author == "user_supplied" for m in state.measurements.values())
@@ -37,6 +37,8 @@ class FactSheet:
         self._add_configurations()
         if state.confirmation:
             self._add_confirmation(state.confirmation)
+        if other_metrics and not self.plan.study:
+            self._add_other_metrics()
         self._add_counts()
 
     def headline(self) -> tuple[str, ...]:
@@ -159,6 +161,28 @@ class FactSheet:
             self._add_count("confirmed_n", result.n, f"number of {what} behind the verdict")
         self._add("confidence_level", 95, "95", unit="%", kind="setup", meaning="level of the confidence intervals")
 
+    def _add_other_metrics(self) -> None:
+        """The goal's other metrics in the measurements behind the verdict. They are described, and not tested."""
+        sides = [self.facts[name] for name in ("confirmed_baseline", "confirmed_candidate") if name in self.facts]
+        for side, metric in product(sides, (other.name for other in self.plan.other_metrics)):
+            config = self.configurations[side.configurations[0]]
+            rows = [self.state.measurements[used].values for used in side.measurements]
+            if metric != side.metric and metric in config.facts and rows and all(metric in row for row in rows):
+                value = mean(row[metric] for row in rows)
+                self._add(
+                    f"confirmed_{config.facts[metric]}",
+                    value,
+                    self._printed_column(metric, value)[value],
+                    unit=self._unit(metric),
+                    kind="mean",
+                    meaning=f"{metric} of {config.name} on re-measurement; a description, with no test behind it",
+                    metric=metric,
+                    configurations=side.configurations,
+                    basis=side.basis,
+                    grade=side.grade,
+                    measurements=side.measurements,
+                )
+
     def _add_study(self, result: Confirmation) -> None:
         by_name = {config.name: config for config in self.configurations.values()}
 
@@ -176,10 +200,10 @@ class FactSheet:
             place = {"configurations": tuple(ids), "conditions": conditions}
             return {"metric": metric, "unit": "" if others else unit, "measurements": measurements, **place}
 
-        for number, mean in enumerate(result.conditions, 1):
-            fields = about(mean.name) | {"meaning": f"mean of {mean.name}"}
-            self._add_estimate(f"condition{number}", mean.mean, mean.interval, fields, _shared(mean, result.conditions))
-            self._add_count(f"condition{number}_n", mean.n, f"number of repeats of {mean.name}")
+        for number, row in enumerate(result.conditions, 1):
+            fields = about(row.name) | {"meaning": f"mean of {row.name}"}
+            self._add_estimate(f"condition{number}", row.mean, row.interval, fields, _shared(row, result.conditions))
+            self._add_count(f"condition{number}_n", row.n, f"number of repeats of {row.name}")
         for number, contrast in enumerate(result.contrasts, 1):
             fields = about(contrast.first, contrast.second) | {"meaning": f"{contrast.first} minus {contrast.second}"}
             precision = _shared(contrast, result.contrasts)

@@ -6,6 +6,7 @@ Fact ids, where they apply:
     search_percent                   how far the candidate's search value lies from the baseline's, unsigned
     confirmed_candidate, confirmed_baseline, confirmed_difference     each with _low and _high if it has an interval
     confirmed_percent, confirmed_ratio                                unsigned; `sense` says which way
+    confirmed_cfg3_bias              another of the goal's metrics, in the measurements behind the verdict
     condition1, contrast1            a study's estimates, in the confirmation's order, with _low, _high and _n
     confirmed_n, confidence_level, n_nodes, n_candidates, n_valid, n_failed, n_unchanged, n_rejected, cpus, memory_gb
 
@@ -27,24 +28,26 @@ hardware names are set in `\texttt` without anchors; the numbers in them are in 
 import re
 from collections.abc import Iterator, Mapping
 
+from ari.evidence.files import read_regular
 from ari.experiment.measurement import Changes, Measurement
 from ari.paper.citations import read_literature
-from ari.paper.evidence import Evidence
+from ari.paper.evidence import EVIDENCE, Evidence
 from ari.paper.fact_sheet import FactSheet, config_id
 from ari.paper.numbers import literals
 from ari.rundir.reader import JournalReader
 from ari.rundir.state import RunState
 
 MAX_SOURCE_BYTES = 200_000
+MAX_VIEW_BYTES = 2**30
 # Comments are a model's own words, and may boast of results that nobody measured.
 _HASH = r"""(?<!["'$])#(?!(?:define|include|pragma|if|ifn?def|elif)\b)"""  # Not a colour, nor C's preprocessor.
 COMMENT = re.compile(rf'""".*?"""|\'\'\'.*?\'\'\'|/\*.*?\*/|(?:{_HASH}|(?:^|(?<=;) *| {{2}})//)[^\n]*', re.S | re.M)
 
 
 def gather_evidence(run: JournalReader) -> Evidence:
-    """A function of the journal and `related_refs.json` alone. The run must have been planned."""
+    """Its values come from the journal and `related_refs.json` alone. The run must have been planned."""
     state, papers = run.state, read_literature(run.dir).by_key
-    sheet = FactSheet(state)
+    sheet = FactSheet(state, other_metrics=not _issued_without_other_metrics(run))
     used = sorted({name for fact in sheet.facts.values() for name in fact.measurements})
     measurements = {name: _publishable(state.measurements[name]) for name in used}
     environment = state.environment and state.environment.model_copy(
@@ -76,6 +79,12 @@ def gather_evidence(run: JournalReader) -> Evidence:
         },
         citations=tuple(papers),
     )
+
+
+def _issued_without_other_metrics(run: JournalReader) -> bool:
+    """An earlier ARI confirmed the first metric alone. Its paper and bundle keep the facts that they were made from."""
+    stored = read_regular(run.dir.path, EVIDENCE, MAX_VIEW_BYTES) or b""
+    return b'"confirmed_candidate"' in stored and b'"confirmed_cfg' not in stored
 
 
 def winning_sources(run: JournalReader) -> dict[str, str]:

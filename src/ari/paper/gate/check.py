@@ -31,8 +31,8 @@ class Audit:
         self.numbers: list[Checked] = []
         self._checker = NumberChecker(self.ledger)
         self._anchor_findings: list[Finding] = []
-        self._code = code or ""
-        known_code = squeezed(self._code)
+        self.code = code or ""
+        known_code = squeezed(self.code)
         self.sentences = [
             sentence
             for passage in self.paper.passages
@@ -89,10 +89,9 @@ class Audit:
         found = [
             *self.paper.unreadable,
             *self._anchor_findings,
-            *(checked.finding for checked in self.numbers if checked.finding),
             *(finding for sentence in self.sentences for finding in check_wording(sentence, self.ledger)),
             *check_claims(self.sentences, self.evidence, whole),
-            *changed_settings(self.paper, self._code),
+            *changed_settings(self.paper, self.code),
             *self._unknown_citations(),
             *self._unlike_machines(scope),
         ]
@@ -101,9 +100,10 @@ class Audit:
             found += [*self._missing_headline(), *self._empty_sections(), *self._unused_units()]
             found += check_contract(self.evidence, stated)
         # The wording of a clause and its number may each show the same mistake.
-        return sorted(
-            {(f.type, f.line, f.line or f.message): f for f in reversed(found)}.values(), key=lambda f: f.line
-        )
+        of_numbers = dict.fromkeys(checked.finding for checked in self.numbers if checked.finding)
+        shown = {(f.type, f.line) for f in of_numbers}
+        others = {(f.type, f.line, f.line or f.message): f for f in reversed(found) if (f.type, f.line) not in shown}
+        return sorted([*of_numbers, *others.values()], key=lambda f: f.line)
 
     def _unknown_citations(self) -> Iterator[Finding]:
         for key, line in self.paper.names("cite") + self.paper.names("bibitem"):

@@ -68,10 +68,18 @@ def miscount(statement: Statement, ledger: Ledger) -> Finding | None:
         measured = "; ".join(map(describe, counts[:3]))
         return statement.finding("count_mismatch", "The run's records give another count.", measured)
     noun = re.match(r"\W*([^\W\d]{3,})", statement.following)
-    stated = noun and re.search(rf"(?<![\d,])\d[\d,]* {re.escape(noun[1])}\b", ledger.evidence.goal)
-    if stated and value > SMALL and not wording.HEDGE.search(statement.sentence.text):
-        return statement.finding("count_mismatch", "The goal gives another number.", f"{stated[0]} (the goal)")
-    return None
+    stated = noun and re.search(rf"(?<![\d,])(\d[\d,]*) {re.escape(noun[1])}\b", ledger.evidence.goal)
+    if not noun or not stated or value <= SMALL or wording.HEDGE.search(statement.sentence.text):
+        return None
+    if value < float(stated[1].replace(",", "")) and _reads_as_a_part(statement, statement.following[noun.end() :]):
+        return None
+    return statement.finding("count_mismatch", "The goal gives another number.", f"{stated[0]} (the goal)")
+
+
+def _reads_as_a_part(statement: Statement, after_noun: str) -> bool:
+    """As in "sixteen circles touch the border", where the goal has 26. A problem's size is seldom spelled out."""
+    spelled = statement.written[0].isalpha() and not wording.ALL.search(statement.preceding)
+    return bool(spelled or wording.SOME.search(statement.preceding) or wording.WHICH_ONES.match(after_noun))
 
 
 def _counts(family: str | None, ledger: Ledger) -> list[Fact]:

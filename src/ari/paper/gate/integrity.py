@@ -11,12 +11,12 @@ from ari.evidence.files import read_regular
 from ari.evidence.sources import MAX_SOURCE_BYTES
 from ari.paper.citations import RELATED
 from ari.paper.evidence import EVIDENCE, Evidence, Fact
+from ari.paper.facts import MAX_VIEW_BYTES
 from ari.paper.gate.findings import Finding
 from ari.records import hash_file, sha256
 from ari.rundir.events import Confirmed
 from ari.rundir.reader import JournalReader
 
-MAX_VIEW_BYTES = 2**30
 _DERIVED = (EVIDENCE, "science_data.json", "verified_context.json", RELATED)
 _REWRITE = "Delete it and run `ari paper`."
 _REBUILD = "`ari replay` rebuilds it from the journal."

@@ -1,5 +1,7 @@
 """Whether a statement is true of a fact and, if not, the first thing that is wrong with it."""
 
+import re
+
 from ari.paper.evidence import Fact, Sense, sense_of
 from ari.paper.gate import wording
 from ari.paper.gate.ledger import Ledger
@@ -30,6 +32,17 @@ def objection(statement: Statement, fact: Fact, ledger: Ledger) -> str | None:
     if not _points_right(statement, fact, holders, ledger):
         return "direction_mismatch"
     return "unconfirmed_as_confirmed" if _passed_off(statement, fact, ledger) else None
+
+
+def may_be_meant(statement: Statement, fact: Fact, ledger: Ledger) -> bool:
+    """Whether the sentence is about this fact's quantity, whatever its digits: by its name, else by its unit."""
+    if statement.metrics and not ledger.conditions:
+        return fact.metric in statement.metrics
+    if statement.number.unit != NONE:
+        return bool(_scales(statement, fact, ledger))
+    word = re.match(r"\s?([^\W\d]+)", statement.following)
+    unknown_unit = word and not wording.FUNCTION_WORD.fullmatch(word[1])
+    return not unknown_unit and bool(statement.owners or statement.reported or statement.role)
 
 
 def _agrees(number: Mention, magnitude: float) -> bool:

@@ -57,5 +57,7 @@ def is_quoted(statement: Statement, sources: Iterable[str], ledger: Ledger) -> b
     in_the_goals_words = (
         "goal" in found and leading_words in ledger.goal and (not ours or squeezed(source) in ledger.goal)
     )
-    stipulated = wording.STIPULATED.search(statement.before + statement.after[:30]) and found & {"goal", "code"}
-    return bool(in_the_goals_words or stipulated)
+    clause = wording.CLAUSE_BREAK.split(statement.before)[-1]
+    defines = statement.number.relation != "=" and not statement.owners and wording.DEFINES.search(clause)
+    stipulated = defines or wording.STIPULATED.search(statement.before + statement.after[:30])
+    return bool(in_the_goals_words or (stipulated and found & {"goal", "code"}))

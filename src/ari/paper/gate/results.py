@@ -11,7 +11,7 @@ from ari.paper.gate.candidates import candidates
 from ari.paper.gate.counts import counts_stated, counts_the_same, is_quoted_count, miscount
 from ari.paper.gate.findings import Finding
 from ari.paper.gate.ledger import Ledger, describe
-from ari.paper.gate.matching import OBJECTIONS, objection
+from ari.paper.gate.matching import OBJECTIONS, may_be_meant, objection
 from ari.paper.gate.names import squeezed
 from ari.paper.gate.quotations import OWN_SOURCES, cited_sources, is_quoted, stands_in
 from ari.paper.gate.statements import SMALL, Statement
@@ -152,6 +152,9 @@ class NumberChecker:
                 abs(abs(fact.value) - abs(number.value)),
             )
 
-        nearest = min((fact for fact, _ in objections if fact.metric), key=distance, default=None)
-        message = "No measurement gives this number, and it is no parameter of the goal, the code or a cited record."
+        plausible = (fact for fact, _ in objections if fact.metric and may_be_meant(statement, fact, ledger))
+        nearest = min(plausible, key=distance, default=None)
+        message = f"{statement.written} was not measured, and is no parameter of the goal, the code or a cited record."
+        if nearest is None:
+            message += " A value reaches the paper only if the evaluator reports it: remove it, or have it reported."
         return _refused(statement, "uncovered_numeric", message, nearest)

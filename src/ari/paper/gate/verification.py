@@ -14,8 +14,9 @@ from ari.paper.availability import MANIFEST
 from ari.paper.citations import read_literature
 from ari.paper.evidence import EVIDENCE, Evidence
 from ari.paper.facts import MAX_SOURCE_BYTES, gather_evidence
-from ari.paper.files import LEDGER, TEX
+from ari.paper.files import LEDGER, MARKDOWN, TEX
 from ari.paper.gate.check import Audit
+from ari.paper.gate.edits import is_ahead, pending_edits
 from ari.paper.gate.findings import Finding
 from ari.paper.gate.integrity import changed_evidence
 from ari.paper.gate.reader import Paper
@@ -36,7 +37,7 @@ def read_text(file: Path) -> str:
     except OSError as error:
         raise BadInput(f"Cannot read {file}: {error.strerror}. `ari paper` writes a run's paper.") from error
     except UnicodeDecodeError as error:
-        raise BadInput(f"{file} is not UTF-8 text. Name the paper's .tex file, saved as UTF-8.") from error
+        raise BadInput(f"{file} is not UTF-8 text. The gate reads a paper's .tex or .md, saved as UTF-8.") from error
 
 
 def audit_run(run: JournalReader, file: Path | None = None) -> Audit:
@@ -48,7 +49,10 @@ def audit_run(run: JournalReader, file: Path | None = None) -> Audit:
     return Audit(tex, gather_evidence(run), _code_in(map(run.blobs.path, sorted(blobs))))
 
 
-def verify_run(run: JournalReader, scope: ComparisonScope, file: Path | None = None, *, pdf: bool = True) -> Report:
+def verify_run(
+    run: JournalReader, scope: ComparisonScope, file: Path | None = None, *, pdf: bool = True, markdown: bool = False
+) -> Report:
+    """`pdf` and `markdown` say whether to see that those files agree with the LaTeX."""
     file = file or run.dir / TEX
     try:
         audit = audit_run(run, file)
@@ -64,6 +68,8 @@ def verify_run(run: JournalReader, scope: ComparisonScope, file: Path | None = N
         *changed_evidence(run, audit.evidence, (fact for number in audit.numbers for fact in number.facts[:1])),
         *(_stale_pdf(file) if pdf else ()),
     ]
+    if markdown and is_ahead(run, read_text(file)):
+        findings += pending_edits(run, read_text(run.dir / MARKDOWN), audit, scope)
     if (run.dir / MANIFEST).exists():
         findings += _other_digests(audit.paper, read_manifest((run.dir / MANIFEST).parent).bundle_sha256)
     return Report.of(file, findings, audit)

@@ -134,6 +134,8 @@ DECLARED_UNIT = _pattern(
     r"(?: given| reported| shown| listed)? in (\w+)"
 )
 STIPULATED = _words(r"goal|target|threshold|tolerance|limit\w*|budget|requir\w+|constraint|must|aims?|ask\w*|timeout")
+# "The share of forecasts whose error is at most …": the bound that follows says what is counted.
+DEFINES = _words(r"(?:percentage|share|fraction|proportion|number) of (?:[\w-]+ ){1,3}(?:whose|that|which|with|within)")
 LABEL = _ending(
     r"§|#|\b(?:(?:sub)?sec(?:tion)?|fig(?:ure)?|tab(?:le)?|eq(?:uation|n)?|appendix|chapter|theorem|lemma|algorithm"
     r"|step|line|page|pp?|vol|no|version|listing|item|phase|stage|round|depth|seed|status|definition|BY|GPL)s?\.?"
@@ -158,6 +160,10 @@ COUNTED = {
     "cases": _pattern(rf" {_ADJECTIVES}(?P<noun>{_CASES})\b"),
     "cores": _pattern(rf"{_WHICH}(?:cores?|CPUs|processors)\b"),
 }
+# Of some among the things that the goal counts: before the number, after its noun, and what says otherwise.
+SOME = _ending(r"(?:^|[,;:]|\b(?:and|only|other|another|remaining|first|last|inner|outer|\w{3,}est))")
+WHICH_ONES = _pattern(r" (?:that|which|along|near|around|touch\w*|(?:on|at) (?:the|its|each))\b")
+ALL = _ending(r"\b(?:all|for|with|(?:instances?|problems?|tasks?) \w+|we \w+)")
 WINS = _ending(r"\b(?:wins?|won)(?: on| in)?(?: all)?")
 SAMPLE_SIZE = re.compile(r"\b[nN] ?= ?$")
 SEARCH_TRIED = _ending(r"\b(?:we|search)(?: \w+)? (?:tried|explored|evaluated|generated|tested)(?: a total of)?")

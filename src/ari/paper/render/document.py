@@ -205,7 +205,8 @@ class Renderer:
     def source_line(self, source: Source) -> str:
         """An entry of the bibliography."""
         authors = ", ".join(source.authors[:6]) + (" et al" if len(source.authors) > 6 else "")
-        place = ", ".join(str(part) for part in (source.venue, source.year) if part)
+        volume = (source.volume or "") + (f"({source.issue})" if source.issue else "")
+        place = ", ".join(str(part) for part in (source.venue, volume, source.pages, source.year) if part)
         parts = [" ".join(markup.printable(part).split()).rstrip(".") for part in (authors, source.title, place)]
         line = self.text(unicodedata.normalize("NFC", " ".join(p + "." * (p[-1] not in "?!") for p in parts if p)))
         return f"{line} {self.address(source.link)}" if source.link else line

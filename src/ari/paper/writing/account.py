@@ -1,6 +1,7 @@
 """A run as the paper's template and the writer's prompts see it. Every text from here is Markdown."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -112,6 +113,46 @@ class Account:
     def grade(self) -> str:
         grade = self.measured.grade
         return f"The values {'come from' if grade.author in ('user', 'model') else 'were'} {grade}."
+
+    @property
+    def brief_grade(self) -> str:
+        """For a table's caption."""
+        grade = self.measured.grade
+        who = {"user": "the user's", "model": "model-written"}.get(grade.author)
+        return f"Evaluator: {who}, {'isolated' if grade.isolated else 'not isolated'}." if who else self.grade
+
+    @property
+    def confirming_commands(self) -> tuple[str, ...]:
+        """Those of the measurements behind the verdict, unless they are the search's."""
+        result = self.evidence.confirmation
+        used = result.candidate_measurements if result else ()
+        commands = self.state.measurements[used[0]].commands if used else ()
+        return () if commands == self.measured.commands else commands
+
+    @property
+    def holds_data_out(self) -> bool:
+        """Whether the evaluator asks which split it is to score."""
+        editable = {*self.measured.changes, *(p for p, file in self.state.inputs.items() if file.access == "editable")}
+        trusted = (text for path, text in self.code.items() if path not in editable)
+        return any("ARI_SPLIT" in text for text in (self.evidence.plan.evaluate or "", *trusted))
+
+    @property
+    def seeded(self) -> bool:
+        """Whether the score varied from seed to seed in the confirmation."""
+        if (result := self.evidence.confirmation) is None:
+            return False
+        estimates = (result.candidate, result.baseline, *result.conditions)
+        return result.basis == "paired" or any(estimate and estimate.interval for estimate in estimates)
+
+    @property
+    def confirmed_others(self) -> dict[str, dict[str, str]]:
+        """For each of the goal's other metrics, the id of its fact beside each side of the verdict."""
+        evidence, found = self.evidence, defaultdict[str, dict[str, str]](dict)
+        for fact in evidence.facts.values():
+            if fact.metric and fact.id.startswith("confirmed_cfg"):
+                side = "confirmed_candidate" if fact.configurations == (evidence.candidate,) else "confirmed_baseline"
+                found[fact.metric][side] = fact.id
+        return dict(list(found.items())[: TABLE_METRICS - 1])
 
     @cached_property
     def shown(self) -> list[Configuration]:

@@ -103,6 +103,7 @@ class Assembly:
     def _authorship(self) -> dict[str, Any]:
         account, draft = self._account, self._draft
         besides = {
+            "abstract": [draft.descriptions.get(account.name(account.evidence.candidate), "")],
             "introduction": [account.hypothesis],
             "method": [caption for _, caption in account.figures("diagram")],
             "results": [*draft.descriptions.values(), *(caption for _, caption in account.figures("model"))],
