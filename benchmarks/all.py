@@ -1,9 +1,9 @@
-"""Every benchmark, one after another. Run it on an idle machine: python benchmarks/all.py"""
+"""Every benchmark that needs no real model, one after another. Run it on an idle machine: python benchmarks/all.py"""
 
 import subprocess
 import sys
 from pathlib import Path
 
-for name in ("framework", "quality", "growth", "executors", "paper_stages", "interfaces", "dashboard", "resilience"):
+for name in "framework quality growth interfaces executors paper_stages dashboard resilience install".split():  # noqa: SIM905
     print(f"\n## {name}\n", flush=True)
     subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)

@@ -20,6 +20,7 @@ from ari.tree import Tree
 from support.simulation import PLAN, add, finish
 
 CANDIDATES, TIME = 49, 20.0
+IDEA_CALLS, NODE_CALLS = 9, 1.8  # As in the model-answered run of the circle packing.
 TUNING = (("smooth", "rugged"), range(1000, 1100))
 REPORTED = (("smooth", "deceptive", "noisy", "failure-prone"), range(100))
 
@@ -100,7 +101,7 @@ VARIANTS = {
     f"depth {depth}, {width} children, {repairs} repairs": ari(
         max_depth=depth, max_expansions_per_node=width, max_repairs=repairs
     )
-    for depth, width, repairs in ((5, 4, 1), (50, 4, 1), (50, 8, 1), (50, 12, 1), (50, 12, 0))
+    for depth, width, repairs in ((5, 4, 1), (50, 4, 1), (50, 8, 1), (50, 16, 1), (50, 16, 0))
 }
 
 
@@ -119,12 +120,12 @@ def main():
         return
     table(f"Equal candidates ({CANDIDATES})", POLICIES, *REPORTED, {"candidates": CANDIDATES})
     table("Equal time", POLICIES, *REPORTED, {"until": TIME})
-    # A node of the default driver takes about four turns, one proposal and one review; the others take one call.
+    # The other policies take one call for a candidate, so their rows are those of the first table.
     table(
         f"Equal model calls ({CANDIDATES})",
-        {"ARI, defaults: 6 calls a node": ari()},
+        {"ARI, defaults": ari()},
         *REPORTED,
-        {"candidates": CANDIDATES // 6},
+        {"candidates": int((CANDIDATES - IDEA_CALLS) / NODE_CALLS)},
     )
 
 

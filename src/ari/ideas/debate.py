@@ -19,7 +19,6 @@ from ari.prompts import prompt
 from ari.tasks import all_finished
 from ari.text import one_line
 
-
 _SHORTEST_HYPOTHESIS = 12  # Characters.
 _SKETCH_TOKENS = 200
 

@@ -12,6 +12,7 @@ from ari.context import RunContext
 from ari.errors import BadInput, ModelFailed
 from ari.evidence.measuring import measure
 from ari.evidence.sources import is_code
+from ari.evidence.splits import evaluator_reads, holds_data_out
 from ari.evidence.staging import named_in
 from ari.evidence.validity import holds
 from ari.experiment.expressions import names_in
@@ -22,7 +23,6 @@ from ari.llm.messages import user
 from ari.prompts import prompt
 from ari.rundir.events import EnvironmentProbed, Planned
 from ari.rundir.state import RunState
-from ari.search.confirmation.sampling import evaluator_reads, holds_data_out
 from ari.search.pool import root_id
 from ari.text import one_line
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from ari.context import RunContext
 from ari.errors import ToolError
+from ari.evidence.splits import holds_data_out
 from ari.experiment.plan import RUN_SECONDS
 from ari.paper import markup
 from ari.paper.citations import read_literature
@@ -45,6 +46,7 @@ class Account:
         self.measured = self.evidence.measurements[self._winner.measurement]
         self.repeated = any(fact.kind == "bound" for fact in self.evidence.facts.values())
         self.idea = self.state.idea_of(self.state.winner) if self.state.winner else None
+        self.holds_data_out = not self.evidence.supplied and holds_data_out(run)
         self.provided = list(self.state.inputs)[:8]
         self.hidden = [path for path, file in self.state.inputs.items() if file.access == "hidden"]
         self._manifest = read_json(run, FIGURES)
@@ -128,13 +130,6 @@ class Account:
         used = result.candidate_measurements if result else ()
         commands = self.state.measurements[used[0]].commands if used else ()
         return () if commands == self.measured.commands else commands
-
-    @property
-    def holds_data_out(self) -> bool:
-        """Whether the evaluator asks which split it is to score."""
-        editable = {*self.measured.changes, *(p for p, file in self.state.inputs.items() if file.access == "editable")}
-        trusted = (text for path, text in self.code.items() if path not in editable)
-        return any("ARI_SPLIT" in text for text in (self.evidence.plan.evaluate or "", *trusted))
 
     @property
     def seeded(self) -> bool:

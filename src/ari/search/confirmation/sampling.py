@@ -8,8 +8,8 @@ from typing import Protocol
 
 from ari.context import RunContext
 from ari.evidence.measuring import SEARCH_SEED, Request, fresh_seed, measure_together
+from ari.evidence.splits import holds_data_out
 from ari.experiment.measurement import Measurement, Purpose
-from ari.experiment.plan import Plan
 from ari.search.budget import confirmation_seconds_left
 from ari.tasks import together
 from ari.tree import Node
@@ -76,18 +76,3 @@ class HarnessSampler:
             run.journal.remember(key, [left / each, min(left, max(COMFORTABLE_SECONDS, searched)) / each])
         limit, comfortable = run.state.remembered[key]
         return math.floor(limit), math.floor(comfortable)
-
-
-def holds_data_out(run: RunContext) -> bool:
-    """Whether the evaluator could score other data in the confirmation than in the search."""
-    return run.plan.confirm not in (None, run.plan.evaluate) or evaluator_reads(run, run.plan, "ARI_SPLIT")
-
-
-def evaluator_reads(run: RunContext, plan: Plan, words: str) -> bool:
-    trusted = [
-        file.sha256
-        for file in run.state.inputs.values()
-        if file.access != "editable" and not file.shared and file.size < 2**20
-    ]
-    texts = (run.blobs.text(blob) for blob in (*trusted, *plan.evaluator_files.values()))
-    return words in (plan.evaluate or "") or any(words in text for text in texts)
