@@ -23,7 +23,7 @@ from ari import api
 from ari.agent.rewrite_driver import reply_pattern
 from ari.config.models import EMBEDDED_MODEL
 from ari.evidence.statistics import interval, standard_error
-from ari.llm.backends.embedded import Embedded
+from ari.llm.backends.embedded import MOST_GROWTH, Embedded
 from ari.llm.replies import code_blocks
 from ari.records import fingerprint
 from support.model_server import ModelServer, Raw
@@ -76,11 +76,15 @@ class SharedModel:
         return reply
 
     def _infer(self, body):
+        if self.worker and self.worker.memory_info().rss > self.loaded_size + MOST_GROWTH:
+            self.worker.kill()
+            self.worker = None
         if not self.worker:
             name = EMBEDDED_MODEL.removeprefix("local/")
             command = [sys.executable, "-m", "ari.llm.backends.embedded_worker", name, str(os.getpid())]
             self.worker = psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
             assert "loaded" in self.worker.stdout.readline()
+            self.loaded_size = self.worker.memory_info().rss
         before = sum(self.worker.cpu_times()[:2])
         print(json.dumps(body), file=self.worker.stdin, flush=True)
         return json.loads(self.worker.stdout.readline()) | {"seconds": sum(self.worker.cpu_times()[:2]) - before}
@@ -177,7 +181,7 @@ def table(results, tasks, unit, budget):
     print_table([f"{budget:,} {unit}", *tasks, "all"], [*([name, *row(name, budget)] for name in SEARCHES), *doubled])
 
 
-def main(folder, seeds="5", tune=None):
+def main(folder, seeds="4", tune=None):
     (folder := Path(folder)).mkdir(parents=True, exist_ok=True)
     model, tasks, results = SharedModel(folder), TUNING if tune else REPORTED, {}
     for seed in range(int(seeds)):

@@ -56,6 +56,20 @@ async def test_it_answers_within_a_grammar_without_keys_noise_or_cost(tmp_path, 
     assert capfd.readouterr().out == ""
 
 
+async def test_a_worker_that_has_grown_too_much_is_replaced(tmp_path, monkeypatch):
+    async def worker_of(run, question):
+        await run.models.structured("idea", [user(question)], Answer)
+        return workers()
+
+    async with bare_run(tmp_path, model=f"local/{SMALLEST}") as run:
+        (first,) = await worker_of(run, "Name a city.")
+        assert await worker_of(run, "Name a capital.") == [first]
+        monkeypatch.setattr("ari.llm.backends.embedded.MOST_GROWTH", 0)
+        (second,) = await worker_of(run, "Name a town.")
+
+    assert second != first
+
+
 def test_it_dies_with_its_parent():
     starter = (
         "import os, subprocess, sys\n"

@@ -7,6 +7,8 @@ import os
 import sys
 from typing import Any
 
+import psutil
+
 from ari.llm.backends.chat_completions import read_completion, request_body
 from ari.llm.backends.protocol import Completion, Request
 from ari.llm.endpoints import Endpoint
@@ -14,6 +16,7 @@ from ari.llm.faults import Fault, http_fault
 from ari.machine import Machine
 
 _LONGEST_LINE = 2**24
+MOST_GROWTH = 3 * 2**30  # Bytes. On a processor, mistral.rs never drops a cached prompt: each takes some 70 MB.
 # What Python and the download need. No key is among them.
 _VARIABLES = {
     *("PATH", "HOME", "TMPDIR", "LANG", "TERM", "PYTHONPATH", "LD_LIBRARY_PATH", "XDG_CACHE_HOME"),
@@ -28,6 +31,7 @@ class Embedded:
         self._name, self._timeout, self._machine = endpoint.name, timeout, machine
         self._turn = asyncio.Lock()
         self._worker: asyncio.subprocess.Process | None = None
+        self._loaded_size = 0
 
     async def complete(self, request: Request) -> Completion:
         body = request_body(self._name, request) | {"max_tokens": request.max_tokens, "pattern": request.pattern}
@@ -43,6 +47,8 @@ class Embedded:
         return read_completion(reply)
 
     async def _ask(self, body: dict[str, Any]) -> dict[str, Any]:
+        if self._worker and _size(self._worker) - self._loaded_size > MOST_GROWTH:
+            await self.close()
         worker = self._worker or await self._start()
         assert worker.stdin
         worker.stdin.write(json.dumps(body).encode() + b"\n")
@@ -66,6 +72,7 @@ class Embedded:
         loaded = await _read(self._worker) or {"error": "its process ended, perhaps for lack of memory"}
         if "error" in loaded:
             raise Fault("model", f"it cannot be loaded: {loaded['error']}")
+        self._loaded_size = _size(self._worker)
         return self._worker
 
     async def close(self) -> None:
@@ -74,6 +81,12 @@ class Embedded:
             with contextlib.suppress(ProcessLookupError):
                 worker.kill()
             await worker.wait()
+
+
+def _size(worker: asyncio.subprocess.Process) -> int:
+    with contextlib.suppress(psutil.Error):
+        return psutil.Process(worker.pid).memory_info().rss
+    return 0
 
 
 async def _read(worker: asyncio.subprocess.Process) -> dict[str, Any] | None:
