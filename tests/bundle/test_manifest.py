@@ -165,7 +165,7 @@ def test_a_bundle_past_the_size_limit_is_refused_packed_or_unpacked(tmp_path, re
 
 
 def test_what_is_no_bundle_is_named_as_such(tarball, tmp_path, refused):
-    assert f"write {tarball.as_uri()}" in refused(str(tarball))
+    assert "no file here" in refused(str(tmp_path / "absent"))
     assert "no file or folder" in refused((tmp_path / "absent").as_uri())
     for content in (b"", b"<html>Sign in</html>", tarball.read_bytes()[:-30]):
         tarball.write_bytes(content)
