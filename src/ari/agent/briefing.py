@@ -81,6 +81,12 @@ def _data_previews(run: RunContext) -> dict[str, str]:
     return previews
 
 
+def evaluator_code(run: RunContext) -> dict[str, str]:
+    sources = run.state.sources({})
+    locked_code = (path for path in sources if is_code(path) and is_locked(run.state, path))
+    return readable_files(run, sources, locked_code, SHOWN_EVALUATOR_BYTES)
+
+
 def run_facts(run: RunContext) -> dict[str, Any]:
     state = run.state
     sources = state.sources({})
@@ -97,7 +103,7 @@ def run_facts(run: RunContext) -> dict[str, Any]:
         ],
         "previews": _data_previews(run),
         "hides": any(file.access == "hidden" for file in state.inputs.values()),
-        "evaluator": readable_files(run, sources, filter(is_code, locked), SHOWN_EVALUATOR_BYTES),
+        "evaluator": evaluator_code(run),
     }
 
 

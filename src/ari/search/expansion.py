@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, Field
 
-from ari.agent.briefing import installed_packages, outcome_of, readable_files, run_facts
+from ari.agent.briefing import evaluator_code, installed_packages, outcome_of, readable_files
 from ari.context import RunContext
 from ari.errors import ModelFailed
 from ari.evidence.sources import is_code, is_locked
@@ -118,7 +118,7 @@ def _facts(run: RunContext, move: Move, budget: int) -> dict[str, Any]:
         "guidance": state.guidance,
         "packages": installed_packages(run),
         "timeout": run.timeout,
-        "evaluator": run_facts(run)["evaluator"],
+        "evaluator": evaluator_code(run),
         "move": move,
         "left": budget - len(tree),
         "max_depth": run.settings.max_depth,
