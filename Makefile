@@ -2,9 +2,8 @@
 PYTHON ?= python3
 GOAL ?= examples/quickstart/goal.md
 BIN := $(CURDIR)/.venv/bin
-PIP := "$(BIN)/python" -B -m pip --disable-pip-version-check
+PIP := "$(BIN)/python" -m pip --disable-pip-version-check
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
-MOSTLY_UNUSED := /(tests|lexers|site-packages/(pip|numpy|matplotlib|mpl_toolkits|fontTools|PIL|huggingface_hub|fsspec|filelock|tqdm))/
 
 .PHONY: run install test lint settings lock
 
@@ -32,17 +31,10 @@ lock: ## Bring the pins in line with pyproject.toml; needs uv. ARGS=--upgrade ta
 .venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("ARI needs Python 3.11 or newer: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv || { rm -f $@; false; }
-	$(PIP) uninstall --quiet --quiet --yes setuptools
-	find .venv -name __pycache__ -prune -exec rm -r {} +
 
-# Kept small: fontTools without its optional C parts, no test suites of libraries, and byte code only where it is run.
-# Figures are drawn in a sandbox that cannot store byte code, so what they need is imported once here.
 .venv/.runtime: requirements/runtime.txt pyproject.toml | .venv/pyvenv.cfg
-	$(PIP) install --quiet --no-compile --no-binary fonttools -r requirements/runtime.txt
+	$(PIP) install --quiet -r requirements/runtime.txt
 	$(PIP) install --quiet --no-deps -e .
-	find .venv/lib/*/site-packages/numpy .venv/lib/*/site-packages/matplotlib -name tests -prune -exec rm -r {} +
-	"$(BIN)/python" -m compileall -qq -j 0 -x '$(MOSTLY_UNUSED)' src .venv/lib
-	PYTHONDONTWRITEBYTECODE= "$(BIN)/python" -c 'import ari.paper.figures.runner, matplotlib.backends.backend_pdf, fontTools.subset'
 	touch $@
 
 .venv/.dev: .venv/.runtime requirements/dev.txt

@@ -14,11 +14,12 @@ from ari.errors import ToolError
 from ari.paper.figures.diagrams import converted, sanitised
 from ari.paper.outputs import render_outputs
 from ari.paper.render.maths import maths_problem
+from ari.paper.render.pdf import _without_glyph
 from ari.paper.writing.account import Account
 from ari.paper.writing.replies import tidied
 from ari.records import sha256
 from support.finished_runs import GOAL, PAPERS, SECRET, finished_run
-from support.needs import need_programs
+from support.needs import need, need_programs
 from support.writing import FILLING, author, findings, opened, pdf_text, stages, use
 
 DIGEST = "a010c6d06ff3ef3c019a8dc69a5dd04b87b37b97dee3eddc7725a24ef5f87a3f"
@@ -43,6 +44,7 @@ async def plain_paper(folder, model, **settings):
 )
 async def test_any_character_of_any_input_comes_out_as_it_went_in(tmp_path, model, engine, extra, program):
     need_programs(*[program][: engine == "tex"])
+    need(not extra or not _without_glyph(extra), "a font for Chinese")
     record = {
         "cite_key": "nunez_2020",
         "title": f"On 100% of {ODD}",

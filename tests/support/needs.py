@@ -22,6 +22,5 @@ def need_programs(*names):
 def outside_data(name):
     """Recordings and rubrics that belong to others are kept beside the checkout, in `shared/data`."""
     path = REPOSITORY.parent / "shared" / "data" / name
-    if not path.exists():
-        pytest.skip(f"needs shared/data/{name} beside the checkout")
+    need(path.exists(), f"shared/data/{name} beside the checkout")
     return path

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 from pathlib import Path
 
 from ari import api
@@ -95,7 +96,8 @@ def test_the_default_stages_run_again_only_for_an_edit_or_a_publication(model):
     tex.write_text(tex.read_text().replace("We thank the kettle.", "The error fell to 0.00042."))
     assert again("refused") == checking[:2]
     tex.write_text(tex.read_text().replace("The error fell to 0.00042.", "We thank the teapot."))
-    assert again() == checking
+    # Only TeX can compile an edited .tex; without it the run says so, and keeps the edit.
+    assert again("done" if shutil.which("pdflatex") else "failed") == checking
     assert "We thank the teapot." in tex.read_text()
     assert len(model.requests) == calls
 
