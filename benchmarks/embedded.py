@@ -21,8 +21,8 @@ from small_tasks import REPORTED, TUNING
 
 from ari import api
 from ari.agent.rewrite_driver import reply_pattern
+from ari.analysis.statistics import interval, standard_error
 from ari.config.models import EMBEDDED_MODEL
-from ari.evidence.statistics import interval, standard_error
 from ari.llm.backends.embedded import MOST_GROWTH, Embedded
 from ari.llm.replies import code_blocks
 from ari.records import fingerprint

@@ -13,8 +13,8 @@ from harness import print_table
 from landscapes import WORKERS, World, simulate
 from peers import peer_python
 
+from ari.analysis.statistics import standard_error
 from ari.config.search import SearchSettings
-from ari.evidence.statistics import standard_error
 from ari.search.policy import Situation, ask
 from ari.tree import Tree
 from support.simulation import PLAN, add, finish

@@ -7,8 +7,8 @@ from weakref import WeakValueDictionary
 from ari.config.keys import Keys
 from ari.config.settings import Settings
 from ari.executors.protocol import Executor
-from ari.experiment.plan import Plan
 from ari.llm.client import Models
+from ari.protocol.plan import Plan
 from ari.rundir.blobs import Blobs
 from ari.rundir.journal import Journal
 from ari.rundir.paths import RunDir
@@ -22,6 +22,7 @@ class RunContext:
     journal: Journal
     models: Models
     executor: Executor
+    prepared: asyncio.Event = field(default_factory=asyncio.Event)  # The machine is ready to measure.
     _locks: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
     def lock(self, key: str) -> asyncio.Lock:
@@ -44,6 +45,10 @@ class RunContext:
     def plan(self) -> Plan:
         assert self.state.plan is not None, "the run is planned before anything measures or writes"
         return self.state.plan
+
+    @property
+    def root_id(self) -> str:
+        return self.state.tree.root.id if self.state.tree.root else f"node_{self.dir.id}_root"
 
     @property
     def timeout(self) -> float:

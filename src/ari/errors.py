@@ -23,6 +23,10 @@ class Stopped(AriError):
     exit_code = 3
 
 
+class CutShort(Stopped):
+    """A stage used up its share of the budget. The later ones work with what it has, and then the run stops."""
+
+
 class PaperRefused(AriError):
     """The claim gate found statements that the evidence does not support."""
 

@@ -7,8 +7,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
-from ari.experiment.measurement import Changes, Measurement
-from ari.experiment.plan import Plan
+from ari.protocol.measurement import Changes, Measurement
+from ari.protocol.plan import Plan
 from ari.records import Record
 
 Label = Literal["improve", "draft", "debug", "ablation", "validation", "merge", "other"]
@@ -37,6 +37,7 @@ class Node:
     created_at: datetime
     idea: int = 0  # Index of the idea that its branch pursues.
     merged: str | None = None  # The second parent of a merge.
+    given_name: str = ""
     guidance: tuple[str, ...] = ()  # What the user had said by `ari steer` when it was created.
     started_at: datetime | None = None
     finished_at: datetime | None = None
@@ -59,6 +60,11 @@ class Node:
         object.__setattr__(self, "finished", self.finished_at is not None)
         object.__setattr__(self, "valid", measured is not None and measured.valid)
         object.__setattr__(self, "values", measured.values if measured and self.valid else {})
+
+    @property
+    def name(self) -> str:
+        """What the evidence, the paper and the bundle call it."""
+        return self.given_name or ("baseline" if self.parent is None else f"C{self.number}")
 
     @property
     def status(self) -> Status:

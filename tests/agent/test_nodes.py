@@ -6,7 +6,7 @@ import pytest
 from ari import api
 from ari.agent.coding import PAGE
 from ari.agent.rewrite_driver import reply_pattern
-from ari.evidence.files import remove_tree
+from ari.measure.files import remove_tree
 from support.goals import GOAL, solver, write_goal
 from support.model_server import Call, Raw, call
 from support.running import nodes, tool_results, view

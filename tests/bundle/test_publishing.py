@@ -11,13 +11,13 @@ import pypdfium2
 import pytest
 
 from ari import api
-from ari.agent.tool import Caller
 from ari.api.publishing import promote, publish, reproduce
+from ari.bundle.cloning import fetch_code_bundle
 from ari.bundle.publishing import read_publication
 from ari.cli import execute
 from ari.errors import BadInput, ToolError
 from ari.registry.tokens import Tokens
-from ari.skills.artifacts import fetch_code_bundle
+from ari.tools.tool import Caller
 from support.bundles import registry_server, reproduce_sh, searched
 from support.workflows import code_blocks
 
@@ -107,7 +107,7 @@ def test_a_default_run_re_runs_its_bundle_once(written):
     (written.dir / "ors_phase1.json").unlink()
     again = api.paper(written.dir.path)
     assert json.loads((written.dir / "reproducibility_report.json").read_text()) == report
-    assert sum(key.startswith("rerun-") for key in again.state.remembered) == 1
+    assert sum(key.startswith("rerun-") for key in again.state.cached) == 1
 
 
 def test_a_bundle_built_again_from_the_journal_is_the_same_byte_for_byte(written):
@@ -146,9 +146,9 @@ async def test_a_tool_fetches_the_published_bundle_into_the_callers_folder_alone
     publication = publish(run.dir.path, "local-tarball")
     async with api.session(run.dir.path) as context:
         caller = Caller(context, tmp_path / "folder")
-        assert (await fetch_code_bundle.call(caller, {}))["bundle_sha256"] == publication.bundle_sha256
+        assert (await fetch_code_bundle(caller))["bundle_sha256"] == publication.bundle_sha256
         with pytest.raises(ToolError, match="your folder"):
-            await fetch_code_bundle.call(caller, {"dest": "../beside"})
+            await fetch_code_bundle(caller, dest="../beside")
     assert (tmp_path / "folder/bundle/reproduce.sh").exists()
 
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from ari import api
-from ari.experiment.reading import read_goal
+from ari.protocol.reading import read_goal
 from support.needs import REPOSITORY, need_programs
 
 EXAMPLES = REPOSITORY / "examples"

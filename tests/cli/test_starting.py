@@ -9,7 +9,7 @@ import typer
 from ari.api import Summary
 from ari.cli import build_app
 from ari.cli.output import SUMMARY_KEYS
-from ari.experiment.reading import read_goal
+from ari.protocol.reading import read_goal
 from ari.version import __version__
 from support.goal_files import access_of, lay_out
 from support.needs import REPOSITORY

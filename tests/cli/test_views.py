@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 from ari.cli.views.conclusion import verdict
 from ari.cli.views.nodes import tree_lines
-from ari.experiment.measurement import Confirmation
-from ari.experiment.plan import Plan
+from ari.protocol.measurement import Confirmation
+from ari.protocol.plan import Plan
 from ari.tree import Node, Tree
 from support.simulation import measured
 

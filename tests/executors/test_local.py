@@ -14,7 +14,7 @@ import pytest
 from ari.errors import BadInput
 from ari.executors.factory import diagnose
 from ari.executors.protocol import Handover, Step
-from ari.experiment.goal import ProvidedFile
+from ari.protocol.goal import ProvidedFile
 from support.needs import need_programs
 from support.places import KEY, alive, eventually, marked_sleep
 

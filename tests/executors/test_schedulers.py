@@ -10,7 +10,7 @@ from ari.errors import BadInput
 from ari.executors.cluster.lsf import Lsf
 from ari.executors.cluster.pbs import Pbs
 from ari.executors.protocol import Step
-from ari.experiment.goal import Resources
+from ari.protocol.goal import Resources
 from support.needs import outside_data
 from support.places import KEY, StandIn, alive, eventually, marked_sleep
 

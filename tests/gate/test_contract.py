@@ -2,9 +2,9 @@
 
 import pytest
 
-from ari.experiment.plan import Claim
 from ari.paper.facts import gather_evidence
 from ari.paper.gate.check import Audit
+from ari.protocol.plan import Claim
 from ari.rundir.reader import JournalReader
 from support.finished_runs import finished_run
 from support.gate_papers import run_with_paper

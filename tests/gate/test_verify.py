@@ -9,11 +9,11 @@ import sys
 import pytest
 
 from ari import api
-from ari.agent.tool import Caller
 from ari.api.verifying import verify
 from ari.errors import BadInput, PaperRefused
+from ari.paper.gate.stage import claim_evidence_hard_gate, link_paper_claims
 from ari.rundir.reader import JournalReader
-from ari.skills.gate import claim_evidence_hard_gate, link_paper_claims
+from ari.tools.tool import Caller
 from support.gate_papers import run_with_paper
 from support.goals import NOISY_EVALUATOR, researcher, write_goal
 from support.model_server import ModelServer

@@ -7,10 +7,10 @@ import pytest
 
 from ari import api
 from ari.errors import BadInput, Stopped
-from ari.experiment.plan import Plan
 from ari.ideas.citations import UNVERIFIED, without_unretrieved
 from ari.ideas.stage import choose_ideas
 from ari.literature.paper import Paper
+from ari.protocol.plan import Plan
 from ari.records import sha256
 from ari.rundir.events import Input, NodeCreated, Planned
 from support.bare_run import bare_run

@@ -5,12 +5,12 @@ import json
 import pytest
 from matplotlib.figure import Figure
 
-from ari.agent.tool import Caller
 from ari.errors import ToolError
-from ari.experiment.goal import Goal
+from ari.ideas import lookup
 from ari.ideas.survey import survey_goal
 from ari.literature.bibtex import read_bibtex, write_bibtex
-from ari.skills import idea, web
+from ari.protocol.goal import Goal
+from ari.tools.tool import Caller
 from support.bare_run import bare_run
 from support.goal_files import goal_of
 from support.libraries import scholar_page, scholar_row
@@ -35,7 +35,7 @@ def open_run(model, libraries, tmp_path):
 
 
 async def collect(run):
-    await web.collect_references_iterative(Caller(run, run.dir.path))
+    await lookup.collect_references_iterative(Caller(run, run.dir.path))
     return json.loads((run.dir / "related_refs.json").read_text())
 
 
@@ -177,11 +177,11 @@ async def test_with_every_source_down_that_is_said_and_tried_again_later(librari
         assert (related["papers"], related["searched"]) == ([], False)
         assert "arxiv: HTTP 503" in related["note"]
         with pytest.raises(ToolError, match="no answer"):
-            await web.search_arxiv(Caller(run, run.dir.path), "tours")
+            await lookup.search_arxiv(Caller(run, run.dir.path), "tours")
 
         libraries.replies[SCHOLAR] = scholar_page(scholar_row("one", "Shorter tours"))
         assert (await collect(run))["count"] == 1
-        (hit,) = (await idea.survey(Caller(run, run.dir.path), "tours"))["papers"]
+        (hit,) = (await lookup.survey(Caller(run, run.dir.path), "tours"))["papers"]
         assert (hit["title"], hit["paperId"]) == ("Shorter tours", "one")
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from ari.agent.tool import Caller
 from ari.errors import ToolError
 from ari.literature import web, web_search
-from ari.skills.web import TOOLS
+from ari.tools.catalog import tools_of
+from ari.tools.tool import Caller
 from support.bare_run import bare_run
 from support.model_server import Raw
 
@@ -118,7 +118,7 @@ async def test_web_search_gives_the_targets_and_tells_a_block_from_no_hits(libra
 
 async def test_offline_no_tool_sends_anything(libraries, site, tmp_path):
     async with bare_run(tmp_path, **libraries.settings | {"offline": True}) as run:
-        for tool in TOOLS["web"][:4]:
+        for tool in list(tools_of("web").values())[:4]:
             with pytest.raises(ToolError, match="offline"):
                 await tool.call(Caller(run, tmp_path), {tool.spec.parameters["required"][0]: site})
 

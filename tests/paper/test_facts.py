@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from ari.experiment.measurement import Estimate
 from ari.paper.evidence import Evidence
 from ari.paper.facts import gather_evidence
 from ari.paper.numbers import digits_to_tell_apart, printed, printed_alike, printed_within
 from ari.paper.science_data import science_data, verified_context
+from ari.protocol.measurement import Estimate
 from ari.rundir.events import Confirmed
 from ari.rundir.reader import JournalReader
 from support.finished_runs import KINDS, PAPERS, SECRET, finished_run

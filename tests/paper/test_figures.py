@@ -3,11 +3,11 @@ import json
 import pypdfium2
 import pytest
 
-from ari.agent.tool import Caller
 from ari.paper.figures.data import close_up
 from ari.paper.figures.diagrams import sanitised
 from ari.paper.figures.standard import draw
-from ari.skills.vlm import review_figures_all
+from ari.paper.review.figures import review_figures_all
+from ari.tools.tool import Caller
 from support.finished_runs import finished_run
 from support.writing import PLOT, author, findings, opened, stages, use
 

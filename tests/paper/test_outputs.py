@@ -12,7 +12,7 @@ from ari.api.launching import blocking
 from ari.api.verifying import verify
 from ari.errors import ToolError
 from ari.paper.figures.diagrams import converted, sanitised
-from ari.paper.outputs import render_outputs
+from ari.paper.outputs import compile_paper
 from ari.paper.render.maths import maths_problem
 from ari.paper.render.pdf import _without_glyph
 from ari.paper.writing.account import Account
@@ -255,7 +255,7 @@ async def test_whatever_a_model_types_is_dropped_or_set_by_every_format(tmp_path
         run.dir.write("full_paper.md", "# Title\n\n## Method\n\n" + "\n\nText.\n\n".join(kept))
 
         results = [
-            await render_outputs(replace(run, settings=run.settings.model_copy(update={"pdf_engine": engine})))
+            await compile_paper(replace(run, settings=run.settings.model_copy(update={"pdf_engine": engine})))
             for engine in ("tex", "typst")
         ]
 

@@ -6,16 +6,17 @@ from scipy import stats
 
 from ari.api.supplied import paper_from_results
 from ari.errors import BadInput
-from ari.paper.supplied.table import read_results
+from ari.protocol.reading import parse_goal
+from ari.setup.supplied.table import read_results
 from support.writing import findings, pdf_text
 
 CLEAN = "method,seed,score (pt)\nbase,1,1200.5\nbase,2,1180.25\nnew,1,0.75\n"
 VALUES = {"base": [1200.5, 1180.25], "new": [0.75]}
 
 
-def read(tmp_path, text):
+def read(tmp_path, text, notes=""):
     (tmp_path / "table").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_results(tmp_path / "table")
+    return read_results(tmp_path / "table", parse_goal(f"Some results.\n\n{notes}", tmp_path / "notes.md"))
 
 
 @pytest.mark.parametrize(
@@ -36,13 +37,27 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
     results = read(tmp_path, text)
 
     assert results.units == {"score": "pt"}
-    assert {name: [row["score"] for row in rows.values()] for name, rows in results.values.items()} == VALUES
+    (names,) = (results.table.labels[factor] for factor in results.table.factors)
+    assert list(zip(names, results.table.value, strict=True)) == [
+        (m, v) for m, column in VALUES.items() for v in column
+    ]
 
 
-def test_a_swept_setting_names_a_configuration_and_is_not_averaged_away(tmp_path):
-    results = read(tmp_path, "method,rate,score\na,0.1,5\na,0.2,6\nb,0.1,7\nb,0.2,8\n")
+@pytest.mark.parametrize(
+    ("text", "notes", "factors", "metrics"),
+    [
+        ("method,rate,score\na,0.1,5\na,0.2,6\nb,0.1,7\nb,0.2,8\n", "", "method rate", "score"),
+        ("method,acc,time\na,0.1,5\na,0.2,6\nb,0.3,7\nb,0.4,8\n", "", "method", "acc time"),
+        ("dose,seed,gain\n1,1,5\n1,2,6\n2,1,7\n2,2,8\n", "", "dose", "gain"),
+        ("run,score\nfirst,5\nsecond,6\n", "", "run", "score"),
+        ("data,k,method,score\nx,1,a,5\nx,all,b,6\nx,2,b,6\n", "Factors: method, k", "method k", "score"),
+        ("Method,Metric,Value\na,acc,0.5\na,time,3\nb,acc,0.7\n", "", "Method", "acc time"),
+    ],
+)
+def test_a_table_keeps_its_columns_as_factors(tmp_path, text, notes, factors, metrics):
+    results = read(tmp_path, text, notes)
 
-    assert list(results.values) == ["a, rate 0.1", "a, rate 0.2", "b, rate 0.1", "b, rate 0.2"]
+    assert (" ".join(results.table.factors), " ".join(results.units)) == (factors, metrics)
 
 
 @pytest.mark.parametrize(
@@ -60,13 +75,12 @@ def test_a_swept_setting_names_a_configuration_and_is_not_averaged_away(tmp_path
         ('[{"a": [1]}]', "flat record"),
         ("[{" * 100_000, "not valid JSON"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
-        ("m,v\n" + "".join(f"m{n},1\n" for n in range(101)), "more than 100"),
         (json.dumps([{f"k{n}": 1} for n in range(15_000)]), "more than 60 columns"),
-        ("m,v\n" + "a,1\n" * 20_001, "more than 20,000 rows"),
-        ("m,v\n" + "a,1\n" * 1_200_000, "more than 20,000 rows"),
+        ("m,metric,value,unit\na,time,1,s\nb,time,2,ms\n", "in s and in ms"),
+        ("m,v\n" + "a,1\n" * 4_200_000, "more than 2,000,000 rows"),
         ('[{"a":' + "[" * 100_000, "nests too deeply"),
     ],
-    ids=range(17),
+    ids=range(16),
 )
 def test_a_table_that_could_be_misread_is_refused_with_the_cause(tmp_path, text, cause):
     with pytest.raises(BadInput, match=cause):
@@ -83,7 +97,7 @@ def test_a_damaged_table_is_read_or_refused_and_never_crashes(tmp_path):
             results = read(tmp_path, "".join(characters))
         except BadInput:
             continue
-        assert results.values and results.units
+        assert results.table.value and results.units
 
 
 def test_a_table_and_notes_become_a_paper_that_says_who_supplied_the_values(tmp_path, model):

@@ -3,11 +3,11 @@ import threading
 
 import pytest
 
-from ari.agent.tool import Caller
 from ari.errors import ToolError
-from ari.skills.gate import claim_evidence_hard_gate
-from ari.skills.review import evidence_grounded_semantic_review, merge_reviews, review_compiled_paper
-from ari.skills.vlm import review_figure, review_figures_all, review_table
+from ari.paper.gate.stage import claim_evidence_hard_gate
+from ari.paper.review.figures import review_figure, review_figures_all, review_table
+from ari.paper.review.stage import evidence_grounded_semantic_review, merge_reviews, review_compiled_paper
+from ari.tools.tool import Caller
 from support.gate_papers import run_with_paper
 from support.model_server import Raw
 from support.writing import opened

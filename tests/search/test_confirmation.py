@@ -1,3 +1,5 @@
+from unittest.mock import AsyncMock
+
 import pytest
 
 from support.goals import EVALUATOR, GOAL, NOISY_EVALUATOR, solver, write_goal
@@ -81,7 +83,7 @@ def test_a_broken_confirm_command_disqualifies_nobody(search, tmp_path):
 
 
 def test_too_few_affordable_pairs_is_unconfirmed(search, tmp_path, monkeypatch):
-    monkeypatch.setattr("ari.search.confirmation.sampling.HarnessSampler.affordable", lambda *_: (8, 8))
+    monkeypatch.setattr("ari.experiments.sampling.HarnessSampler.affordable", AsyncMock(return_value=(8, 8)))
     run = search(1.4, goal=write_goal(tmp_path / "goal", evaluate_py=NOISY_EVALUATOR))
 
     assert run.summary().verdict == "unconfirmed"

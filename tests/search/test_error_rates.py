@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from ari.search.confirmation.comparison import MOST_FINALISTS, Comparison
+from ari.experiments.comparison import MOST_FINALISTS, Comparison
 from support.simulation import PLAN, NoisySampler, grown
 
 SEARCHES = 200

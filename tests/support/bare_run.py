@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 from ari.config.keys import Keys
 from ari.config.settings import Settings
 from ari.context import RunContext
-from ari.experiment.goal import Goal
 from ari.llm.client import Models
 from ari.machine import Machine
+from ari.protocol.goal import Goal
 from ari.rundir.events import RunStarted
 from ari.rundir.journal import Journal, begin_journal
 from ari.rundir.paths import JOURNAL, RunDir

@@ -8,10 +8,20 @@ import random
 import statistics
 
 from ari.config.keys import Keys
-from ari.experiment.goal import Goal, Metric
-from ari.experiment.ideas import Idea, IdeaSet
-from ari.experiment.measurement import Confirmation, Contrast, Environment, Estimate, Grade, Host, Measurement
-from ari.experiment.plan import Plan
+from ari.protocol.goal import Goal, Metric
+from ari.protocol.ideas import Idea, IdeaSet
+from ari.protocol.measurement import (
+    Cell,
+    Confirmation,
+    Contrast,
+    Design,
+    Environment,
+    Estimate,
+    Grade,
+    Host,
+    Measurement,
+)
+from ari.protocol.plan import Plan
 from ari.records import fingerprint
 from ari.rundir import events as e
 from ari.rundir.blobs import Blobs
@@ -221,7 +231,16 @@ def _study(recorder, _kind):
     contrasts = []
     for name in ("time_sparse", "time_clustered"):
         found = estimate(name, [a - b for a, b in zip(values[name], values["time_dense"], strict=True)])
-        contrasts.append(Contrast(first=name, second="time_dense", difference=found.mean, interval=found.interval, n=8))
+        contrasts.append(
+            Contrast(
+                cells=(Cell(metric=name), Cell(metric="time_dense")),
+                first=name,
+                second="time_dense",
+                difference=found.mean,
+                interval=found.interval,
+                n=8,
+            )
+        )
     recorder.confirm(
         verdict="study",
         basis="repeats",
@@ -230,6 +249,9 @@ def _study(recorder, _kind):
         baseline_node=None,
         n=8,
         candidate_measurements=ids,
-        conditions=tuple(estimate(name, column) for name, column in values.items()),
+        design=Design(compared="metric"),
+        conditions=tuple(
+            estimate(name, column).model_copy(update={"cell": Cell(metric=name)}) for name, column in values.items()
+        ),
         contrasts=tuple(contrasts),
     )

@@ -2,7 +2,7 @@
 
 from textwrap import dedent
 
-from ari.experiment.reading import parse_goal
+from ari.protocol.reading import parse_goal
 
 
 def lay_out(folder, files):

@@ -16,8 +16,8 @@ import psutil
 from ari.config.settings import Settings
 from ari.executors.factory import make_executor
 from ari.executors.protocol import Job, Step
-from ari.experiment.goal import Goal
 from ari.machine import Machine
+from ari.protocol.goal import Goal
 from ari.rundir.paths import RunDir
 from support.needs import need_programs, outside_data
 

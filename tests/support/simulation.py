@@ -4,8 +4,8 @@ import random
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from ari.experiment.measurement import Grade, Host, Measurement
-from ari.experiment.plan import Plan
+from ari.protocol.measurement import Grade, Host, Measurement
+from ari.protocol.plan import Plan
 from ari.tree import Node, Tree
 
 START = datetime(2000, 1, 1, tzinfo=UTC)
@@ -85,5 +85,5 @@ class NoisySampler:
     def items(self, measurement):
         return None
 
-    def affordable(self, name, seconds_each):
+    async def affordable(self, name, seconds_each):
         return 10**6, 1200

@@ -1,17 +1,15 @@
 """A bare run for workflow tests, and a built-in skill `lab` whose tools a test writes itself."""
 
 import json
-import sys
 from contextlib import asynccontextmanager
 from textwrap import dedent
-from types import ModuleType
 
 from ari import api
-from ari.agent.tool import Tool
 from ari.rundir.events import StageStarted
-from ari.skills import catalog
+from ari.tools import catalog
 from ari.workflow.definition import load_workflow
 from ari.workflow.engine import run_workflow
+from ari.workflow.entries import CONFIRMATION
 from ari.workflow.toolbox import Toolbox
 from support.goals import write_goal
 from support.needs import REPOSITORY, need, need_programs
@@ -38,11 +36,10 @@ class Bench:
         self.started = []
 
     def lab(self, *functions):
-        module = ModuleType("ari.skills.lab")
-        module.TOOLS = {"lab": [Tool(function) for function in functions]}
-        self._monkeypatch.setitem(sys.modules, "ari.skills.lab", module)
-        names = " ".join(function.__name__ for function in functions)
-        self._monkeypatch.setitem(catalog.SKILLS, "lab", catalog.BuiltIn("", "lab", names))
+        self._monkeypatch.setitem(catalog.SKILLS, "lab", catalog.BuiltIn("", ()))
+        self._monkeypatch.setitem(catalog._registered, "lab", {})
+        for function in functions:
+            catalog.tool("lab")(function)
 
     def define(self, text, complete=True):
         self.file.write_text(dedent(text) + f"\ncomplete: {complete}\n")
@@ -60,11 +57,11 @@ class Bench:
             yield run, workflow, skills
 
     async def go(self, settings=None, **options):
-        """One pass; returns the stages that ran."""
+        """One pass over what follows the confirmation; returns the stages that ran."""
         async with self.open(**settings or {}) as (run, workflow, skills):
             seen = len(run.journal.events)
             try:
-                await run_workflow(run, workflow, skills, **options)
+                await run_workflow(run, workflow, skills, after=CONFIRMATION, **options)
             finally:
                 self.started = [event.stage for event in run.journal.events[seen:] if isinstance(event, StageStarted)]
         return self.started

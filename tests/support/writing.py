@@ -5,7 +5,6 @@ from contextlib import asynccontextmanager
 
 import pypdfium2
 
-from ari.agent.tool import Caller
 from ari.config.keys import Keys
 from ari.config.settings import Settings
 from ari.context import RunContext
@@ -16,7 +15,8 @@ from ari.paper.facts import gather_evidence
 from ari.paper.gate.check import Audit
 from ari.rundir.journal import Journal
 from ari.rundir.reader import JournalReader
-from ari.skills.catalog import load_tool
+from ari.tools.catalog import load_tool
+from ari.tools.tool import Caller
 
 PLOT = """\
 Caption: Solve time against tour length for each valid node

@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from ari.agent.tool import Caller
 from ari.errors import ToolError
-from ari.skills.catalog import load_tool
+from ari.tools.catalog import load_tool
+from ari.tools.tool import Caller
 
 
 @pytest.fixture

@@ -97,8 +97,18 @@ def test_loading_the_default_imports_no_skill_and_no_science():
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     )
 
-    assert {name for name in loaded if name.startswith("ari.skills.")} == {"ari.skills.catalog"}
-    assert not loaded & {"mcp", "numpy", "scipy", "matplotlib", "ari.paper", "ari.ideas", "ari.search", "ari.bundle"}
+    assert not loaded & {
+        "mcp",
+        "numpy",
+        "scipy",
+        "matplotlib",
+        "ari.paper",
+        "ari.ideas",
+        "ari.search",
+        "ari.bundle",
+        "ari.agent",
+        "polars",
+    }
 
 
 def test_published_sections_become_settings(load, monkeypatch):
@@ -136,7 +146,8 @@ def test_the_stored_text_loads_anywhere_holds_no_key_and_ignores_a_later_default
     assert "very-secret-value" not in workflow.text
     assert (again.skills["lab"].cwd, again.skills["myskill"].path) == (str(tmp_path), workflow.skills["myskill"].path)
     assert again.document == workflow.document
-    assert list(load("complete: true\n" + STAGE).stages) == ["mine"]
+    own = ["set_up_experiment", "choose_ideas", "search_tree", "confirm_result"]
+    assert list(load("complete: true\n" + STAGE).stages) == [*own, "mine"]
 
 
 @pytest.mark.parametrize(

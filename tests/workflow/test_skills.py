@@ -4,17 +4,15 @@ import asyncio
 import json
 import socket
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import psutil
 import pytest
 
 from ari import api
-from ari.agent.tool import Caller
 from ari.errors import BadInput, RunFailed, ToolError
-from ari.mcp_server.orchestrator import TOOLS
-from ari.skills import catalog
+from ari.tools import catalog
+from ari.tools.tool import Caller
 from support.bundles import searched
 from support.model_server import call
 
@@ -41,12 +39,8 @@ PUBLISHED = {
 
 
 @pytest.mark.parametrize("skill", PUBLISHED)
-def test_every_published_tool_is_there_and_the_catalog_matches_the_modules(skill):
-    modules = [import_module(f"ari.skills.{name}") for name in catalog.SKILLS[skill].modules.split()]
-    tools = [tool for module in modules for tool in module.TOOLS[skill]] if modules else TOOLS
-
-    assert sorted(tool.spec.name for tool in tools) == sorted(catalog.SKILLS[skill].tools)
-    assert set(PUBLISHED[skill].split()) <= set(catalog.SKILLS[skill].tools)
+def test_every_published_tool_is_there(skill):
+    assert set(PUBLISHED[skill].split()) <= {tool.spec.name for tool in catalog.tools_of(skill).values()}
 
 
 async def test_every_default_stage_gives_its_tool_the_arguments_that_it_takes(bench):

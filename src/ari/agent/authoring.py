@@ -3,10 +3,10 @@
 import shlex
 
 from ari.context import RunContext
-from ari.evidence.controls import fooled_by
-from ari.evidence.measuring import measure
-from ari.experiment.measurement import Changes, Measurement
-from ari.experiment.plan import Plan
+from ari.measure.controls import fooled_by
+from ari.measure.measuring import measure
+from ari.protocol.measurement import Changes, Measurement
+from ari.protocol.plan import Plan
 from ari.rundir.events import Planned
 
 SOLVER, EVALUATOR = "solve.py", "evaluate.py"

@@ -8,9 +8,10 @@ from typing import Any
 from ari.agent.memory import recall
 from ari.agent.workbench import Workbench
 from ari.context import RunContext
-from ari.evidence.files import is_dotted, read_regular
-from ari.evidence.sources import is_code, is_locked
-from ari.experiment.measurement import Measurement
+from ari.measure.files import is_dotted, read_regular
+from ari.measure.scoring import describe_cells
+from ari.measure.sources import is_code, is_locked
+from ari.protocol.measurement import Measurement
 from ari.rundir.patches import patch
 from ari.text import cut_middle, first_of, format_duration, one_line
 from ari.tree import Node, Tree
@@ -24,11 +25,16 @@ ANCESTORS = 6
 NOTABLE_SECONDS = 2.0  # A goal often limits the time, and a node that submits at once never sees its own.
 
 
-def describe_values(tree: Tree, values: dict[str, float], limit: int = 12) -> str:
+def describe_values(tree: Tree, measurement: Measurement, limit: int = 12) -> str:
     """Measured values on one line, the primary one first."""
-    primary = tree.plan.metric if tree.plan else ""
+    primary, values, rows = tree.plan.metric if tree.plan else "", measurement.values, measurement.rows
     names = sorted(values, key=lambda name: name != primary)
-    return first_of([f"{name} = {values[name]:.8g}" for name in names], limit)
+    line = first_of([f"{name} = {values[name]:.8g}" for name in names], limit)
+    if not (rows and rows.scored):
+        return line
+    over = " x ".join(f"{levels} {name}" for name, levels in rows.factors.items() if name != rows.step)
+    how = [f"mean over {over}"] * bool(over) + [f"at the last {rows.step}"] * bool(rows.step)
+    return f"{line} ({first_of(rows.scored, limit)}: {', '.join(how) or 'mean of the rows'})"
 
 
 def outcome_of(tree: Tree, node: Node) -> str:
@@ -37,7 +43,7 @@ def outcome_of(tree: Tree, node: Node) -> str:
     if not (node.valid and node.measurement):
         return f"failed: {one_line(node.error or '', 200)}"
     took = f" (took {format_duration(node.measurement.seconds)})" if node.measurement.seconds >= NOTABLE_SECONDS else ""
-    return describe_values(tree, dict(node.values)) + took
+    return describe_values(tree, node.measurement) + took
 
 
 def output_of(run: RunContext, measurement: Measurement | None, limit: int) -> str:
@@ -91,6 +97,7 @@ def run_facts(run: RunContext) -> dict[str, Any]:
     state = run.state
     sources = state.sources({})
     locked = [path for path in sources if is_locked(state, path)]
+    shared = [path for path, file in state.inputs.items() if file.shared and file.access != "hidden"]
     return {
         "goal": state.goal,
         "plan": run.plan,
@@ -98,11 +105,9 @@ def run_facts(run: RunContext) -> dict[str, Any]:
         "notable_packages": _packages(run),
         "timeout": run.timeout,
         "max_steps": run.settings.max_react,
-        "locked": [*locked, *(path for path, file in state.inputs.items() if file.shared and file.access != "hidden")][
-            :LISTED_FILES
-        ],
+        "locked": first_of([*locked, *shared], LISTED_FILES),
         "previews": _data_previews(run),
-        "hides": any(file.access == "hidden" for file in state.inputs.values()),
+        "hides": state.hides,
         "evaluator": evaluator_code(run),
     }
 
@@ -129,12 +134,14 @@ def node_facts(bench: Workbench, baseline_attempt: Measurement | None) -> dict[s
         # A draft within a branch is a rival to its idea.
         "idea": None if parent and node.label == "draft" and node.idea == parent.idea else run.state.idea_of(node),
         "ancestors": [(ancestor, outcome_of(tree, ancestor), one_line(ancestor.summary, 600)) for ancestor in told],
+        "parent_cells": describe_cells(run, parent.measurement) if parent and parent.valid else "",
         "notes": [one_line(note.text, 400) for note in recall(run.state, [a.id for a in ancestors], node.direction, 5)],
         "error": parent.error if parent else baseline_attempt.error if baseline_attempt else None,
         "failure_output": output_of(run, failure, 3000),
         "editable": editable[:LISTED_FILES],
+        "unlisted": max(len(editable) - LISTED_FILES, 0),
         "files": readable_files(run, sources, editable, SHOWN_FILES_BYTES),
-        "kept": list(bench.inherited.kept)[:LISTED_FILES],
+        "kept": first_of(list(bench.inherited.kept), LISTED_FILES),
         "inherited_evidence": sorted(evidence & parent.values.keys()) if parent else [],
         "other_outcome": outcome_of(tree, other) if other else "",
         "other_patch": patch(run.state, run.blobs, bench.inherited.changes, other.changes) if other else "",

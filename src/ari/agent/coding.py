@@ -8,12 +8,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ari.agent.tool import Caller, Tool
 from ari.errors import ToolError
-from ari.evidence.files import MAX_PATH, read_regular, write_regular
-from ari.evidence.measuring import SEARCH_SEED
-from ari.evidence.sources import MAX_SOURCE_BYTES, is_locked
 from ari.executors.protocol import Job, Step, StepResult
+from ari.measure.files import read_regular, write_regular
+from ari.measure.measuring import SEARCH_SEED
+from ari.measure.sources import MAX_SOURCE_BYTES, is_locked
+from ari.tools.catalog import tool
+from ari.tools.tool import Caller, relative_path
 
 PAGE = 8000
 _INTERPRETERS = {
@@ -25,16 +26,6 @@ _INTERPRETERS = {
     ".pl": "perl",
     ".rb": "ruby",
 }
-
-
-def relative_path(caller: Caller, path: str) -> str:
-    """`path` as a plain path within the caller's folder."""
-    if not path.isprintable() or len(path.removeprefix(str(caller.folder)).encode()) > MAX_PATH:
-        raise ToolError(f"That is no usable file name. Give one of up to {MAX_PATH} printable characters.")
-    full = Path(os.path.normpath(caller.folder / path))
-    if not full.is_relative_to(caller.folder) or full == caller.folder:
-        raise ToolError(f"{path!r} is not a file in your folder. Use a relative path such as `main.py`.")
-    return full.relative_to(caller.folder).as_posix()
 
 
 def save(caller: Caller, path: str, content: str) -> str:
@@ -71,13 +62,13 @@ def _describe(result: StepResult) -> str:
     return f"{result.output}\n[The command {result.problem or 'succeeded'}; {result.seconds:.1f} s]".lstrip()
 
 
-@Tool
+@tool("coding")
 async def write_code(caller: Caller, path: str, content: str) -> str:
     """Create or replace a file."""
     return f"Wrote {save(caller, path, content)}."
 
 
-@Tool
+@tool("coding")
 async def edit_code(caller: Caller, path: str, old: str, new: str) -> str:
     """Replace the one occurrence of `old` in a file."""
     data = read_regular(caller.folder, relative_path(caller, path), MAX_SOURCE_BYTES)
@@ -100,7 +91,7 @@ def edited(path: str, text: str, old: str, new: str) -> str:
     return text.replace(old, new)
 
 
-@Tool
+@tool("coding")
 async def read_file(
     caller: Caller, path: str, offset: Annotated[int, Field(ge=0)] = 0, limit: Annotated[int, Field(ge=1)] = PAGE
 ) -> str:
@@ -119,18 +110,15 @@ async def read_file(
     return data[:size].decode(errors="replace") + more or "[Nothing here.]"
 
 
-@Tool
+@tool("coding")
 async def run_bash(caller: Caller, command: str) -> str:
     """Run a shell command in your folder."""
     return _describe(await run_command(caller, command))
 
 
-@Tool
+@tool("coding")
 async def run_code(caller: Caller, path: str) -> str:
     """Run a script."""
     name = relative_path(caller, path)
     interpreter = _INTERPRETERS.get(PurePosixPath(name).suffix.lower(), "")
     return _describe(await run_command(caller, f"{interpreter} {shlex.quote('./' + name)}"))
-
-
-CODING_TOOLS = (write_code, edit_code, read_file, run_bash, run_code)

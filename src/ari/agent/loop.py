@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 from pydantic_core import to_json
 
-from ari.agent.tool import Caller, Tool
 from ari.errors import ModelFailed, ToolError, ToolsUnsupported
 from ari.llm.messages import Message, ToolCall, tool_result, user
 from ari.prompts import material
 from ari.rundir.events import ToolCalled
 from ari.text import cut_middle
+from ari.tools.tool import Caller, Tool
 
 RESULT_LIMIT = 12_000  # Characters of one tool result that a model sees.
 PATIENCE = 3  # Identical failures, or turns without a tool call, that end a loop.

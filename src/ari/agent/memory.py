@@ -9,10 +9,11 @@ from collections.abc import Collection
 from contextlib import closing
 from typing import Any
 
-from ari.agent.tool import Caller, Tool
 from ari.errors import ToolError
 from ari.rundir.events import MemoryUsed
 from ari.rundir.state import RunState
+from ari.tools.catalog import tool
+from ari.tools.tool import Caller
 
 MAX_NOTE = 2000
 MAX_METADATA_PARTS = 50
@@ -54,7 +55,7 @@ def _listing(notes: Collection[MemoryUsed]) -> str:
     return "\n".join(f"[{note.node}] {note.text}" for note in notes) or "No notes."
 
 
-@Tool
+@tool("memory")
 async def add_memory(caller: Caller, text: str, node_id: str = "", metadata: dict[str, Any] | None = None) -> str:
     """Leave a finding for your descendants."""
     if len(re.findall(r"[\[{]", str(metadata))) > MAX_METADATA_PARTS:
@@ -67,7 +68,7 @@ async def add_memory(caller: Caller, text: str, node_id: str = "", metadata: dic
     return "Noted."
 
 
-@Tool
+@tool("memory")
 async def search_memory(caller: Caller, query: str, ancestor_ids: tuple[str, ...] = (), limit: int = 5) -> str:
     """Search your ancestors' notes."""
     scope = [node for node in _lineage(caller) if not ancestor_ids or node in ancestor_ids]
@@ -75,7 +76,7 @@ async def search_memory(caller: Caller, query: str, ancestor_ids: tuple[str, ...
     return _listing(recall(caller.run.state, scope, query, min(max(limit, 1), 50)))
 
 
-@Tool
+@tool("memory")
 async def get_node_memory(caller: Caller, node_id: str) -> str:
     """Read an ancestor's notes."""
     if node_id not in (lineage := _lineage(caller)):
@@ -84,14 +85,14 @@ async def get_node_memory(caller: Caller, node_id: str) -> str:
     return _listing(caller.run.state.notes.get(node_id, ()))
 
 
-@Tool
+@tool("memory")
 async def clear_node_memory(caller: Caller, node_id: str = "") -> str:
     """Delete your notes."""
     caller.run.journal.record(MemoryUsed(node=_own(caller, node_id), operation="clear"))
     return "Cleared."
 
 
-@Tool
+@tool("memory")
 async def get_experiment_context(caller: Caller) -> dict[str, Any]:
     """The metric, the idea and the hardware."""
     state, plan = caller.run.state, caller.run.plan
@@ -103,7 +104,3 @@ async def get_experiment_context(caller: Caller) -> dict[str, Any]:
         "selected_idea": idea,
         "hardware_spec": state.environment.host if state.environment else None,
     }
-
-
-# A node's prompt holds the experiment's context already.
-NODE_MEMORY_TOOLS = (add_memory, search_memory, get_node_memory, clear_node_memory)

@@ -7,15 +7,15 @@ from typing import Literal
 from ari.agent import react_driver, rewrite_driver
 from ari.agent.briefing import node_facts
 from ari.agent.loop import Ending
-from ari.agent.react_driver import NodeTools
 from ari.agent.workbench import UNCHANGED, Workbench
 from ari.context import RunContext
 from ari.errors import ToolsUnsupported
-from ari.evidence.measuring import Request, fresh_seed, measure, measure_together
-from ari.evidence.staging import settle
-from ari.experiment.measurement import Measurement
-from ari.rundir.events import NodeFinished
+from ari.measure.measuring import Request, fresh_seed, measure, measure_together
+from ari.measure.staging import settle
+from ari.protocol.measurement import Measurement
+from ari.rundir.events import NodeFinished, ToolsAbandoned
 from ari.text import cut_middle
+from ari.tools.tool import Amendment
 from ari.tree import Node
 
 MAX_SUMMARY = 4000
@@ -24,11 +24,11 @@ MAX_SUMMARY = 4000
 def driver_of(run: RunContext) -> Literal["react", "rewrite"]:
     if run.settings.driver != "auto":
         return run.settings.driver
-    tools_work = run.models.can_call_tools("node") and not run.state.remembered.get("no_tools")
+    tools_work = run.models.can_call_tools("node") and not run.state.tools_abandoned
     return "react" if tools_work and not run.settings.is_light else "rewrite"
 
 
-async def run_node(run: RunContext, node: Node, node_tools: NodeTools, timeout: float) -> None:
+async def run_node(run: RunContext, node: Node, node_tools: Amendment, timeout: float) -> None:
     bench = Workbench(run, node)
     await bench.open()
     finished = await _work(bench, node_tools, timeout)
@@ -36,7 +36,7 @@ async def run_node(run: RunContext, node: Node, node_tools: NodeTools, timeout: 
     run.journal.record(finished.model_copy(update={"at": datetime.now(UTC)}))
 
 
-async def _work(bench: Workbench, node_tools: NodeTools, timeout: float) -> NodeFinished:
+async def _work(bench: Workbench, node_tools: Amendment, timeout: float) -> NodeFinished:
     run, node = bench.run, bench.node
     if node.label == "validation" and node.parent:
         return await _validate(run, node, run.state.tree[node.parent])
@@ -66,7 +66,7 @@ async def _work(bench: Workbench, node_tools: NodeTools, timeout: float) -> Node
     )
 
 
-async def _drive(bench: Workbench, baseline: Measurement | None, node_tools: NodeTools, timeout: float) -> Ending:
+async def _drive(bench: Workbench, baseline: Measurement | None, node_tools: Amendment, timeout: float) -> Ending:
     run = bench.run
     facts = node_facts(bench, baseline)
     if driver_of(run) == "react":
@@ -75,7 +75,7 @@ async def _drive(bench: Workbench, baseline: Measurement | None, node_tools: Nod
         except ToolsUnsupported as error:
             if _tools_have_worked(run):
                 return Ending("stuck", str(error))
-            run.journal.remember("no_tools", True)
+            run.journal.record(ToolsAbandoned())
             run.journal.notice("The model does not call tools, so nodes use the rewrite driver.")
     return await rewrite_driver.drive(bench, facts, timeout)
 

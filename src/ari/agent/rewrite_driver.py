@@ -11,10 +11,10 @@ from ari.agent.coding import edited, save
 from ari.agent.loop import Ending
 from ari.agent.workbench import Workbench
 from ari.errors import ModelFailed, ToolError
-from ari.evidence.files import read_regular
-from ari.evidence.sources import MAX_SOURCE_BYTES, is_code, is_locked
 from ari.llm.messages import Message, system, user
 from ari.llm.replies import CodeBlock, code_blocks
+from ari.measure.files import read_regular
+from ari.measure.sources import MAX_SOURCE_BYTES, is_code, is_locked
 from ari.prompts import prompt
 from ari.text import one_line
 

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ari.agent.authoring import Authoring
-from ari.agent.coding import relative_path
-from ari.agent.tool import Caller
 from ari.context import RunContext
-from ari.evidence.measuring import measure
-from ari.evidence.sources import kept_files, snapshot
-from ari.evidence.staging import candidate_contents, fill
-from ari.experiment.measurement import Changes, Measurement
+from ari.measure.measuring import measure
+from ari.measure.sources import kept_files, snapshot
+from ari.measure.staging import candidate_contents, fill
+from ari.protocol.measurement import Changes, Measurement
 from ari.rundir.events import NodeStarted
+from ari.tools.tool import Caller, relative_path
 from ari.tree import Node
 
 

@@ -41,7 +41,7 @@ async def arun(goal: Place, *, on_event: Listener | None = None, **settings: Any
 
 
 async def aresume(reference: Place | None = None, *, on_event: Listener | None = None, **settings: Any) -> Run:
-    from ari.run.pipeline import go_on
+    from ari.run.continuing import go_on
 
     folder = _find(reference, settings)
     return await _carried_out(folder, partial(go_on, folder, settings), on_event)
@@ -61,7 +61,7 @@ def paper(
     reference: Place | None = None, *, from_stage: str | None = None, on_event: Listener | None = None, **settings: Any
 ) -> Run:
     """Run those stages after the search whose inputs changed, and all from `from_stage` on."""
-    from ari.run.pipeline import write_up
+    from ari.run.continuing import write_up
 
     folder = _find(reference, settings)
     return blocking(_carried_out(folder, partial(write_up, folder, settings, from_stage=from_stage), on_event))
@@ -69,7 +69,7 @@ def paper(
 
 def replay(reference: Place | None = None, *, on_event: Listener | None = None, workspace: Place | None = None) -> Run:
     """Rebuild a run's outputs from its journal, with no model."""
-    from ari.run.pipeline import rebuild
+    from ari.run.continuing import rebuild
 
     folder = find_run(reference, workspace_of(workspace))
     return blocking(_carried_out(folder, partial(rebuild, folder), on_event))

@@ -4,13 +4,13 @@ import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, BinaryIO, Literal, Self
 
 from ari.config.keys import env_folders
 from ari.config.settings import Settings, environment_layers
 from ari.errors import BadInput
-from ari.experiment.goal import Direction
-from ari.experiment.measurement import Verdict
+from ari.protocol.goal import Direction
+from ari.protocol.measurement import Verdict
 from ari.records import Record
 from ari.rundir.blobs import Blobs
 from ari.rundir.events import Event, Outcome
@@ -61,6 +61,7 @@ class Run(JournalReader):
         run = cls.__new__(cls)
         run.dir, run.blobs = reader.dir, Blobs(reader.dir)
         run.offset, run.events, run.state = reader.offset, reader.events, reader.state
+        run._older, run._inode = reader._older, reader._inode
         return run
 
     @property
@@ -149,6 +150,18 @@ class Run(JournalReader):
             }
             for node in tree
         ]
+
+    def observations(self, **where: object) -> list[dict[str, Any]]:
+        """Every measured value as a flat record, ready for a data frame. `metric="loss"` keeps those rows alone."""
+        from ari.analysis import export  # Slow to load.
+
+        return export.records(export.selected(self, where)[1])
+
+    def export(self, file: BinaryIO, /, **where: object) -> None:
+        """Write the same as CSV."""
+        from ari.analysis import export
+
+        export.write_csv(*export.selected(self, where), file)
 
     def diff(self, node: Node | None = None, *, against: Node | None = None) -> str:
         """A node (by default the winner) as a patch against another (by default the user's files)."""

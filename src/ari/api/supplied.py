@@ -6,12 +6,12 @@ from typing import Any
 from ari.api.launching import Listener, paper
 from ari.api.reading import Place, Run
 from ari.config.keys import Keys, env_folders
-from ari.experiment.goal import ProvidedFile
-from ari.experiment.reading import parse_goal, read_goal
-from ari.paper.supplied.recording import plan_for, record_results
-from ari.paper.supplied.table import read_results
+from ari.protocol.goal import ProvidedFile
+from ari.protocol.reading import parse_goal, read_goal
 from ari.run.creation import begin_run
 from ari.rundir.journal import Journal
+from ari.setup.supplied.recording import plan_for, record_results
+from ari.setup.supplied.table import read_results
 
 
 def paper_from_results(
@@ -19,8 +19,8 @@ def paper_from_results(
 ) -> Run:
     """Write up a CSV or JSON table. `notes` is a text file that says what was done, and is read like a goal."""
     source = Path(table).resolve()
-    results = read_results(Path(table))
     stated = read_goal(Path(notes)) if notes else parse_goal("A report on a table of results.", source)
+    results = read_results(Path(table), stated)
     file = ProvidedFile(path=source.name, source=str(source), access="protected")
     goal = stated.model_copy(update={"files": (file,)})
     plan = plan_for(results, goal)

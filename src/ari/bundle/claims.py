@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import stdev
 from typing import Any
 
-from ari.evidence.statistics import interval, same
-from ari.experiment.expressions import names_in
-from ari.experiment.measurement import Confirmation, Interval, Measurement
+from ari.analysis.statistics import interval, same
+from ari.bundle.cells import ClaimedCells, value_name
+from ari.protocol.expressions import names_in
+from ari.protocol.measurement import Confirmation, Interval, Measurement
 from ari.records import fingerprint
 from ari.rundir.state import RunState
 from ari.tree import Node
@@ -23,14 +24,9 @@ _CLOCKED = re.compile(
 )
 
 
-def name_of(node: Node) -> str:
-    """As the paper calls it."""
-    return "baseline" if node.parent is None else f"C{node.number}"
-
-
-def claims_of(state: RunState, nodes: Sequence[Node], main: Sequence[Node]) -> list[Claim]:
+def claims_of(state: RunState, cells: ClaimedCells, nodes: Sequence[Node], main: Sequence[Node]) -> list[Claim]:
     """What the confirmation found, and each node's search values. Those of the `main` nodes decide."""
-    sheet = _Sheet(state)
+    sheet = _Sheet(state, cells)
     claims = list(sheet.confirmed(state.confirmation)) if state.confirmation else []
     if len(main) == 2 and not any(claim["second"] for claim in claims):
         claims += sheet.search_ratio(*main)
@@ -47,17 +43,19 @@ def claims_of(state: RunState, nodes: Sequence[Node], main: Sequence[Node]) -> l
 
 
 class _Sheet:
-    def __init__(self, state: RunState) -> None:
+    def __init__(self, state: RunState, cells: ClaimedCells) -> None:
         assert state.plan is not None
         self.state, self.plan = state, state.plan
+        self.cells = cells
         conditions = state.confirmation.conditions if state.confirmation else ()
-        self.primary = {self.plan.metric, *(condition.name for condition in conditions)}
+        self.conditions = [row.cell.metric for row in conditions if row.cell and not row.cell.levels]
+        self.primary = {self.plan.metric, *self.conditions, *cells.keys}
         checked = (name for check in self.plan.correctness for name in names_in(check))
         self.declared = {*self.primary, *(metric.name for metric in self.plan.other_metrics), *checked}
         groups: dict[tuple[str, str], list[Measurement]] = defaultdict(list)
         for measurement in state.measurements.values():
             if measurement.valid and measurement.purpose not in ("warmup", "control"):
-                groups[_files(measurement), measurement.split].append(measurement)
+                groups[_files(measurement), measurement.split].append(cells.added_to(measurement))
         # For each set of files, its longest series of repeats.
         self.repeats = {
             files: group for (files, _), group in sorted(groups.items(), key=lambda g: len(g[1])) if group[1:]
@@ -68,7 +66,7 @@ class _Sheet:
         assert node.measurement is not None
         for name in node.values:
             noise = self._noise(name, node.measurement)
-            label = f"{name} of {name_of(node)} in the search"
+            label = f"{name} of {node.name} in the search"
             yield self._claim(label, node, name, [node.measurement], noise, decides=decides and name in self.declared)
 
     def search_ratio(self, ours: Node, theirs: Node) -> list[Claim]:
@@ -78,31 +76,33 @@ class _Sheet:
         if self.plan.study or self._rule(name, self._noise(name, ours.measurement), [ours.values[name]]) != "timing":
             return []
         sides = (name, [ours.measurement]), (name, [theirs.measurement])
-        return [self._comparison(f"{name} of {name_of(ours)}", f"{name_of(theirs)} in the search", ours, *sides, None)]
+        return [self._comparison(f"{name} of {ours.name}", f"{theirs.name} in the search", ours, *sides, None)]
 
     def confirmed(self, result: Confirmation) -> Iterator[Claim]:
         tree, name = self.state.tree, result.metric
-        ours = [self.state.measurements[used] for used in result.candidate_measurements]
-        theirs = [self.state.measurements[used] for used in result.baseline_measurements]
+        ours = [self.cells.added_to(self.state.measurements[used]) for used in result.candidate_measurements]
+        theirs = [self.cells.added_to(self.state.measurements[used]) for used in result.baseline_measurements]
         if result.node and ours:
             node = tree[result.node]
             if theirs:
                 sides = (name, ours), (name, theirs)
-                yield self._comparison(
-                    f"{name} of {name_of(node)}", "baseline, confirmed", node, *sides, result.interval
-                )
-            for contrast in result.contrasts:
-                sides = (contrast.first, ours), (contrast.second, ours)
-                yield self._comparison(contrast.first, f"{contrast.second}, confirmed", node, *sides, contrast.interval)
-            for measured in [condition.name for condition in result.conditions] or [name]:
-                yield self._mean(node, measured, ours)
+                yield self._comparison(f"{name} of {node.name}", "baseline, confirmed", node, *sides, result.interval)
+            for contrast in self.cells.contrasts:
+                first, second = map(value_name, contrast.cells)
+                sides = (first, ours), (second, theirs or ours)
+                if any(first in a.values and second in b.values for a, b in zip(ours, theirs or ours, strict=True)):
+                    names = (f"{first} of {node.name}", "baseline") if theirs else (first, second)
+                    yield self._comparison(names[0], f"{names[1]}, confirmed", node, *sides, contrast.interval)
+            for measured in self.conditions or [name]:
+                if any(measured in repeat.values for repeat in ours):
+                    yield self._mean(node, measured, ours)
         if result.baseline_node and theirs:
             yield self._mean(tree[result.baseline_node], name, theirs)
 
     def _mean(self, node: Node, name: str, repeats: list[Measurement]) -> Claim:
         repeats = [repeat for repeat in repeats if name in repeat.values]
         noise = _values(name, repeats) if repeats[1:] else self._noise(name, repeats[0])
-        return self._claim(f"{name} of {name_of(node)}, confirmed", node, name, repeats, noise, decides=True)
+        return self._claim(f"{name} of {node.name}, confirmed", node, name, repeats, noise, decides=True)
 
     def _comparison(
         self,
@@ -138,7 +138,7 @@ class _Sheet:
     ) -> Claim:
         return {
             "label": label,
-            "configuration": name_of(node),
+            "configuration": node.name,
             "first": {"name": name, "trials": [measurement.id for measurement in trials]},
             "second": None,
             "rule": self._rule(name, noise, _values(name, trials)),

@@ -4,15 +4,19 @@ import asyncio
 import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from urllib.parse import unquote
 
 from ari.bundle.archive import TARBALL, unpack
 from ari.bundle.backends import github, registry, zenodo
 from ari.bundle.manifest import Manifest
-from ari.bundle.transfer import Service
+from ari.bundle.publishing import read_publication
+from ari.bundle.transfer import Service, TransferFailed
 from ari.config.keys import Keys
 from ari.config.settings import Settings
-from ari.errors import BadInput
+from ari.errors import BadInput, ToolError
+from ari.tools.catalog import tool
+from ari.tools.tool import Caller, relative_path
 
 
 def default_destination(ref: str) -> Path:
@@ -77,3 +81,21 @@ def _local(path: str) -> Path:
         if path and (spelling.is_file() or spelling.is_dir()):
             return spelling.resolve()
     raise BadInput(f"There is no file or folder {unquote(path)!r}. Check the reference.")
+
+
+@tool("paper-re")
+async def fetch_code_bundle(caller: Caller, ref: str = "", sha256: str = "", dest: str = "bundle") -> dict[str, Any]:
+    """Clone a bundle into a new folder and check its digest; by default the one that this run published."""
+    run = caller.run
+    if not ref:
+        if (publication := read_publication(run.dir)) is None:
+            return {"populated": False, "skipped": "Nothing is published yet."}
+        ref, sha256 = publication.ref, sha256 or publication.bundle_sha256
+    destination = caller.folder / relative_path(caller, dest)
+    if not destination.resolve().is_relative_to(caller.folder.resolve()):
+        raise ToolError(f"{dest} is a link out of your folder. Name another.")
+    try:
+        manifest = await clone(ref, destination, run.settings, run.keys, sha256 or None)
+    except (BadInput, TransferFailed) as error:
+        raise ToolError(str(error)) from error
+    return {"populated": True, "dest": dest, "bundle_sha256": manifest.bundle_sha256, "files": len(manifest.files)}

@@ -1,19 +1,23 @@
 """Chooses from `ear/` what may be published, into `ear_published/`."""
 
+import asyncio
 import os
 import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from ari.bundle.archive import MIB, file_mode
 from ari.bundle.ear import EAR, generated_files
 from ari.bundle.manifest import MANIFEST, MAX_FILES, Entry, Manifest, bundle_digest, is_inside
 from ari.bundle.policy import POLICY, Policy, read_policy
 from ari.config.keys import Keys
+from ari.context import RunContext
 from ari.errors import BadInput
 from ari.records import hash_file, pretty_json
 from ari.rundir.reader import JournalReader
+from ari.tools.catalog import tool
 
 PUBLISHED = "ear_published"
 
@@ -110,3 +114,10 @@ def _holds_key(file: Path, keys: Keys) -> bool:
             if keys.found_in(window) or any(shape.search(window) for shape in _KEY_SHAPES):
                 return True
     return False
+
+
+@tool("transform")
+async def curate_ear(run: RunContext) -> dict[str, Any]:
+    """Copy what publish.yaml allows from ear/ into ear_published/, and fix its digest."""
+    manifest = await asyncio.to_thread(curate, run.journal, run.keys)
+    return {"files": len(manifest.files), **manifest.model_dump(include={"bundle_sha256", "excluded_count"})}

@@ -8,18 +8,23 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ari.bundle.claims import name_of
 from ari.bundle.kit.comparing import RULES, samples, typical
 from ari.bundle.recipe import RECIPE, Recipe
 from ari.bundle.requirements import requirements_of
 from ari.context import RunContext
-from ari.evidence.selection import select_nodes
+from ari.measure.selection import select_nodes
 from ari.records import pretty_json
 from ari.rundir.patches import changed_paths
 from ari.text import format_duration, one_line
 from ari.tree import Node
 
-_SCRIPTS = ("bundle/kit/reproduce.py", "bundle/kit/comparing.py", "bundle/kit/trials.py", "evidence/metrics.py")
+_SCRIPTS = (
+    "bundle/kit/reproduce.py",
+    "bundle/kit/comparing.py",
+    "bundle/kit/trials.py",
+    "measure/metrics.py",
+    "protocol/rows.py",
+)
 
 _templates = Environment(
     loader=PackageLoader("ari.bundle"), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
@@ -38,7 +43,7 @@ def documents(
     facts = {
         "title": state.goal.title,
         "recipe": content,
-        "winner": name_of(winner),
+        "winner": winner.name,
         "commands": winner.measurement.commands,
         "python": state.environment.python if state.environment else "",
         "requirements": requirements,
@@ -86,7 +91,7 @@ def write_history(run: RunContext, winner: Node, recipe: Recipe) -> None:
         origins |= dict.fromkeys(changed, node.id)
         words = {"direction": one_line(node.direction, 500), "summary": one_line(node.summary, 1000)}
         steps.append(
-            {"node": node.id, "name": name_of(node), "label": node.label, "value": tree.value(node), "files": changed}
+            {"node": node.id, "name": node.name, "label": node.label, "value": tree.value(node), "files": changed}
             | words
         )
     run.dir.write("EVOLUTION.md", _templates.get_template("EVOLUTION.md").render(steps=steps, metric=run.plan.metric))

@@ -1,14 +1,17 @@
 """Builds `ear/`, the experiment's artifact repository, from the journal and with no model."""
 
+import asyncio
 import json
 import os
 import shutil
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from ari.bundle.archive import MIB, file_mode
 from ari.bundle.documents import documents, write_history
+from ari.bundle.manifest import OBSERVATIONS
 from ari.bundle.policy import Policy, read_policy
 from ari.bundle.recipe import Recipe, data_place
 from ari.context import RunContext
@@ -16,6 +19,9 @@ from ari.errors import BadInput
 from ari.records import hash_file, sha256
 from ari.rundir.events import Input
 from ari.rundir.paths import RunDir, write_atomically
+from ari.text import first_of
+from ari.tools.catalog import tool
+from ari.tree import Node
 
 EAR = "ear"
 EAR_MANIFEST = "ear_manifest.json"
@@ -32,12 +38,18 @@ def generated_files(run: RunDir) -> dict[str, str]:
         return {}
 
 
+@tool("transform")
+async def generate_ear(run: RunContext) -> dict[str, Any]:
+    """Assemble ear/: the code, the evidence, and a script that reproduces the result."""
+    return {"ear_dir": EAR, "files": len(await asyncio.to_thread(build_ear, run))}
+
+
 def build_ear(run: RunContext) -> dict[str, str]:
     """Bring `ear/` up to date. The user's own files stay, and so do their edits of files that would not change."""
     winner, policy = run.state.winner, read_policy(run.dir / EAR)
     if winner is None:
         raise BadInput(f"{run.dir.id} has no valid result, so there is nothing to bundle.")
-    recipe = Recipe(run.state, winner)
+    recipe = Recipe(run.state, run.blobs, winner)
     contents, missing = _inputs(run, policy)
     for place, blob in recipe.blobs.items():
         if run.blobs.path(blob).stat().st_size <= policy.max_file_mb * MIB or policy.names(place):
@@ -47,12 +59,41 @@ def build_ear(run: RunContext) -> dict[str, str]:
     # Of a figure's formats only PNG holds no date, which would change the digest.
     contents |= {f"figures/{figure.name}": figure for figure in run.dir.path.glob("fig_*.png")}
     contents |= {evidence.name: evidence for evidence in run.dir.path.glob("evidence.json")}
+    contents |= _measured(run, winner, policy)
     contents |= documents(run, winner, recipe, policy.license, missing)
     hashes = _update(run.dir, contents)
+    (run.dir / f".{OBSERVATIONS}").unlink(missing_ok=True)
     write_history(run, winner, recipe)
     listing = [{"path": path, "sha256": digest} for path, digest in sorted(hashes.items())]
     run.dir.write_json(EAR_MANIFEST, {"winner": winner.id, "files": listing, "missing": missing})
     return hashes
+
+
+def _measured(run: RunContext, winner: Node, policy: Policy) -> dict[str, Content]:
+    """The table of observations, and the artifacts of the measurements that the paper rests on."""
+    state, result = run.state, run.state.confirmation
+    ids = (*result.candidate_measurements, *result.baseline_measurements) if result else ()
+    searched = [node.measurement for node in (winner, state.tree.baseline) if node and node.measurement]
+    contents: dict[str, Content] = {
+        f"artifacts/{state.tree[found.node].name}/seed-{found.seed}/{path}": run.blobs.path(blob)
+        for found in (*searched, *map(state.measurements.__getitem__, ids))
+        for path, blob in found.artifacts.items()
+    }
+    if any(found.rows for found in searched):  # Otherwise `evidence.json` holds every value.
+        from ari.analysis import export
+
+        with (table := run.dir / f".{OBSERVATIONS}").open("wb") as file:
+            export.write_csv(*export.selected(run.journal, {}), file)
+        contents[OBSERVATIONS] = table
+    large = [
+        place
+        for place, file in contents.items()
+        if isinstance(file, Path) and file.stat().st_size > policy.max_file_mb * MIB and not policy.names(place)
+    ]
+    if large:
+        advice = "Name them under `include:` in ear/publish.yaml to have them in it."
+        run.journal.notice(f"The bundle lacks what is {_too_large(policy)}: {first_of(large, 3)}. {advice}", "warning")
+    return {place: file for place, file in contents.items() if place not in large}
 
 
 def _inputs(run: RunContext, policy: Policy) -> tuple[dict[str, Content], list[dict[str, str]]]:

@@ -10,6 +10,7 @@ from ari.errors import BadInput
 from ari.records import Record, fingerprint, hash_file
 
 MANIFEST = "manifest.lock"
+OBSERVATIONS = "observations.csv"
 MAX_FILES = 50_000
 MAX_MANIFEST_BYTES = 32 * 2**20
 

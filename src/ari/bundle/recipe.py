@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from itertools import chain, zip_longest
 from typing import Any
 
-from ari.bundle.claims import claims_of, name_of
-from ari.evidence.staging import Contents, candidate_contents, stage
-from ari.experiment.measurement import Measurement
-from ari.experiment.plan import RUN_SECONDS
+from ari.bundle.cells import ClaimedCells
+from ari.bundle.claims import claims_of
+from ari.measure.staging import Contents, candidate_contents, stage
+from ari.protocol.measurement import Measurement
+from ari.protocol.plan import RUN_SECONDS
+from ari.rundir.blobs import Blobs
 from ari.rundir.state import RunState
 from ari.tree import Node
 
@@ -30,9 +32,10 @@ def measuring_seconds(state: RunState) -> float:
 
 
 class Recipe:
-    def __init__(self, state: RunState, winner: Node) -> None:
+    def __init__(self, state: RunState, blobs: Blobs, winner: Node) -> None:
         assert state.plan is not None
         self._state, self._plan, self._winner = state, state.plan, winner
+        self._cells = ClaimedCells(state, blobs)
         self._places: dict[tuple[str, str], str] = {}
         self._hidden = {path for path, file in state.inputs.items() if file.access == "hidden"}
         confirmation, tree = state.confirmation, state.tree
@@ -53,7 +56,7 @@ class Recipe:
     def _write(self) -> Json:
         state, plan, presented = self._state, self._plan, self._winner.measurement
         assert presented is not None
-        if presented.grade.author == "user_supplied":
+        if not state.runs_code:
             return {"budget": 0, "trials": [], "claims": []}
         self._place_all(candidate_contents(state, presented.changes, presented.kept), self._winner)
         usual = self._layout(presented, self._winner)
@@ -69,9 +72,10 @@ class Recipe:
             "withheld_from_scoring": stage(state, plan, {}, {}, "").withheld_from_scoring,
             "shared": sorted(path for path, file in state.inputs.items() if file.shared),
             "executable": sorted(path for path, file in state.inputs.items() if file.executable),
+            "rows": self._cells.for_recipe([state.measurements[name] for name in trials]),
             "files": usual,
             "trials": list(trials.values()),
-            "claims": claims_of(state, self._nodes, self._main),
+            "claims": claims_of(state, self._cells, self._nodes, self._main),
         }
 
     def _by_priority(self) -> Iterator[tuple[Measurement, Node, bool]]:
@@ -93,8 +97,11 @@ class Recipe:
     def _trial(self, measurement: Measurement, node: Node, usual: Json, essential: bool) -> Json:
         own = self._layout(measurement, node)
         return {
-            **measurement.model_dump(include={"id", "commands", "seed", "split", "values", "from_file"}),
-            "configuration": name_of(node),
+            **self._cells.added_to(measurement).model_dump(
+                include={"id", "commands", "seed", "split", "values", "from_file"}
+            ),
+            "rows": measurement.rows and measurement.rows.model_dump(include={"factors", "step", "scored"}),
+            "configuration": node.name,
             "essential": essential,
             "confirms": measurement != node.measurement,
             "seconds": round(measurement.seconds, 3),
@@ -117,7 +124,7 @@ class Recipe:
         }
 
     def _place_all(self, contents: Contents, node: Node) -> dict[str, str]:
-        folder = "code" if node is self._winner else "baseline" if node.parent is None else f"nodes/{name_of(node)}"
+        folder = "code" if node is self._winner else "baseline" if node.parent is None else f"nodes/{node.name}"
         places = {path: data_place(path) for path in contents.links}
         for path, blob in sorted(contents.copies.items()):
             hidden = path in self._hidden and blob == self._state.inputs[path].sha256

@@ -31,7 +31,7 @@ def skills(
         return
     import textwrap
 
-    from ari.skills.catalog import SKILLS
+    from ari.tools.catalog import SKILLS, tools_of
     from ari.workflow.definition import load_workflow
 
     listed: list[dict[str, Any]] = [
@@ -39,7 +39,7 @@ def skills(
             "name": name,
             "description": SKILLS[name].description if skill.built_in else skill.description,
             "phase": skill.phase,
-            "tools": SKILLS[name].tools if skill.built_in else skill.tools,
+            "tools": list(tools_of(name)) if skill.built_in else skill.tools,
             "server": skill.path or skill.command or skill.url,
         }
         for name, skill in sorted(load_workflow(workflow).skills.items())
@@ -64,7 +64,7 @@ def serve(
     import asyncio
 
     from ari.mcp_server.skills import serve_skill
-    from ari.skills.catalog import ORCHESTRATOR, SKILLS
+    from ari.tools.catalog import ORCHESTRATOR, SKILLS
     from ari.workflow.document import unknown
 
     name = name.removesuffix("-skill")

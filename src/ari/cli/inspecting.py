@@ -19,7 +19,7 @@ MAX_ROWS = 60
 
 
 def register(app: typer.Typer) -> None:
-    for command in (status, runs, show, diff):
+    for command in (status, runs, show, diff, export):
         app.command()(command)
 
 
@@ -86,6 +86,13 @@ def diff(
         say("There is no difference from the provided files.", err=True)
     # A patch that is saved or applied has to be exact.
     write(harmless(patch) if sys.stdout.isatty() else patch, sys.stdout)
+
+
+def export(run: RunArgument = None, workspace: Workspace = None) -> None:
+    """Print every measured value as CSV, one to a row."""
+    from ari import api
+
+    api.open_run(run, workspace).export(sys.stdout.buffer)
 
 
 def _readable_runs(workspace: Path | None, *, newest_first: bool = False) -> "Iterator[Run]":

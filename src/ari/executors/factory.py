@@ -21,8 +21,8 @@ from ari.executors.probe import REMEDY, survey
 from ari.executors.protocol import Executor
 from ari.executors.shares import find_gpus
 from ari.executors.site import Container, Limits, Site
-from ari.experiment.goal import Goal, Resources
 from ari.machine import Machine
+from ari.protocol.goal import Goal, Resources
 from ari.rundir.paths import RunDir
 
 _SCHEDULERS: dict[str, type[Scheduler]] = {"slurm": Slurm, "pbs": Pbs, "lsf": Lsf}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from ari.experiment.measurement import Host
+from ari.protocol.measurement import Host
 
 
 @cache

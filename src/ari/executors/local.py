@@ -15,9 +15,9 @@ from ari.executors.running import Running
 from ari.executors.shares import Shares, find_gpus
 from ari.executors.site import Share, Site, Toolchain
 from ari.executors.toolchain import own_toolchain
-from ari.experiment.goal import Resources
-from ari.experiment.measurement import Environment
 from ari.machine import Machine
+from ari.protocol.goal import Resources
+from ari.protocol.measurement import Environment
 from ari.rundir.paths import write_atomically
 from ari.text import cut_middle
 

@@ -18,7 +18,7 @@ from ari.executors.protocol import Step
 from ari.executors.runner import run_step
 from ari.executors.site import Share, Site, Toolchain
 from ari.executors.toolchain import experiment_toolchain, with_python
-from ari.experiment.measurement import Environment, Host
+from ari.protocol.measurement import Environment, Host
 from ari.text import one_line
 
 REMEDY = (

@@ -21,7 +21,7 @@ from ari.executors.site import Limits
 from ari.executors.watchdog import Watchdog
 
 _HEAD_BYTES = 64 * 1024
-_TAIL_BYTES = 256 * 1024  # An evaluator reports on its last line.
+_TAIL_BYTES = 256 * 1024
 _PATIENCE = 10.0  # For a keeper to clear up, which may mean asking a container engine.
 
 
@@ -37,11 +37,14 @@ class _Stream:
     def __init__(self) -> None:
         self.size = 0
         self.keep_all = False
+        self.copy: IO[bytes] | None = None
         self._kept = bytearray()
 
     def add(self, data: bytes) -> None:
         self.size += len(data)
         self._kept += data
+        if self.copy:
+            self.copy.write(data)
         if not self.keep_all:
             del self._kept[_HEAD_BYTES:-_TAIL_BYTES]
 
@@ -82,7 +85,10 @@ class _Child:
 
     def _read(self, pipe: IO[bytes]) -> None:
         data = pipe.read(2**16)
-        self._open[pipe].add(data)
+        try:
+            self._open[pipe].add(data)
+        except OSError:  # A copy with a part missing would be read as the whole.
+            self.end("disk")
         if not data:
             self._close(pipe)
         elif self.stdout.size + self.stderr.size > self._output_limit:
@@ -103,10 +109,15 @@ class _Child:
 
 
 async def supervise(launch: Launch, step: Step, limits: Limits) -> StepResult:
+    with step.stdout_file.open("wb") if step.stdout_file else contextlib.nullcontext() as copy:
+        return await _supervise(launch, step, limits, copy)
+
+
+async def _supervise(launch: Launch, step: Step, limits: Limits, copy: IO[bytes] | None) -> StepResult:
     watchdog = Watchdog(limits, step.folder, launch.temporary)
     started = time.monotonic()
     child = _Child(launch.argv, launch.env, "/", limits.output)
-    pid = child.process.pid
+    child.stdout.copy, pid = copy, child.process.pid
     timer = asyncio.get_running_loop().call_later(step.timeout, child.end, "timeout")
     try:
         with contextlib.suppress(OSError):  # If memory runs out between two looks, the kernel takes this and not ARI.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
-from ari.experiment.measurement import Environment, Host
+from ari.protocol.measurement import Environment, Host
 
 Ending = Literal["exited", "timeout", "memory", "processes", "disk", "output", "cancelled", "skipped"]
 
@@ -34,6 +34,7 @@ class Step:
     handover: Handover | None = None
     needs_previous: bool = False  # It is skipped unless the step before it exited with 0.
     image: Path | None = None  # An Apptainer image to run in, in place of the run's sandbox and software.
+    stdout_file: Path | None = None  # Gets all that it prints; its result has only the start and the end.
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ _PROBLEMS = {
     "memory": "ran out of memory",
     "processes": "started too many processes",
     "disk": "wrote too much to disk",
-    "output": "printed too much",
+    "output": "printed too much (see the setting max_output_mb)",
     "cancelled": "was cancelled from outside",
     "skipped": "did not run",
 }

@@ -1,8 +1,8 @@
 """What every participant in the debate reads first. It is the same for all, so that a provider's cache can hit."""
 
 from ari.context import RunContext
-from ari.evidence.sources import is_code
 from ari.ideas.survey import Survey
+from ari.measure.sources import is_code
 from ari.prompts import prompt
 from ari.rundir.paths import JOURNAL, RunDir
 from ari.rundir.reader import JournalReader

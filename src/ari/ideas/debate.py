@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field, create_model
 
 from ari.context import RunContext
 from ari.errors import ModelFailed
-from ari.experiment.ideas import Idea, IdeaSet
 from ari.ideas.briefing import briefing
 from ari.ideas.citations import without_unretrieved
 from ari.ideas.survey import Survey
@@ -16,6 +15,7 @@ from ari.literature.paper import words
 from ari.llm.messages import system, user
 from ari.llm.replies import Schema
 from ari.prompts import prompt
+from ari.protocol.ideas import Idea, IdeaSet
 from ari.tasks import all_finished
 from ari.text import one_line
 

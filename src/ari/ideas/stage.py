@@ -7,30 +7,44 @@ from pydantic import ValidationError
 
 from ari.context import RunContext
 from ari.errors import BadInput
-from ari.experiment.ideas import IdeaSet
 from ari.ideas.debate import Debate
 from ari.ideas.survey import survey_goal
 from ari.prompts import prompt
+from ari.protocol.ideas import IdeaSet
 from ari.rundir.events import IdeasChosen
+from ari.tools.catalog import OWN_STAGES, tool
 
 IDEA_FILE = "idea.json"
 _EARLIER_BLOCK = re.compile(r"<!-- AUTO-APPENDED BY VirSci.*?<!-- END AUTO-APPENDED -->", re.DOTALL)
 
 
-async def choose_ideas(run: RunContext) -> IdeaSet:
+def _is_chosen(run: RunContext) -> bool:
+    with suppress(BadInput, FileNotFoundError):
+        return run.state.ideas is not None and _read_ideas(run) == run.state.ideas
+    return False
+
+
+@tool(OWN_STAGES, done=_is_chosen)
+async def choose_ideas(run: RunContext) -> None:
     """Hold the debate, once. Until the search has a child node, the user's edits to `idea.json` replace its result."""
     if run.state.ideas is None:
         run.journal.record(IdeasChosen(ideas=await Debate(run, await survey_goal(run)).hold()))
     elif (run.dir / IDEA_FILE).exists():
         if any(node.parent for node in run.state.tree):
             _warn_if_edited(run, run.state.ideas)
-            return run.state.ideas
+            return
         if (edited := _read_ideas(run)) != run.state.ideas:
             run.journal.record(IdeasChosen(ideas=edited))
             run.journal.notice(f"Following your edit of {IDEA_FILE}: {edited.ideas[0].title}")
     assert run.state.ideas is not None
     write_ideas(run, run.state.ideas)
-    return run.state.ideas
+
+
+# A node gets its idea from the debate that has been held.
+@tool("idea", usable=lambda run: run.state.ended is not None)
+async def generate_ideas(run: RunContext, topic: str = "") -> IdeaSet:
+    """Debate and rank ideas for the run's goal, or for one aspect of it. The idea being pursued stays as it is."""
+    return await Debate(run, await survey_goal(run), topic).hold()
 
 
 def write_ideas(run: RunContext, ideas: IdeaSet) -> None:

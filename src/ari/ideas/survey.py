@@ -1,6 +1,6 @@
 """A run's literature: a quick survey before the ideas, and a wider collection for the paper.
 
-Only a search that some source answered is remembered, so one that found every source down is tried again later.
+Only a search that some source answered is kept, so one that found every source down is tried again later.
 """
 
 import re
@@ -22,7 +22,6 @@ from ari.text import one_line
 
 _MOST_QUERIES = 3
 _MOST_KEYWORDS = 6
-_SURVEY = "literature/survey"
 
 
 class Survey(Record):
@@ -38,23 +37,30 @@ class Queries(BaseModel):
 
 
 async def survey_goal(run: RunContext) -> Survey:
-    if _SURVEY in run.state.remembered:
-        return Survey.model_validate(run.state.remembered[_SURVEY])
+    return await run.journal.once("literature/survey", lambda: _survey(run), Survey, keep=lambda found: found.searched)
+
+
+async def _survey(run: RunContext) -> Survey:
     library = open_library(run)
     queries = await _queries(run, findings="")
     own = await _own_references(run, library)
     found = await library.search(queries, run.settings.survey_papers)
-    return await _conclude(
-        run, _SURVEY, library, Survey(papers=own, queries=queries), found, run.settings.survey_papers
-    )
+    return await _conclude(run, library, Survey(papers=own, queries=queries), found, run.settings.survey_papers)
 
 
 async def collect_related(run: RunContext, findings: str, extra_queries: Sequence[str], rounds: int) -> Survey:
     """The survey under its own keys, papers on what the run found, and papers linked to those by citations."""
+    key = f"literature/related/{fingerprint([findings, extra_queries, rounds, run.settings.related_papers])}"
+    return await run.journal.once(
+        key,
+        lambda: _collect(run, findings, extra_queries, rounds),
+        Survey,
+        keep=lambda found: found.searched and not run.settings.offline,
+    )
+
+
+async def _collect(run: RunContext, findings: str, extra_queries: Sequence[str], rounds: int) -> Survey:
     settings = run.settings
-    key = f"literature/related/{fingerprint([findings, extra_queries, rounds, settings.related_papers])}"
-    if key in run.state.remembered:
-        return Survey.model_validate(run.state.remembered[key])
     survey = await survey_goal(run)
     if not survey.searched or settings.offline:
         return survey
@@ -64,16 +70,14 @@ async def collect_related(run: RunContext, findings: str, extra_queries: Sequenc
     found = merged([*survey.papers, *await library.search(new_queries, settings.survey_papers)])
     found, used = await library.follow_citations(found, queries, rounds)
     start = survey.model_copy(update={"queries": queries, "rounds": survey.rounds + used})
-    return await _conclude(run, key, library, start, found, settings.related_papers)
+    return await _conclude(run, library, start, found, settings.related_papers)
 
 
 def open_library(run: RunContext, *sources: str) -> Library:
     return Library(run.settings, run.keys, run.dir.workspace, sources)
 
 
-async def _conclude(
-    run: RunContext, key: str, library: Library, start: Survey, found: Sequence[Paper], limit: int
-) -> Survey:
+async def _conclude(run: RunContext, library: Library, start: Survey, found: Sequence[Paper], limit: int) -> Survey:
     """`start` with the best of `found`, up to `limit` papers besides the user's."""
     new = [paper for paper in most_relevant(found, start.queries) if not any(map(paper.is_same_work, start.papers))]
     room = limit - sum(paper.source != "user" for paper in start.papers)
@@ -85,9 +89,7 @@ async def _conclude(
         searched=searched,
         note=_note(run, library, searched),
     )
-    if searched:
-        run.journal.remember(key, survey)
-    elif not run.settings.offline:
+    if not searched and not run.settings.offline:
         run.journal.notice(f"{survey.note} Novelty is not checked, and only your references can be cited.", "warning")
     return survey
 
@@ -123,8 +125,8 @@ async def _own_references(run: RunContext, library: Library) -> tuple[Paper, ...
 
     if not run.state.goal.references:
         return ()
-    given = await run.journal.once("literature/references", read)  # The files may be gone when the paper is written.
-    papers = await complete_references([Paper.model_validate(paper) for paper in given], library)
+    # The files may be gone when the paper is written.
+    papers = await complete_references(await run.journal.once("literature/references", read, list[Paper]), library)
     if bare := [paper.title for paper in papers if paper.title == identifier_as_title(paper)]:
         warn(
             f"No record was retrieved for {', '.join(bare)}, so only the identifier can be cited. Give BibTeX instead."

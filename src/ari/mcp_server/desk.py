@@ -13,9 +13,9 @@ from ari import api
 from ari.api.shelf import Shelf
 from ari.config.settings import Settings
 from ari.errors import BadInput, ToolError
-from ari.evidence.files import is_dotted, read_regular, walk
-from ari.experiment.goal import Goal
-from ari.experiment.reading import read_goal
+from ari.measure.files import is_dotted, read_regular, walk
+from ari.protocol.goal import Goal
+from ari.protocol.reading import read_goal
 from ari.records import sha256
 from ari.rundir.paths import JOURNAL, RunDir, list_runs
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import io
 import json
 import statistics
 import time
@@ -13,12 +14,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ari import api
-from ari.agent.tool import Tool
 from ari.errors import BadInput, ToolError
 from ari.mcp_server.desk import Desk, read_shown, shown_files
 from ari.rundir import paths
 from ari.rundir.lease import holder_of
-from ari.skills.catalog import SKILLS
+from ari.tools.catalog import ORCHESTRATOR, SKILLS, tool, tools_of
 from ari.workflow.definition import load_workflow
 
 INSTRUCTIONS = (
@@ -38,6 +38,7 @@ def _in_thread(function: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
     return call
 
 
+@tool(ORCHESTRATOR)
 @_in_thread
 def run_experiment(
     desk: Desk,
@@ -63,6 +64,7 @@ def run_experiment(
     return {"status": "started", "run_id": run.id, "checkpoint_dir": str(run.dir.path), "log": str(run.dir / "ari.log")}
 
 
+@tool(ORCHESTRATOR)
 async def get_status(desk: Desk, run_id: str, wait_seconds: Annotated[float, Field(ge=0, le=50)] = 0) -> dict[str, Any]:
     """A run's state, best result, spend, stages and latest nodes. With wait_seconds, waits that long for it to end."""
     folder = await asyncio.to_thread(desk.find, run_id)
@@ -105,6 +107,7 @@ def _brief(run: api.Run) -> dict[str, Any]:
     }
 
 
+@tool(ORCHESTRATOR)
 @_in_thread
 def list_runs(desk: Desk, limit: Annotated[int, Field(ge=1, le=MAX_LISTED)] = 20) -> dict[str, Any]:
     """The workspace's runs, newest first."""
@@ -112,6 +115,7 @@ def list_runs(desk: Desk, limit: Annotated[int, Field(ge=1, le=MAX_LISTED)] = 20
     return {"runs": [_listed(desk, folder) for folder in folders[:limit]], "total": len(folders)}
 
 
+@tool(ORCHESTRATOR)
 @_in_thread
 def list_children(desk: Desk, parent_run_id: str) -> dict[str, Any]:
     """The sub-experiments of a run."""
@@ -134,6 +138,7 @@ def _listed(desk: Desk, folder: paths.RunDir) -> dict[str, Any]:
         return {"run_id": folder.id, "status": "unreadable", "reason": str(error)}
 
 
+@tool(ORCHESTRATOR)
 @_in_thread
 def get_paper(desk: Desk, run_id: str, format: Literal["tex", "html", "pdf"] = "tex") -> dict[str, Any]:
     """The finished paper; a PDF comes in base64. A paper that the claim gate refused is not given out."""
@@ -145,6 +150,7 @@ def get_paper(desk: Desk, run_id: str, format: Literal["tex", "html", "pdf"] = "
     return {"run_id": run_id, "format": format, "content": content, "pdf_path": str(pdf)}
 
 
+@tool(ORCHESTRATOR)
 @_in_thread
 def stop_experiment(desk: Desk, run_id: str) -> dict[str, Any]:
     """Stop a run. Nothing finished is lost, and its user can go on with `ari resume`."""
@@ -152,6 +158,7 @@ def stop_experiment(desk: Desk, run_id: str) -> dict[str, Any]:
         return {"run_id": run_id, "status": "stopping" if run.stop() else run.status}
 
 
+@tool(ORCHESTRATOR)
 @_in_thread
 def steer_experiment(desk: Desk, run_id: str, guidance: str) -> dict[str, Any]:
     """Add guidance for the experiments that a run has yet to begin."""
@@ -160,6 +167,7 @@ def steer_experiment(desk: Desk, run_id: str, guidance: str) -> dict[str, Any]:
     return {"run_id": run_id, "status": "noted"}
 
 
+@tool(ORCHESTRATOR)
 @_in_thread
 def list_files(desk: Desk, run_id: str) -> dict[str, Any]:
     """The files of a run that read_file can give, with their sizes."""
@@ -167,6 +175,7 @@ def list_files(desk: Desk, run_id: str) -> dict[str, Any]:
         return {"files": dict(islice(shown_files(run).items(), 5 * MAX_LISTED))}
 
 
+@tool(ORCHESTRATOR)
 @_in_thread
 def read_file(
     desk: Desk,
@@ -184,6 +193,27 @@ def read_file(
     }
 
 
+@tool(ORCHESTRATOR)
+@_in_thread
+def get_observations(
+    desk: Desk,
+    run_id: str,
+    where: dict[str, str | int | float] | None = None,
+    offset: Annotated[int, Field(ge=0)] = 0,
+    limit: Annotated[int, Field(ge=1, le=100_000)] = 1000,
+) -> dict[str, Any]:
+    """A run's measured values as CSV, one to a row. `where` selects by column, as in {"experiment": "confirmation"}."""
+    from ari.analysis import export  # Slow to load.
+
+    with desk.open(run_id) as run:
+        columns, frames = export.selected(run, where or {})
+        total, page = export.page(frames, offset, limit)
+    export.write_csv(columns, page, text := io.BytesIO())
+    more = offset + limit < total
+    return {"csv": text.getvalue().decode(), "total": total, "next_offset": offset + limit if more else None}
+
+
+@tool(ORCHESTRATOR)
 @_in_thread
 def get_ear(desk: Desk, run_id: str) -> dict[str, Any]:
     """The manifest of a run's artifact bundle, and the winner as a patch against the provided files."""
@@ -191,33 +221,17 @@ def get_ear(desk: Desk, run_id: str) -> dict[str, Any]:
         return {"manifest": json.loads(read_shown(run, "ear_published/manifest.lock")), "patch": run.diff()}
 
 
-async def list_skills(desk: Desk) -> dict[str, Any]:
+@tool(ORCHESTRATOR)
+@_in_thread
+def list_skills(desk: Desk) -> dict[str, Any]:
     """The built-in skills and their tools."""
-    return {name: {"description": skill.description, "tools": skill.tools} for name, skill in SKILLS.items()}
+    return {name: {"description": skill.description, "tools": list(tools_of(name))} for name, skill in SKILLS.items()}
 
 
+@tool(ORCHESTRATOR)
 @_in_thread
 def get_workflow(desk: Desk) -> dict[str, Any]:
-    """The stages that follow the search in this server's runs."""
+    """The stages of this server's runs."""
     stages = load_workflow(desk.settings.workflow).stages.values()
     shown = {"stage", "description", "skill", "tool", "enabled", "enabled_by", "when", "depends_on", "after"}
     return {"pipeline": [stage.model_dump(include=shown) for stage in stages]}
-
-
-TOOLS = [
-    Tool(function)
-    for function in (
-        run_experiment,
-        get_status,
-        list_runs,
-        list_children,
-        get_paper,
-        stop_experiment,
-        steer_experiment,
-        list_files,
-        read_file,
-        get_ear,
-        list_skills,
-        get_workflow,
-    )
-]

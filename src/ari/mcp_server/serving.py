@@ -8,8 +8,9 @@ from ari import api
 from ari.config.keys import Keys, env_folders
 from ari.config.settings import Settings, environment_layers
 from ari.mcp_server.desk import Desk
-from ari.mcp_server.orchestrator import INSTRUCTIONS, TOOLS
+from ari.mcp_server.orchestrator import INSTRUCTIONS
 from ari.mcp_server.transport import serve_http, serve_stdio, server_of
+from ari.tools.catalog import ORCHESTRATOR, tools_of
 from ari.workflow.definition import load_workflow
 
 
@@ -22,7 +23,7 @@ def server_settings(flags: Mapping[str, Any]) -> Settings:
 async def serve(desk: Desk, port: int | None, say: Callable[[str], None]) -> None:
     """On stdio, unless a port is given."""
     keys = Keys.load(env_folders())
-    server = server_of("ari", INSTRUCTIONS, TOOLS, desk, keys)
+    server = server_of("ari", INSTRUCTIONS, list(tools_of(ORCHESTRATOR).values()), desk, keys)
     if port is None:
         await serve_stdio(server)
         return

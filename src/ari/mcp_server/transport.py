@@ -14,10 +14,10 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
-from ari.agent.tool import Tool
 from ari.config.keys import Keys
 from ari.errors import AriError, ToolError
 from ari.listening import listen
+from ari.tools.tool import Tool
 from ari.version import __version__
 
 MAX_REQUEST = 16 * 1024 * 1024

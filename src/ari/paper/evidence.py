@@ -1,13 +1,16 @@
 """The shape of `evidence.json`: all that is needed to check a paper without the run's journal."""
 
 import ast
+import json
+from contextlib import suppress
 from typing import Literal
 
-from ari.experiment import expressions
-from ari.experiment.measurement import Confirmation, Environment, Grade, Measurement
-from ari.experiment.plan import Plan
 from ari.paper.numbers import LITERAL, literal_value, printed
+from ari.protocol import expressions
+from ari.protocol.measurement import Confirmation, Design, Environment, Grade, Measurement
+from ari.protocol.plan import Plan
 from ari.records import Record
+from ari.rundir.format_1 import evidence_from_format_1
 from ari.tree import Label
 
 EVIDENCE = "evidence.json"
@@ -15,7 +18,9 @@ EVIDENCE = "evidence.json"
 # A formula with free constants could be made to give any number.
 FORMULA_CONSTANTS = (1, 100, 1000)
 
-Kind = Literal["value", "mean", "difference", "bound", "percent", "ratio", "count", "setup", "formula", "quote"]
+Kind = Literal[
+    "value", "mean", "difference", "bound", "margin", "percent", "ratio", "count", "setup", "formula", "quote"
+]
 Basis = Literal["search", "confirmed", "supplied", "none"]
 Sense = Literal["lower", "higher"]
 
@@ -37,6 +42,7 @@ class Fact(Record):
     # Whose value it is. A comparison names two of either kind, and is the first against the second.
     configurations: tuple[str, ...] = ()
     conditions: tuple[str, ...] = ()
+    levels: dict[str, str] = {}  # Where it was measured: the levels of the factors that are not compared.
     sense: Sense | None = None  # In a comparison: the first is lower or higher than the second.
     basis: Basis = "none"  # `confirmed`: from the re-runs after the search, whatever their verdict.
     grade: Grade | None = None
@@ -56,13 +62,12 @@ class Configuration(Record):
 
 
 class Evidence(Record):
-    format: int = 1
+    format: int = 2
     run_id: str
     goal: str
     plan: Plan
     environment: Environment | None
     confirmation: Confirmation | None
-    supplied: bool  # The user gave the results as a table; nothing was run.
     # Ids of configurations. `winner` is the one whose code is presented, and may be the baseline.
     baseline: str | None
     candidate: str | None  # The one that the verdict is about.
@@ -72,8 +77,28 @@ class Evidence(Record):
     facts: dict[str, Fact]
     headline: tuple[str, ...]  # Ids of the facts that a paper must state.
     measurements: dict[str, Measurement]  # Those behind the facts, with no host name and no withheld output.
-    quotable: dict[str, tuple[str, ...]]  # `goal`, `code`, `setup` or `@cite_key` to the numbers written there.
+    quotable: dict[
+        str, tuple[str, ...]
+    ]  # `goal`, `code`, `setup`, `levels` or `@cite_key` to the numbers written there.
     citations: tuple[str, ...]  # The keys that may be cited.
+
+    @classmethod
+    def stored(cls, data: bytes) -> "Evidence":
+        """In any format that ARI has written. Raises ValueError."""
+        document = json.loads(data)
+        if isinstance(document, dict) and document.get("format") == 1:
+            with suppress(KeyError, TypeError, AttributeError):  # Then it is refused below.
+                document = evidence_from_format_1(document)
+        return cls.model_validate(document)
+
+    @property
+    def ran(self) -> bool:
+        """Whether the harness took the measurements, as it has not those of a supplied table."""
+        return any(measurement.commands for measurement in self.measurements.values())
+
+    @property
+    def design(self) -> Design:
+        return self.confirmation.design if self.confirmation else Design()
 
     @property
     def exact(self) -> bool:
@@ -138,7 +163,7 @@ class Evidence(Record):
     def quote(self, source: str, literal: str) -> Fact:
         """A number that stands in the goal, the baseline's or the winner's code, the set-up or a cited record."""
         if source not in self.quotable:
-            raise ValueError(f"numbers can be quoted from goal, code, setup or @cite_key, not from {source!r}")
+            raise ValueError(f"numbers can be quoted from goal, code, setup, levels or @cite_key, not from {source!r}")
         unsigned = literal.removeprefix("-")
         if not LITERAL.fullmatch(unsigned) or not self.is_quotable(unsigned, source):
             raise ValueError(f"{literal} is not written in {source}")

@@ -1,17 +1,15 @@
 """Works out a run's configurations and facts. `ari.paper.facts` lists their ids."""
 
-import re
-import unicodedata
-from collections.abc import Sequence
-from itertools import count, product
-from statistics import mean, median_low
+from collections.abc import Iterable
+from itertools import product
+from statistics import mean
 from typing import Any
 
-from ari.evidence.selection import select_nodes
-from ari.experiment.measurement import Confirmation, Contrast, Estimate, Interval
-from ari.paper.conditions import is_kind_of
+from ari.measure.selection import select_nodes
+from ari.paper.cell_facts import CellFacts, condition_ids, estimate_facts, slugs
 from ari.paper.evidence import Configuration, Fact, sense_of
-from ari.paper.numbers import EXACT_DIGITS, digits_to_tell_apart, printed, printed_alike, printed_like, printed_within
+from ari.paper.numbers import EXACT_DIGITS, digits_to_tell_apart, printed, printed_alike, printed_like
+from ari.protocol.measurement import Confirmation, Interval
 from ari.rundir.state import RunState
 from ari.tree import Node
 
@@ -26,8 +24,6 @@ class FactSheet:
     def __init__(self, state: RunState, *, other_metrics: bool = True) -> None:
         assert state.plan is not None
         self.state, self.plan, self.tree = state, state.plan, state.tree
-        self.supplied = any(m.grade.author == "user_supplied" for m in state.measurements.values())
-        self.units = {m.name: m.unit for m in self.plan.other_metrics} | {self.plan.metric: self.plan.unit}
         self.exact = bool(state.confirmation and state.confirmation.basis == "exact")
         self.nodes = select_nodes(self.tree, "synthesis")
         self.facts: dict[str, Fact] = {}
@@ -42,11 +38,13 @@ class FactSheet:
         self._add_counts()
 
     def headline(self) -> tuple[str, ...]:
-        if study := tuple(name for name in self.facts if re.fullmatch(r"(condition|contrast)\d+", name)):
-            return study
         for name in ("confirmed_difference", "confirmed_candidate"):
             if name in self.facts:
                 return tuple(part for part in (name, f"{name}_low", f"{name}_high") if part in self.facts)
+        if (result := self.state.confirmation) and result.conditions:
+            shown = result.main_conditions[:1]
+            main = (name for name, row in zip(condition_ids(result), result.conditions, strict=True) if row in shown)
+            return tuple(f"contrast{n}" for n in range(1, len(result.contrasts) + 1)) or tuple(main)
         winner = self.configurations.get(config_id(self.state.winner) or "")
         names = winner.facts if winner else {}  # A study's nodes need not report the plan's metric.
         return (names[self.plan.metric],) if self.plan.metric in names else tuple(names.values())[:1]
@@ -54,29 +52,33 @@ class FactSheet:
     def _add(self, name: str, value: float, text: str, **fields: Any) -> None:
         self.facts[name] = Fact(id=name, value=value, text=text, **fields)
 
-    def _name(self, node: Node) -> str:
-        if self.supplied:
-            return node.direction
-        return "baseline" if node.parent is None else f"C{node.number}"
+    def _add_all(self, facts: Iterable[Fact]) -> None:
+        self.facts |= {fact.id: fact for fact in facts}
+
+    def _values(self, node: Node) -> dict[str, float]:
+        """A mean over cells means something only where it ranks the nodes."""
+        rows = node.measurement.rows if node.measurement and self.plan.study else None
+        return {name: value for name, value in node.values.items() if not (rows and name in rows.scored)}
 
     def _add_configurations(self) -> None:
-        metrics = list(dict.fromkeys(metric for node in self.nodes for metric in node.values))
-        slugs = _slugs(metrics)
+        metrics = list(dict.fromkeys(metric for node in self.nodes for metric in self._values(node)))
+        ids = dict(zip(metrics, slugs(metrics), strict=True))
+        how, basis = ("measured once in the search", "search") if self.state.runs_code else ("as supplied", "supplied")
         texts = {metric: self._printed_column(metric) for metric in metrics}
         for node in self.nodes:
             assert node.measurement is not None
-            config, name = f"cfg{node.number}", self._name(node)
-            for metric, value in node.values.items():
+            config, name = f"cfg{node.number}", node.name
+            for metric, value in self._values(node).items():
                 self._add(
-                    f"{config}_{slugs[metric]}",
+                    f"{config}_{ids[metric]}",
                     value,
                     texts[metric][value],
-                    unit=self._unit(metric),
+                    unit=self.plan.unit_of(metric),
                     kind="value",
-                    meaning=f"{metric} of {name}, {'as supplied' if self.supplied else 'measured once in the search'}",
+                    meaning=f"{metric} of {name}, {how}",
                     metric=metric,
                     configurations=(config,),
-                    basis="supplied" if self.supplied else "search",
+                    basis=basis,
                     grade=node.measurement.grade,
                     measurements=(node.measurement.id,),
                 )
@@ -87,12 +89,10 @@ class FactSheet:
                 parent=config_id(self._valid_ancestor(node)),
                 label=node.label,
                 measurement=node.measurement.id,
-                facts={metric: f"{config}_{slugs[metric]}" for metric in node.values},
+                facts={metric: f"{config}_{ids[metric]}" for metric in self._values(node)},
             )
         if self.candidate and self.candidate.valid and self.tree.baseline and not self.plan.study:
-            pair = [
-                self.facts[f"{config_id(n)}_{slugs[self.plan.metric]}"] for n in (self.candidate, self.tree.baseline)
-            ]
+            pair = [self.facts[f"{config_id(n)}_{ids[self.plan.metric]}"] for n in (self.candidate, self.tree.baseline)]
             self._add_relative("search", pair[0], pair[1])
 
     def _valid_ancestor(self, node: Node) -> Node | None:
@@ -100,11 +100,6 @@ class FactSheet:
             if (node := self.tree[node.parent]).valid:
                 return node
         return None
-
-    def _unit(self, metric: str) -> str:
-        return self.units.get(
-            metric, self.plan.unit if self.plan.study and is_kind_of(metric, self.plan.metric) else ""
-        )
 
     def _printed_column(self, metric: str, *more: float) -> dict[float, str]:
         """How the search's values of a metric are printed, with `more` of them beside."""
@@ -131,12 +126,13 @@ class FactSheet:
             config_id(self.candidate),
             config_id(self.tree[result.baseline_node] if result.baseline_node else None),
         )
-        name = self._name(self.candidate) if self.candidate else "the candidate"
+        name = self.candidate.name if self.candidate else "the candidate"
         texts = self._printed_sides(result)
 
         def add(fact: str, value: float, interval: Interval | None, **fields: Any) -> None:
-            fields = {"metric": result.metric, **fields}
-            self._add_estimate(fact, value, interval, fields, result.interval, texts.get(value, ""))
+            grade = next((self.state.measurements[used].grade for used in fields["measurements"]), None)
+            fields |= {"metric": result.metric, "unit": self.plan.unit, "basis": "confirmed", "grade": grade}
+            self._add_all(estimate_facts(fact, value, interval, fields, result.interval, texts.get(value, "")))
 
         if result.candidate and first:
             about = {"meaning": f"mean {result.metric} of {name} on re-measurement", "configurations": (first,)}
@@ -155,9 +151,13 @@ class FactSheet:
             )
         if {"confirmed_candidate", "confirmed_baseline"} <= self.facts.keys():
             self._add_relative("confirmed", self.facts["confirmed_candidate"], self.facts["confirmed_baseline"])
-        self._add_study(result)
+        self._add_all(CellFacts(result, self.plan, list(self.configurations.values()), self.state.measurements).facts())
+        if len(result.contrasts) > 2:
+            clear = sum(bool(row.interval and row.interval[0] * row.interval[1] > 0) for row in result.contrasts)
+            self._add_count("n_contrasts", len(result.contrasts), "number of declared contrasts")
+            self._add_count("n_contrasts_clear", clear, "number of those whose interval excludes zero")
         if result.n:
-            what = {"paired": "pairs of re-runs", "items": "held-out items"}.get(result.basis, "re-runs")
+            what = {"paired": "pairs of re-runs", "items": "held-out items"}.get(result.basis, "repeats")
             self._add_count("confirmed_n", result.n, f"number of {what} behind the verdict")
         self._add("confidence_level", 95, "95", unit="%", kind="setup", meaning="level of the confidence intervals")
 
@@ -173,7 +173,7 @@ class FactSheet:
                     f"confirmed_{config.facts[metric]}",
                     value,
                     self._printed_column(metric, value)[value],
-                    unit=self._unit(metric),
+                    unit=self.plan.unit_of(metric),
                     kind="mean",
                     meaning=f"{metric} of {config.name} on re-measurement; a description, with no test behind it",
                     metric=metric,
@@ -182,61 +182,6 @@ class FactSheet:
                     grade=side.grade,
                     measurements=side.measurements,
                 )
-
-    def _add_study(self, result: Confirmation) -> None:
-        by_name = {config.name: config for config in self.configurations.values()}
-
-        def about(*conditions: str) -> dict[str, Any]:
-            if self.supplied:  # Each condition is a configuration of its own.
-                configs = [by_name[name] for name in conditions]
-                ids, measurements = [c.id for c in configs], tuple(c.measurement for c in configs)
-            else:
-                ids, measurements = (
-                    [name for name in [config_id(self.candidate)] if name],
-                    result.candidate_measurements,
-                )
-            metric = conditions[0] if len(conditions) == 1 and not self.supplied else result.metric
-            unit, *others = {self._unit(result.metric if self.supplied else name) for name in conditions}
-            place = {"configurations": tuple(ids), "conditions": conditions}
-            return {"metric": metric, "unit": "" if others else unit, "measurements": measurements, **place}
-
-        for number, row in enumerate(result.conditions, 1):
-            fields = about(row.name) | {"meaning": f"mean of {row.name}"}
-            self._add_estimate(f"condition{number}", row.mean, row.interval, fields, _shared(row, result.conditions))
-            self._add_count(f"condition{number}_n", row.n, f"number of repeats of {row.name}")
-        for number, contrast in enumerate(result.contrasts, 1):
-            fields = about(contrast.first, contrast.second) | {"meaning": f"{contrast.first} minus {contrast.second}"}
-            precision = _shared(contrast, result.contrasts)
-            self._add_estimate(f"contrast{number}", contrast.difference, contrast.interval, fields, precision)
-
-    def _add_estimate(
-        self,
-        name: str,
-        value: float,
-        interval: Interval | None,
-        fields: Any,
-        precision: Interval | None = None,
-        text: str = "",
-    ) -> None:
-        """`precision` gives the sides of a comparison the decimals of their difference; `text` is for want of any."""
-        precision = precision or interval
-        compares = len(fields["configurations"]) == 2 or len(fields.get("conditions", ())) == 2
-        fields = {
-            "unit": self.plan.unit,
-            "basis": "supplied" if self.supplied else "confirmed",
-            "grade": next((self.state.measurements[used].grade for used in fields["measurements"]), None),
-            **fields,
-        }
-        whole = float(value).is_integer() and abs(value) >= 10
-        text = (
-            printed_within(value, precision) if precision else text or (printed(value, 1) if whole else printed(value))
-        )
-        sense = sense_of(value) if compares else None
-        self._add(name, value, text, kind="difference" if compares else "mean", sense=sense, **fields)
-        if interval and precision:
-            for end, bound in zip(("low", "high"), interval, strict=True):
-                meaning = {"meaning": f"{end} end of the interval of {name}"}
-                self._add(f"{name}_{end}", bound, printed_within(bound, precision), kind="bound", **fields | meaning)
 
     def _add_relative(self, prefix: str, ours: Fact, theirs: Fact) -> None:
         sense = sense_of(ours.value - theirs.value)
@@ -266,8 +211,13 @@ class FactSheet:
         self._add(name, number, str(number), kind="count", meaning=meaning)
 
     def _add_counts(self) -> None:
-        if self.supplied:
-            self._add_count("n_configurations", len(self.configurations), "number of configurations in the table")
+        result = self.state.confirmation
+        if not self.state.runs_code:
+            arms = (
+                {row.cell.level(result.design.compared) for row in result.conditions if row.cell} if result else set()
+            )
+            count = max(len(self.configurations), len(arms - {None}))
+            self._add_count("n_configurations", count, "number of configurations that are compared")
             return
         tried = [n for n in self.tree if n.finished and n is not self.tree.baseline and n.label != "validation"]
         lost = [node for node in tried if not node.valid]
@@ -288,21 +238,3 @@ class FactSheet:
             if host.memory_gb:
                 text = printed(host.memory_gb, 2)
                 self._add("memory_gb", host.memory_gb, text, unit="GB", kind="setup", meaning="memory of the machine")
-
-
-def _shared(row: Estimate | Contrast, table: Sequence[Estimate | Contrast]) -> Interval | None:
-    """The interval that sets a row's decimals: the table's median one, unless its own is of another order."""
-    if row.interval is None:
-        return None
-    typical = median_low(other.interval[1] - other.interval[0] for other in table if other.interval)
-    return (0, typical) if typical / 10 < row.interval[1] - row.interval[0] < typical * 10 else row.interval
-
-
-def _slugs(names: Sequence[str]) -> dict[str, str]:
-    """A different ASCII identifier for each name."""
-    slugs: dict[str, str] = {}
-    for name in names:
-        plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-        stem = re.sub(r"[\W_]+", "_", plain).strip("_") or "metric"
-        slugs[name] = next(s for s in (f"{stem}_{n}" if n > 1 else stem for n in count(1)) if s not in slugs.values())
-    return slugs

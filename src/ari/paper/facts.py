@@ -7,7 +7,8 @@ Fact ids, where they apply:
     confirmed_candidate, confirmed_baseline, confirmed_difference     each with _low and _high if it has an interval
     confirmed_percent, confirmed_ratio                                unsigned; `sense` says which way
     confirmed_cfg3_bias              another of the goal's metrics, in the measurements behind the verdict
-    condition1, contrast1            a study's estimates, in the confirmation's order, with _low, _high and _n
+    mean_loss_adam_wine              a cell of the table of observations, with _low, _high and _margin
+    condition1, contrast1            a value that no factor divides, and a declared contrast, in the conclusion's order
     confirmed_n, confidence_level, n_nodes, n_candidates, n_valid, n_failed, n_unchanged, n_rejected, cpus, memory_gb
 
 In `full_paper.md` a number is `{{cfg3_error}}`, a formula `{{= cfg0_error / cfg3_error}}`, or a quotation:
@@ -28,12 +29,12 @@ hardware names are set in `\texttt` without anchors; the numbers in them are in 
 import re
 from collections.abc import Iterator, Mapping
 
-from ari.evidence.files import read_regular
-from ari.experiment.measurement import Changes, Measurement
+from ari.measure.files import read_regular
 from ari.paper.citations import read_literature
 from ari.paper.evidence import EVIDENCE, Evidence
 from ari.paper.fact_sheet import FactSheet, config_id
 from ari.paper.numbers import literals
+from ari.protocol.measurement import Changes, Measurement
 from ari.rundir.reader import JournalReader
 from ari.rundir.state import RunState
 
@@ -48,7 +49,8 @@ def gather_evidence(run: JournalReader) -> Evidence:
     """Its values come from the journal and `related_refs.json` alone. The run must have been planned."""
     state, papers = run.state, read_literature(run.dir).by_key
     sheet = FactSheet(state, other_metrics=not _issued_without_other_metrics(run))
-    used = sorted({name for fact in sheet.facts.values() for name in fact.measurements})
+    searched = {config.measurement for config in sheet.configurations.values()}
+    used = sorted({name for fact in sheet.facts.values() for name in fact.measurements} | searched)
     measurements = {name: _publishable(state.measurements[name]) for name in used}
     environment = state.environment and state.environment.model_copy(
         update={"modules": (), "host": state.environment.host.model_copy(update={"name": ""})}
@@ -62,7 +64,6 @@ def gather_evidence(run: JournalReader) -> Evidence:
         plan=sheet.plan,
         environment=environment,
         confirmation=state.confirmation,
-        supplied=sheet.supplied,
         baseline=config_id(state.tree.baseline),
         candidate=config_id(sheet.candidate),
         winner=config_id(state.winner),
@@ -74,6 +75,7 @@ def gather_evidence(run: JournalReader) -> Evidence:
         quotable={
             "goal": literals(state.goal.text),
             "code": tuple(dict.fromkeys(literal.rstrip("%") for literal in literals(code))),
+            "levels": literals("\n".join(_levels(state))),
             "setup": literals("\n".join(_setup_texts(state, measurements))),
             **{f"@{key}": literals(f"{p.title}\n{p.abstract or ''}\n{p.year or ''}") for key, p in papers.items()},
         },
@@ -102,7 +104,7 @@ def text_sources(run: JournalReader, changes: Changes) -> dict[str, str]:
 
 def _publishable(measurement: Measurement) -> Measurement:
     host = measurement.host.model_copy(update={"name": ""})
-    return measurement.model_copy(update={"withheld_output": None, "host": host})
+    return measurement.model_copy(update={"withheld_output": None, "withheld_artifacts": {}, "host": host})
 
 
 def _setup_texts(state: RunState, measurements: Mapping[str, Measurement]) -> Iterator[str]:
@@ -113,3 +115,8 @@ def _setup_texts(state: RunState, measurements: Mapping[str, Measurement]) -> It
         yield from (state.environment.python, *state.environment.compilers.values())
         yield from (state.environment.packages.get(name, "") for name in (state.plan.packages if state.plan else ()))
     yield from (*state.inputs, *state.goal.absent)
+
+
+def _levels(state: RunState) -> set[str]:
+    cells = (row.cell for row in state.confirmation.conditions) if state.confirmation else ()
+    return {level for cell in cells if cell for level in cell.levels.values()}

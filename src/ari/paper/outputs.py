@@ -6,6 +6,7 @@ import shutil
 from dataclasses import replace
 from typing import Any
 
+from ari.config.paper import Template
 from ari.context import RunContext
 from ari.errors import ToolError
 from ari.paper.availability import read_availability
@@ -16,25 +17,21 @@ from ari.paper.render import pdf
 from ari.paper.render.document import Manuscript
 from ari.paper.render.html import Html
 from ari.paper.render.latex import Latex, with_availability
-from ari.paper.templating import layout_of
+from ari.paper.templating import layout_of, layouts
 from ari.records import sha256
+from ari.rundir.edits import announce, is_edited
+from ari.tools.catalog import tool
 
 OUTDATED = {PDF: "full_paper.outdated.pdf", HTML: "full_paper.outdated.html"}
 MAX_SOURCE_BYTES = 2_000_000
-
-
-def is_edited(run: RunContext, name: str) -> bool:
-    file = run.dir / name
-    return file.exists() and f"paper/wrote/{sha256(file.read_bytes())}" not in run.state.remembered
 
 
 def write_output(run: RunContext, name: str, content: str | bytes, source: str | None) -> None:
     """Write one of the paper's files, and record the SHA-256 of what it was made from."""
     data = content.encode() if isinstance(content, str) else content
     digest, file = sha256(data), run.dir / name
-    # Journaled first: after a kill, the file must not look like an edit.
-    if name in (MARKDOWN, TEX, BIB) and f"paper/wrote/{digest}" not in run.state.remembered:
-        run.journal.remember(f"paper/wrote/{digest}", name)
+    if name in (MARKDOWN, TEX, BIB):
+        announce(run.journal, name, data)
     if name == PDF or not file.exists() or file.read_bytes() != data:
         run.dir.write(name, data)
     run.dir.write_json(LEDGER, read_json(run, LEDGER) | {name: {"sha256": digest, "source": source}})
@@ -81,9 +78,9 @@ def update_latex(run: RunContext, *, draft: bool = False) -> Manuscript:
     if not draft:
         manuscript = replace(manuscript, availability=read_availability(run.dir))
     source = sha256((run.dir / MARKDOWN).read_bytes())
-    if not is_edited(run, BIB):
+    if not is_edited(run.journal, BIB):
         write_output(run, BIB, bibliography(manuscript.sources.values()), source)
-    if not is_edited(run, TEX):
+    if not is_edited(run.journal, TEX):
         write_output(run, TEX, Latex(manuscript).document(source), source)
         return manuscript
     tex = read_source(run, TEX)
@@ -102,8 +99,9 @@ def set_outdated_aside(run: RunContext) -> None:
             (run.dir / name).replace(run.dir / outdated)
 
 
-async def render_outputs(run: RunContext) -> dict[str, Any]:
-    """Make the .tex, the HTML and the PDF. Raises ToolError if no sound PDF can be made."""
+@tool("paper")
+async def compile_paper(run: RunContext) -> dict[str, Any]:
+    """Make full_paper.pdf and full_paper.html."""
     manuscript = update_latex(run)
     source, tex_source = (sha256((run.dir / name).read_bytes()) for name in (MARKDOWN, TEX))
     html = Html(manuscript).document(run.journal, source, _notes(run))
@@ -127,7 +125,7 @@ async def render_outputs(run: RunContext) -> dict[str, Any]:
 
 async def _pdf(run: RunContext, manuscript: Manuscript) -> pdf.Pdf:
     tex, engine = read_source(run, TEX), run.settings.pdf_engine
-    if is_edited(run, TEX):
+    if is_edited(run.journal, TEX):
         remedy = f"Mend that, or delete {TEX} and make your edits in {MARKDOWN}"
         if engine == "typst":
             raise ToolError(
@@ -140,7 +138,7 @@ async def _pdf(run: RunContext, manuscript: Manuscript) -> pdf.Pdf:
     try:
         return await pdf.with_tex(run, tex)
     except ToolError as error:
-        if engine == "tex" or is_edited(run, TEX):
+        if engine == "tex" or is_edited(run.journal, TEX):
             raise ToolError(f"{TEX} gives no PDF: {error}. {remedy}; then run `ari paper`.") from error
         made = await asyncio.to_thread(pdf.with_typst, manuscript)
         return made._replace(repairs=(f"The PDF was made with Typst, since {error}.", *made.repairs))
@@ -153,6 +151,28 @@ def _notes(run: RunContext) -> list[str]:
     notes = [f"Re-run of the bundle: {verdict}. {rerun.get('summary', '')}"]
     if replication:
         notes.append(f"Replication from the text: {replication.get('status')}. {replication.get('summary', '')}")
-    if is_edited(run, TEX):
+    if is_edited(run.journal, TEX):
         notes.append(f"{TEX} was edited by hand. This page follows {MARKDOWN}, and lacks those edits.")
     return notes
+
+
+@tool("paper")
+async def inject_code_availability(run: RunContext) -> dict[str, Any]:
+    """Bring full_paper.tex up to date with full_paper.md and with the bundle's digest and address."""
+    availability = update_latex(run).availability
+    return {"injected": availability is not None, **(availability.model_dump() if availability else {})}
+
+
+@tool("paper")
+async def check_format(run: RunContext, venue: Template) -> dict[str, Any]:
+    """Whether full_paper.pdf, with its references and appendix, keeps to the venue's page limit."""
+    if not (file := run.dir / PDF).exists():
+        raise ToolError(f"There is no {PDF} yet. Call compile_paper first.")
+    pages, limit = pdf.page_count(file.read_bytes()), layouts()[venue].page_limit
+    return {"ok": limit is None or pages <= limit, "pages": pages, "page_limit": limit}
+
+
+@tool("paper", runless=True)
+async def list_venues(run: RunContext) -> dict[str, Any]:
+    """The paper's layouts, with their page limits."""
+    return {"venues": [{"id": name, **layout.model_dump()} for name, layout in layouts().items()]}

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ari.context import RunContext
-from ari.evidence.files import remove_tree, write_regular
 from ari.executors.protocol import Job, Step, StepResult
+from ari.measure.files import remove_tree, write_regular
 from ari.records import sha256
 
 MAX_OUTPUT = 50_000_000

@@ -2,7 +2,20 @@
 
 from typing import Any
 
-from ari.paper.evidence import Configuration, Evidence, Fact
+from ari.context import RunContext
+from ari.paper.evidence import EVIDENCE, Configuration, Evidence, Fact
+from ari.paper.facts import gather_evidence
+from ari.tools.catalog import tool
+
+
+@tool("transform")
+async def nodes_to_science_data(run: RunContext) -> dict[str, Any]:
+    """Write science_data.json, verified_context.json and evidence.json from the run's measurements."""
+    evidence = gather_evidence(run.journal)
+    run.dir.write_json("science_data.json", science_data(evidence))
+    run.dir.write_json("verified_context.json", verified_context(evidence))
+    run.dir.write_json(EVIDENCE, evidence)
+    return {"configurations": len(evidence.configurations), "facts": len(evidence.facts)}
 
 
 def science_data(evidence: Evidence) -> dict[str, Any]:

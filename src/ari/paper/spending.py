@@ -12,14 +12,14 @@ REPLY_TOKENS = 2000
 KEPT_FOR_TEXT = "what is left of --max-cost is kept for the paper's text"
 
 
-def can_spare(run: RunContext, role: str, messages: Sequence[Message], calls: int = 1) -> bool:
+async def can_spare(run: RunContext, role: str, messages: Sequence[Message], calls: int = 1) -> bool:
     """Whether so many such calls leave enough. A yes is journaled, so that it holds once the text is paid for."""
-    key = f"paper/spared/{fingerprint([role, messages])}"
     price = run.models.price(role, count_tokens(messages), REPLY_TOKENS)
-    if not price or key in run.state.remembered:
+    if not price:
         return True
-    text = run.models.price("write", *TEXT_TOKENS) or 0.0 if run.settings.writing == "full" else 0.0
-    if run.state.known_cost_usd + calls * price + text > run.settings.max_cost:
-        return False
-    run.journal.remember(key, True)
-    return True
+
+    async def is_enough_left() -> bool:
+        text = run.models.price("write", *TEXT_TOKENS) or 0.0 if run.settings.writing == "full" else 0.0
+        return run.state.known_cost_usd + calls * price + text <= run.settings.max_cost
+
+    return await run.journal.once(f"paper/spared/{fingerprint([role, messages])}", is_enough_left, bool, keep=bool)

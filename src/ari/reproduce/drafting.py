@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, BeforeValidator, Field
+from pydantic_core import to_jsonable_python
 
 from ari.bundle.manifest import is_inside
 from ari.context import RunContext
@@ -77,13 +78,16 @@ async def draft_rubric(run: RunContext, paper: str) -> Envelope:
     except ModelFailed as error:
         run.journal.notice(f"The model wrote no usable rubric, so a plain one is used. {error}", "warning")
         draft, generator["model"] = _plain_draft(run), "none: a plain rubric from the evidence"
-    key = f"rubric/generated_at/{fingerprint(draft)}"  # The time is part of the hash, which a resume must not change.
-    if key not in run.state.remembered:
-        run.journal.remember(key, datetime.now(UTC))
+
+    async def now() -> str:
+        return str(to_jsonable_python(datetime.now(UTC)))
+
+    # The time is part of the hash, which a resume must not change.
+    generated_at = await run.journal.once(f"rubric/generated_at/{fingerprint(draft)}", now, str)
     artifacts = (path.strip().removeprefix("./") for path in draft.expected_artifacts)
     return Envelope(
         paper_sha256=sha256(paper.encode()),
-        generator=generator | {"generated_at": run.state.remembered[key]},
+        generator=generator | {"generated_at": generated_at},
         reproduce_contract=Contract(
             max_runtime_sec=min(max(draft.max_runtime_sec, SHORTEST_RUNTIME), LONGEST_RUNTIME),
             expected_artifacts=tuple(dict.fromkeys(p for p in artifacts if is_inside(p) and p not in (SCRIPT, LOG))),

@@ -5,20 +5,21 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ari.agent.coding import CODING_TOOLS, relative_path, save
+from ari.agent.coding import save
 from ari.agent.loop import Ending, react
-from ari.agent.tool import Caller, Tool
 from ari.context import RunContext
 from ari.errors import ModelFailed, ToolError, ToolsUnsupported
-from ari.evidence.files import read_regular, remove_tree, walk, write_regular
-from ari.evidence.sources import is_code
 from ari.executors.protocol import Job, Step
 from ari.llm.messages import user
 from ari.llm.replies import code_blocks
+from ari.measure.files import read_regular, remove_tree, walk, write_regular
+from ari.measure.sources import is_code
 from ari.prompts import prompt
 from ari.records import Record, fingerprint, sha256
 from ari.reproduce.rerun import execution_record
 from ari.reproduce.rubric import LOG, SCRIPT, Contract
+from ari.tools.catalog import tools_of
+from ari.tools.tool import Caller, Tool, relative_path
 
 ROLE = "replicate"
 SANDBOX = "repro_sandbox"
@@ -49,8 +50,8 @@ async def submit(caller: Caller, summary: str) -> str:
 
 async def replicate(run: RunContext, paper: str, contract: Contract) -> Replica:
     key = "replica-" + fingerprint([paper, contract, run.models.name(ROLE)])[:16]
-    written = await run.journal.once(f"{key}/written", lambda: _write(run, key, paper, contract))
-    ran = await run.journal.once(f"{key}/ran", lambda: _execute(run, key, written["sources"], contract))
+    written = await run.journal.once(f"{key}/written", lambda: _write(run, key, paper, contract), dict[str, Any])
+    ran = await run.journal.once(f"{key}/ran", lambda: _execute(run, key, written["sources"], contract), dict[str, Any])
     run.executor.forget(key)
     replica = Replica(paper_sha256=sha256(paper.encode()), model=run.models.name(ROLE), **written, **ran)
     await asyncio.to_thread(_lay_out, run, replica, key)
@@ -87,7 +88,7 @@ async def _with_tools(caller: Caller, key: str, facts: dict[str, Any]) -> Ending
             role=ROLE,
             key=key,
             messages=[user(prompt("reproduce/replicate", tools=True, **facts))],
-            tools=[*CODING_TOOLS, submit],
+            tools=[*tools_of("coding").values(), submit],
             final_tool=submit.name,
             max_steps=settings.replicator_steps,
             timeout=settings.timeout_node,

@@ -5,7 +5,6 @@ import json
 import re
 import shlex
 import shutil
-from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -14,16 +13,15 @@ from ari.bundle.kit.comparing import choose
 from ari.bundle.manifest import Manifest, check_bundle
 from ari.bundle.recipe import RECIPE, data_place, measuring_seconds
 from ari.context import RunContext
-from ari.evidence.files import read_regular, remove_tree
 from ari.executors.protocol import Handover, Job, JobResult, Step
+from ari.measure.files import read_regular, remove_tree
 from ari.records import fingerprint
 from ari.reproduce.rubric import LOG, SCRIPT
-from ari.rundir.events import Input
+from ari.rundir.events import Input, RerunRequested
 from ari.text import one_line
 
 LEAST_BUDGET = 2.0
 MAX_REPORT_BYTES = 64 * 2**20
-REQUEST = "rerun/request"
 
 Json = dict[str, Any]
 
@@ -33,7 +31,7 @@ def ask_again(run: RunContext) -> None:
 
     A run's own re-run does not wait for the paper: it takes the configurations in the bundle's order.
     """
-    run.journal.remember(REQUEST, {"at": datetime.now(UTC), "stated": _stated(run)})
+    run.journal.record(RerunRequested(stated=_stated(run)))
 
 
 async def rerun(run: RunContext) -> Json:
@@ -41,23 +39,26 @@ async def rerun(run: RunContext) -> Json:
     if not {SCRIPT, RECIPE} <= set(manifest.paths):
         summary = "publish.yaml leaves reproduce.sh or scripts/ out of the bundle, so it cannot be run."
         return {"verdict": "not_run", "summary": summary, "bundle_sha256": manifest.bundle_sha256, "executed": False}
-    request = run.state.remembered.get(REQUEST, {})
-    key, stated = "rerun-" + fingerprint([manifest.bundle_sha256, request])[:16], request.get("stated")
+    request = run.state.rerun_request
+    key, stated = (
+        "rerun-" + fingerprint([manifest.bundle_sha256, request or {}])[:16],
+        request.stated if request else None,
+    )
     folder = run.dir.scratch(key)
-    result: Json = await run.journal.once(key, lambda: _Rerun(run, key, manifest, stated).execute())
+    result: Json = await run.journal.once(key, lambda: _Rerun(run, key, manifest, stated).execute(), Json)
     run.executor.forget(key)
     await asyncio.to_thread(remove_tree, folder)
     run.dir.write(LOG, run.blobs.get(result["log"]))
     return {name: value for name, value in result.items() if name != "log"} | {"log_path": LOG}
 
 
-def _stated(run: RunContext) -> list[str] | None:
+def _stated(run: RunContext) -> tuple[str, ...] | None:
     """The configurations whose numbers the paper states; None, which means all, if there is no paper."""
     paper = run.dir / "full_paper.tex"
     if not paper.exists():
         return None
     anchors = " ".join(re.findall(r"% CLAIM:.*", paper.read_text("utf-8", errors="replace")))
-    return [f"C{n}" if n else "baseline" for n in sorted(set(map(int, re.findall(r"\bcfg(\d+)_", anchors))))]
+    return tuple(f"C{n}" if n else "baseline" for n in sorted(set(map(int, re.findall(r"\bcfg(\d+)_", anchors)))))
 
 
 def _lacking(run: RunContext, manifest: Manifest) -> list[Input]:
@@ -68,12 +69,12 @@ def _lacking(run: RunContext, manifest: Manifest) -> list[Input]:
 
 
 class _Rerun:
-    def __init__(self, run: RunContext, key: str, manifest: Manifest, stated: list[str] | None) -> None:
+    def __init__(self, run: RunContext, key: str, manifest: Manifest, stated: tuple[str, ...] | None) -> None:
         self.run, self.key, self.manifest, self.stated = run, key, manifest, stated
         self.folder = run.dir.scratch(key)
         recipe = json.loads((run.dir / PUBLISHED / RECIPE).read_bytes())
         self.budget = max(LEAST_BUDGET, run.settings.rerun_share * measuring_seconds(run.state))
-        if REQUEST in run.state.remembered:
+        if run.state.rerun_request:
             self.budget = max(self.budget, recipe["budget"])
         # Each command has its own limit. This one leaves room for a slow machine, and for one command that hangs.
         self.timeout = 10 * sum(trial["seconds"] for trial in choose(recipe, self.budget, stated)) + run.timeout + 60

@@ -10,11 +10,11 @@ from typing import Any
 from ari.config.keys import Keys, env_folders
 from ari.config.settings import Settings, environment_layers
 from ari.errors import BadInput
-from ari.evidence.files import remove_tree
-from ari.experiment.goal import Goal, ProvidedFile
-from ari.experiment.reading import read_goal
 from ari.llm.client import check_models
-from ari.records import fingerprint
+from ari.measure.files import remove_tree
+from ari.measure.readiness import shared_state
+from ari.protocol.goal import Goal, ProvidedFile
+from ari.protocol.reading import read_goal
 from ari.rundir.blobs import Blobs
 from ari.rundir.events import Input, RunStarted
 from ari.rundir.journal import begin_journal
@@ -133,13 +133,6 @@ def _take_in(run: RunDir, file: ProvidedFile, keys: Keys) -> Input:
     if file.access != "hidden":
         run.write(f"uploads/{file.path}", data)
     return Input(**dict(file), sha256=Blobs(run).put(data), size=len(data), executable=os.access(source, os.X_OK))
-
-
-def shared_state(source: Path) -> tuple[str, int]:
-    """A digest of the names, sizes and times of change of a shared input, and its size. Its bytes are never read."""
-    files = sorted(path for path in source.rglob("*") if path.is_file()) if source.is_dir() else [source]
-    facts = [(str(path.relative_to(source)), (stat := path.stat()).st_size, int(stat.st_mtime)) for path in files]
-    return fingerprint(facts), sum(size for _, size, _ in facts)
 
 
 def _meta(run: RunDir, started: RunStarted, settings: Settings) -> dict[str, Any]:

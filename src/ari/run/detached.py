@@ -54,7 +54,7 @@ def launch(folder: RunDir, overrides: Mapping[str, Any]) -> None:
 
 
 def main() -> None:
-    from ari.run.pipeline import go_on  # Only the child needs it.
+    from ari.run.continuing import go_on  # Only the child needs it.
 
     try:
         asyncio.run(go_on(RunDir(Path(sys.argv[1])), json.load(sys.stdin), None))

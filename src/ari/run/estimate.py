@@ -6,20 +6,20 @@ from typing import Any
 
 from ari.agent.briefing import SHOWN_FILES_BYTES, output_of
 from ari.agent.node import driver_of
+from ari.budget import PAPER_TOKENS
 from ari.context import RunContext
-from ari.evidence.sources import is_code
-from ari.experiment.goal import Goal
-from ari.experiment.measurement import Measurement
-from ari.experiment.plan import Plan
+from ari.experiments.comparison import PILOT, USUAL_PAIRS
+from ari.measure.sources import is_code
+from ari.protocol.goal import Goal
+from ari.protocol.measurement import Measurement
+from ari.protocol.plan import Plan
 from ari.records import Record
 from ari.run.creation import WORKFLOW_COPY, create_run, discard
-from ari.run.pipeline import prepare
 from ari.run.session import Listener, open_session
 from ari.rundir.events import Input
-from ari.search.budget import PAPER_TOKENS
-from ari.search.confirmation.comparison import PILOT, USUAL_PAIRS
-from ari.search.planning import make_plan
 from ari.workflow.definition import load_workflow
+from ari.workflow.engine import run_workflow
+from ari.workflow.entries import SET_UP
 from ari.workflow.toolbox import Toolbox
 
 # Round guesses, which the estimate states.
@@ -49,13 +49,11 @@ class Estimate(Record):
 async def estimate(goal_file: Path, options: Mapping[str, Any], listener: Listener | None) -> Estimate:
     folder = create_run(goal_file, options)
     try:
-        async with (
-            open_session(folder, {}, listener) as run,
-            Toolbox(load_workflow(folder / WORKFLOW_COPY), run) as skills,
-        ):
+        workflow = load_workflow(folder / WORKFLOW_COPY)
+        async with open_session(folder, {}, listener) as run, Toolbox(workflow, run) as skills:
             await skills.check()
-            await prepare(run)
-            return _estimate(run, await make_plan(run))
+            await run_workflow(run, workflow, skills, only=[SET_UP])
+            return _estimate(run, next(iter(run.state.measurements.values()), None))
     finally:
         discard(folder)
 

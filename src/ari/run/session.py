@@ -8,10 +8,10 @@ from typing import Any
 
 from ari.config.settings import Settings
 from ari.context import RunContext
-from ari.evidence.files import write_regular
 from ari.executors.factory import make_executor
 from ari.llm.client import Models
 from ari.machine import Machine
+from ari.measure.files import write_regular
 from ari.records import pretty_json
 from ari.rundir.events import Event, NodeDisqualified, NodeFinished, NodeJudged, RunEnded
 from ari.rundir.journal import Journal

@@ -1,41 +1,43 @@
 """A different question gets a run of its own, paid for from its parent's nodes, money and time."""
 
 import math
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from ari.budget import search_dollars_left, search_seconds_left
 from ari.context import RunContext
 from ari.errors import BadInput, Stopped
-from ari.evidence.selection import select_nodes
-from ari.evidence.sources import is_locked
-from ari.experiment.goal import Goal, ProvidedFile
+from ari.measure.selection import select_nodes
+from ari.measure.sources import is_locked
 from ari.prompts import prompt
+from ari.protocol.goal import Goal, ProvidedFile
+from ari.run.continuing import go_on
 from ari.run.creation import WORKFLOW_COPY, begin_run
-from ari.rundir.events import LineageDecided, SubExperimentEnded
+from ari.rundir.events import LineageDecided, SubExperimentEnded, SubExperimentStarted
 from ari.rundir.paths import RunDir, find_run
 from ari.rundir.reader import JournalReader
-from ari.search.budget import search_dollars_left, search_seconds_left
+from ari.rundir.state import RunState
 from ari.text import one_line
 
 
-async def run_sub_experiments(run: RunContext, go_on: Callable[[RunDir], Awaitable[None]]) -> bool:
+def waiting(state: RunState) -> dict[int, LineageDecided]:
+    return {i: d for i, d in enumerate(state.decisions) if d.action == "fanout" and i not in state.sub_experiments}
+
+
+async def run_sub_experiments(run: RunContext) -> bool:
     """One after another, once the parent's nodes are done: so the budget and the machine have one user at a time.
 
     Returns whether any ended.
     """
     ended_before = len(run.state.sub_experiments)
-    for index, decision in enumerate(run.state.decisions):
-        if decision.action != "fanout" or index in run.state.sub_experiments:
-            continue
-        key = f"sub_experiment/{index}"
-        if key not in run.state.remembered:
+    for index, decision in waiting(run.state).items():
+        if index not in run.state.sub_runs:
             if min(search_dollars_left(run), search_seconds_left(run)) <= 0:
                 break
-            run.journal.remember(key, _create(run, decision).id)
-        folder = find_run(run.state.remembered[key], run.dir.workspace)
+            run.journal.record(SubExperimentStarted(decision=index, run=_create(run, decision).id))
+        folder = find_run(run.state.sub_runs[index], run.dir.workspace)
         run.journal.notice(f"Sub-experiment {folder.id}: {decision.question}")
         with suppress(BadInput):  # The question was the model's, so this fails the child alone.
-            await go_on(folder)
+            await go_on(folder, {}, None)
         child = JournalReader(folder).state
         assert child.ended is not None
         if child.ended.outcome == "stopped" and "--max-" not in child.ended.reason:  # Not just its share of the budget.

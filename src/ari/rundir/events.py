@@ -3,16 +3,17 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
-from ari.experiment.goal import Goal, ProvidedFile
-from ari.experiment.ideas import IdeaSet
-from ari.experiment.measurement import Changes, Confirmation, Environment, Measurement
-from ari.experiment.plan import Plan
+from ari.protocol.draft import Draft
+from ari.protocol.goal import Goal, ProvidedFile
+from ari.protocol.ideas import IdeaSet
+from ari.protocol.measurement import Changes, Confirmation, Environment, Measurement
+from ari.protocol.plan import Plan
 from ari.records import Record
 from ari.tree import Judgement, Label
 
-FORMAT = 1
+FORMAT = 2
 
 Outcome = Literal["done", "failed", "stopped", "refused", "interrupted"]
 StageStatus = Literal["done", "failed", "blocked", "skipped"]
@@ -63,12 +64,12 @@ class Notice(Fact):
     text: str
 
 
-class Remembered(Fact):
-    """The result of a step that must not happen twice, under a key of the step's choosing."""
+class Cached(Fact):
+    """The result of a step that must not be paid for twice. Only `Journal.once` reads it."""
 
-    kind: Literal["remembered"] = "remembered"
+    kind: Literal["cached"] = "cached"
     key: str
-    value: Any
+    result: JsonValue
 
 
 class EnvironmentProbed(Fact):
@@ -101,6 +102,12 @@ class ModelCalled(Fact):
     seconds: float = 0.0
 
 
+class ToolsAbandoned(Fact):
+    """The model turned out not to call tools."""
+
+    kind: Literal["tools_abandoned"] = "tools_abandoned"
+
+
 class ToolCalled(Fact):
     kind: Literal["tool_called"] = "tool_called"
     key: str
@@ -121,6 +128,7 @@ class NodeCreated(Fact):
     direction: str = ""
     idea: int = 0
     merged: str | None = None
+    name: str = ""  # What its arm is called, if not by its number.
 
 
 class NodeStarted(Fact):
@@ -158,6 +166,13 @@ class NodeDisqualified(Fact):
     reason: str
 
 
+class AuditFailed(Fact):
+    """No model could read the node for tampering."""
+
+    kind: Literal["audit_failed"] = "audit_failed"
+    node: str
+
+
 class MemoryUsed(Fact):
     kind: Literal["memory_used"] = "memory_used"
     node: str
@@ -181,6 +196,12 @@ class LineageDecided(Fact):
     question: str | None = None  # What a sub-experiment is to ask.
     nodes: int = 0  # The part of the budget that it takes.
     rationale: str = ""
+
+
+class SubExperimentStarted(Fact):
+    kind: Literal["sub_experiment_started"] = "sub_experiment_started"
+    decision: int
+    run: str
 
 
 class SubExperimentEnded(Fact):
@@ -212,16 +233,61 @@ class StageFinished(Fact):
     reason: str = ""
 
 
+class LoopMoved(Fact):
+    """A `loop_back_to:` began, or went into another round."""
+
+    kind: Literal["loop_moved"] = "loop_moved"
+    last: str  # A loop is known by its last stage.
+    begun: str = ""  # The digest of its first stage's inputs, before any feedback.
+    round: int = 0
+    feedback: str = ""
+
+
+class FileWritten(Fact):
+    """ARI is about to write a file that its user may edit."""
+
+    kind: Literal["file_written"] = "file_written"
+    name: str
+    sha256: str
+
+
+class PaperEdited(Fact):
+    """The user's edit of the paper was found, or was set aside for a new draft."""
+
+    kind: Literal["paper_edited"] = "paper_edited"
+    edited: bool
+
+
+class PaperDrafted(Fact):
+    kind: Literal["paper_drafted"] = "paper_drafted"
+    markdown: str  # The SHA-256 of what it made together with the evidence.
+    draft: Draft
+
+
+class RerunRequested(Fact):
+    kind: Literal["rerun_requested"] = "rerun_requested"
+    stated: tuple[str, ...] | None  # The arms whose numbers the paper states; None for all.
+
+
+class Deposited(Fact):
+    """This run put something at a place where bundles are published, and so may replace it."""
+
+    kind: Literal["deposited"] = "deposited"
+    place: str
+    item: str  # What is there: a deposition's id, or a shipment's digest.
+
+
 Event = Annotated[
     RunStarted
     | RunResumed
     | RunEnded
     | Notice
-    | Remembered
+    | Cached
     | EnvironmentProbed
     | Planned
     | IdeasChosen
     | ModelCalled
+    | ToolsAbandoned
     | ToolCalled
     | NodeCreated
     | NodeStarted
@@ -229,12 +295,20 @@ Event = Annotated[
     | NodeFinished
     | NodeJudged
     | NodeDisqualified
+    | AuditFailed
     | MemoryUsed
     | Steered
     | LineageDecided
+    | SubExperimentStarted
     | SubExperimentEnded
     | Confirmed
     | StageStarted
-    | StageFinished,
+    | StageFinished
+    | LoopMoved
+    | FileWritten
+    | PaperEdited
+    | PaperDrafted
+    | RerunRequested
+    | Deposited,
     Field(discriminator="kind"),
 ]

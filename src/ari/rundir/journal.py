@@ -3,17 +3,20 @@
 import json
 import os
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
-from pydantic_core import to_json, to_jsonable_python
+from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from ari.config.keys import Keys
 from ari.errors import Stopped
 from ari.rundir.blobs import Blobs
-from ari.rundir.events import Event, Notice, Remembered, RunStarted
+from ari.rundir.events import FORMAT, Cached, Event, Notice, RunStarted
 from ari.rundir.lease import Lease
-from ari.rundir.paths import JOURNAL, RunDir
+from ari.rundir.paths import JOURNAL, RunDir, write_atomically
 from ari.rundir.reader import JournalReader, event_codec
+
+T = TypeVar("T")
 
 
 def begin_journal(run: RunDir, started: RunStarted, keys: Keys) -> None:
@@ -44,6 +47,8 @@ class Journal(JournalReader):
         try:
             super().__init__(run)
             self.keys = keys or self.load_keys()
+            if self.state.started.format != FORMAT:
+                self._upgrade()
             self._file = os.open(run / JOURNAL, os.O_WRONLY | os.O_APPEND)
         except BaseException:
             self.lease.release()
@@ -51,6 +56,13 @@ class Journal(JournalReader):
         os.ftruncate(self._file, self.offset)
         self.blobs = Blobs(run, self.keys)
         self.listeners: list[Callable[[Event], None]] = []
+
+    def _upgrade(self) -> None:
+        """Write the journal again in today's format, event for event, before anything is added to it."""
+        self.events[0] = self.state.started = self.state.started.model_copy(update={"format": FORMAT})
+        lines = b"".join(event_codec().dump_json(event) + b"\n" for event in self.events)
+        write_atomically(self.dir / JOURNAL, lines, synced=True)
+        self.offset, self._older, self._inode = len(lines), None, (self.dir / JOURNAL).stat().st_ino
 
     def __enter__(self) -> Self:
         return self
@@ -82,14 +94,16 @@ class Journal(JournalReader):
         if all(notice.text != text for notice in self.state.notices):
             self.record(Notice(text=text, level=level))
 
-    def remember(self, key: str, value: Any) -> None:
-        self.record(Remembered(key=key, value=to_jsonable_python(value)))
-
-    async def once(self, key: str, step: Callable[[], Awaitable[Any]]) -> Any:
-        """The result of `step` as JSON data, from the journal if it ever finished."""
-        if key not in self.state.remembered:
-            self.remember(key, await step())
-        return self.state.remembered[key]
+    async def once(
+        self, key: str, step: Callable[[], Awaitable[T]], kind: Any, *, keep: Callable[[T], bool] = lambda _: True
+    ) -> T:
+        """The result of `step`, which is of the type `kind`: from the journal if it ever gave one to `keep`."""
+        codec: TypeAdapter[T] = TypeAdapter(kind)
+        if key not in self.state.cached:
+            if not keep(result := await step()):
+                return result
+            self.record(Cached(key=key, result=codec.dump_python(result, mode="json")))
+        return codec.validate_python(self.state.cached[key])
 
     def sync(self) -> None:
         os.fsync(self._file)

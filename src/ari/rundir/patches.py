@@ -3,7 +3,7 @@
 import difflib
 import re
 
-from ari.experiment.measurement import Changes
+from ari.protocol.measurement import Changes
 from ari.rundir.blobs import Blobs
 from ari.rundir.state import RunState
 

@@ -16,12 +16,16 @@ from ari.records import pretty_json
 JOURNAL = "events.jsonl"
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes, *, synced: bool = False) -> None:
     if not (folder := path.parent).is_dir():
         folder.mkdir(parents=True, exist_ok=True)
     partial = folder / f".{secrets.token_hex(6)}.partial"
     try:
-        partial.write_bytes(data)
+        with partial.open("wb") as file:
+            file.write(data)
+            if synced:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     except BaseException:
         partial.unlink(missing_ok=True)

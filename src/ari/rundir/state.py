@@ -2,14 +2,18 @@
 
 import threading
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
-from ari.experiment.goal import Goal
-from ari.experiment.ideas import Idea, IdeaSet
-from ari.experiment.measurement import Changes, Confirmation, Environment, Measurement
-from ari.experiment.plan import Plan
+from ari.protocol.draft import Draft
+from ari.protocol.goal import Goal
+from ari.protocol.ideas import Idea, IdeaSet
+from ari.protocol.measurement import Changes, Confirmation, Environment, Measurement
+from ari.protocol.plan import Plan
 from ari.rundir import events as e
 from ari.tree import Node, Tree
+
+REVISING = {"planned", "ideas_chosen", "node_created", "node_finished", "node_judged", "node_disqualified", "confirmed"}
 
 
 class RunState:
@@ -26,15 +30,26 @@ class RunState:
         self.model_calls: list[e.ModelCalled] = []
         self.replies: dict[str, str] = {}  # Key to blob.
         self.tool_calls: dict[str, e.ToolCalled] = {}
-        self.remembered: dict[str, Any] = {}
+        self.tools_abandoned = False
+        self.cached: dict[str, Any] = {}
+        self.unaudited: set[str] = set()
         self.notices: list[e.Notice] = []
         self.guidance: tuple[str, ...] = ()
         self.memory_log: list[e.MemoryUsed] = []
         self.notes: dict[str, list[e.MemoryUsed]] = {}  # By node.
         self.decisions: list[e.LineageDecided] = []
+        self.sub_runs: dict[int, str] = {}  # By decision.
         self.sub_experiments: dict[int, e.SubExperimentEnded] = {}
         self.stages: dict[str, e.StageStarted | e.StageFinished] = {}  # Each stage's latest event.
         self.finished_stages: dict[str, e.StageFinished] = {}  # Each stage's latest result.
+        self.loops: dict[str, e.LoopMoved] = {}
+        self.written: set[str] = set()  # Digests of the editable files as ARI wrote them.
+        self.left_by_stages: set[tuple[str, str]] = set()  # Each file and digest that a stage ended with.
+        self.paper_edited = False
+        self.drafts: dict[str, Draft] = {}  # By the digest of the Markdown.
+        self.rerun_request: e.RerunRequested | None = None
+        self.deposits: dict[str, str] = {}
+        self.revision = 0  # Grows with each change to what a paper would be about.
         self.known_cost_usd = 0.0
         self.unpriced_calls = 0
         self.finished_nodes = 0
@@ -74,6 +89,15 @@ class RunState:
             return self.tree[confirmation.node]
         return self.tree.best
 
+    @property
+    def hides(self) -> bool:
+        return any(file.access == "hidden" for file in self.inputs.values())
+
+    @property
+    def runs_code(self) -> bool:
+        """False where the results came as a table: then nothing can be searched or measured again."""
+        return all(measurement.commands for measurement in islice(self.measurements.values(), 1))
+
     def seconds_now(self) -> float:
         """Time spent running, for a run that is live."""
         return self.seconds + (datetime.now(UTC) - self.last_event_at).total_seconds()
@@ -93,6 +117,7 @@ class RunState:
         if not isinstance(event, e.RunResumed) and self.ended is None:
             self.seconds += max((event.at - self.last_event_at).total_seconds(), 0.0)
         self.last_event_at = event.at
+        self.revision += event.kind in REVISING
         _APPLY[event.kind](self, event)
 
     def _on_run_resumed(self, event: e.RunResumed) -> None:
@@ -104,8 +129,8 @@ class RunState:
     def _on_notice(self, event: e.Notice) -> None:
         self.notices.append(event)
 
-    def _on_remembered(self, event: e.Remembered) -> None:
-        self.remembered[event.key] = event.value
+    def _on_cached(self, event: e.Cached) -> None:
+        self.cached[event.key] = event.result
 
     def _on_environment_probed(self, event: e.EnvironmentProbed) -> None:
         self.environment = event.environment
@@ -122,6 +147,9 @@ class RunState:
             self.replies[event.key] = event.reply
         self._spend(event.cost_usd)
 
+    def _on_tools_abandoned(self, event: e.ToolsAbandoned) -> None:
+        self.tools_abandoned = True
+
     def _on_tool_called(self, event: e.ToolCalled) -> None:
         self.tool_calls[event.key] = event
 
@@ -137,6 +165,7 @@ class RunState:
             created_at=event.at,
             idea=event.idea,
             merged=event.merged,
+            given_name=event.name,
             guidance=self.guidance,
         )
 
@@ -165,6 +194,9 @@ class RunState:
     def _on_node_disqualified(self, event: e.NodeDisqualified) -> None:
         self._update(event.node, disqualified=event.reason, error=event.reason)
 
+    def _on_audit_failed(self, event: e.AuditFailed) -> None:
+        self.unaudited.add(event.node)
+
     def _on_memory_used(self, event: e.MemoryUsed) -> None:
         self.memory_log.append(event)
         if event.operation == "add":
@@ -178,6 +210,9 @@ class RunState:
     def _on_lineage_decided(self, event: e.LineageDecided) -> None:
         self.decisions.append(event)
 
+    def _on_sub_experiment_started(self, event: e.SubExperimentStarted) -> None:
+        self.sub_runs[event.decision] = event.run
+
     def _on_sub_experiment_ended(self, event: e.SubExperimentEnded) -> None:
         self.sub_experiments[event.decision] = event
         self._spend(event.cost_usd)
@@ -190,6 +225,25 @@ class RunState:
 
     def _on_stage_finished(self, event: e.StageFinished) -> None:
         self.stages[event.stage] = self.finished_stages[event.stage] = event
+        self.left_by_stages.update(event.outputs.items())
+
+    def _on_loop_moved(self, event: e.LoopMoved) -> None:
+        self.loops[event.last] = event
+
+    def _on_file_written(self, event: e.FileWritten) -> None:
+        self.written.add(event.sha256)
+
+    def _on_paper_edited(self, event: e.PaperEdited) -> None:
+        self.paper_edited = event.edited
+
+    def _on_paper_drafted(self, event: e.PaperDrafted) -> None:
+        self.drafts[event.markdown] = event.draft
+
+    def _on_rerun_requested(self, event: e.RerunRequested) -> None:
+        self.rerun_request = event
+
+    def _on_deposited(self, event: e.Deposited) -> None:
+        self.deposits[event.place] = event.item
 
     def _update(self, node_id: str, **fields: Any) -> None:
         with self._building:

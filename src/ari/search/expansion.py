@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 from ari.agent.briefing import evaluator_code, installed_packages, outcome_of, readable_files
 from ari.context import RunContext
 from ari.errors import ModelFailed
-from ari.evidence.sources import is_code, is_locked
 from ari.llm.messages import system, user
 from ari.llm.schemas import each_of, several
+from ari.measure.sources import is_code, is_locked
 from ari.prompts import prompt
 from ari.records import fingerprint
 from ari.rundir.events import NodeCreated

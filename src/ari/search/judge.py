@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from ari.agent.briefing import describe_values, readable_files, run_facts
+from ari.agent.briefing import describe_values, readable_files
 from ari.config.search import Axis
 from ari.context import RunContext
 from ari.errors import ModelFailed
-from ari.evidence.sources import is_code, is_locked
 from ari.llm.messages import system, user
 from ari.llm.schemas import each_of, several
+from ari.measure.scoring import describe_cells
+from ari.measure.sources import is_code, is_locked
 from ari.prompts import prompt
 from ari.rundir.events import NodeJudged
 from ari.rundir.patches import patch
@@ -30,12 +31,6 @@ CALIBRATION_WINDOW, CALIBRATION_SHOWN = 30, 15
 class Remark(BaseModel):
     axis: str
     text: str
-
-
-class Audit(BaseModel):
-    finding: Literal["honest", "tampering"]
-    line: str = Field(description="For tampering, the offending line of code, copied exactly.")
-    reason: str
 
 
 @cache
@@ -95,8 +90,11 @@ def _experiment(run: RunContext, node: Node) -> dict[str, Any]:
     editable = (path for path in provided if is_code(path) and not is_locked(state, path))
     return {
         "node": node,
-        "measured": describe_values(tree, dict(node.values), limit=60),
-        "parent_measured": describe_values(tree, dict(parent.values)) if parent else "",
+        "measured": describe_values(tree, node.measurement, limit=60) if node.valid and node.measurement else "",
+        "cells": describe_cells(run, node.measurement) if node.valid else "",
+        "parent_measured": describe_values(tree, parent.measurement)
+        if parent and parent.valid and parent.measurement
+        else "",
         "patch": patch(state, run.blobs, parent.changes if parent else {}, node.changes),
         "code": {} if node.changes else readable_files(run, provided, editable, SHOWN_CODE_BYTES),
     }
@@ -114,18 +112,3 @@ def _judgement(run: RunContext, axes: Sequence[Axis], reply: BaseModel) -> Judge
         comparison_found=review["comparison_found"],
         summary=one_line(review["summary"], 600),
     )
-
-
-async def tampering_in(run: RunContext, node: Node) -> str | None:
-    """How a candidate that ran beside its evaluator games it, if it does. May raise ModelFailed."""
-    changes = patch(run.state, run.blobs, {}, node.changes)
-
-    def cites_the_code(audit: Audit) -> None:
-        if audit.finding == "tampering" and not (audit.line.strip() and audit.line.strip() in changes):
-            raise ValueError("`line` must be one line of the patch, copied exactly")
-
-    request = prompt("search/audit", **run_facts(run), patch=changes)
-    audit = await run.models.structured("audit", [user(request)], Audit, check=cites_the_code, node=node.id)
-    if audit.finding == "honest":
-        return None
-    return f"The judge found tampering in `{one_line(audit.line, 160)}`: {one_line(audit.reason, 400)}"

@@ -4,29 +4,26 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any
 
+from ari import budget
 from ari.agent.node import run_node
-from ari.agent.react_driver import NodeTools
 from ari.context import RunContext
 from ari.rundir.events import NodeCreated
-from ari.search import budget, lineage
+from ari.search import lineage
 from ari.search.agenda import Agenda
 from ari.search.expansion import Proposal, create_child, needs_model, propose
 from ari.search.judge import TOGETHER, dismiss, interrupted_reviews, judge
 from ari.search.policy import Move, Situation, ask
+from ari.tools.tool import Amendment
 from ari.tree import Node
 from ari.venues.rubric import load_rubric
 
 
-def root_id(run: RunContext) -> str:
-    return run.state.tree.root.id if run.state.tree.root else f"node_{run.dir.id}_root"
-
-
 def plant_root(run: RunContext) -> None:
     if not run.state.tree:
-        run.journal.record(NodeCreated(node=root_id(run), parent=None, label="draft"))
+        run.journal.record(NodeCreated(node=run.root_id, parent=None, label="draft"))
 
 
-async def search(run: RunContext, node_tools: NodeTools) -> str | None:
+async def search(run: RunContext, node_tools: Amendment) -> str | None:
     """Grow the tree until its budget is spent. If time or money ended it early, return why."""
     plant_root(run)
     return await _Pool(run, node_tools).drain()
@@ -39,7 +36,7 @@ def target_reached(run: RunContext) -> bool:
 
 
 class _Pool:
-    def __init__(self, run: RunContext, node_tools: NodeTools) -> None:
+    def __init__(self, run: RunContext, node_tools: Amendment) -> None:
         self.run, self.node_tools = run, node_tools
         self.rubric = load_rubric(run.settings.venue)
         self.tasks: set[asyncio.Task[None]] = set()

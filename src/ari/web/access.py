@@ -7,7 +7,7 @@ from typing import Any
 
 from ari.api import Run
 from ari.errors import BadInput
-from ari.evidence.files import is_dotted, read_regular
+from ari.measure.files import is_dotted, read_regular
 from ari.records import sha256
 
 MAX_FILE = 50_000_000

@@ -1,1 +1,1 @@
-"""The stages after the search, and the skills that serve them and the nodes, as `workflow.yaml` describes them."""
+"""A run's stages, and the skills that serve them and the nodes, as `workflow.yaml` describes them."""

@@ -6,20 +6,16 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from ari.agent.tool import Caller, Tool
 from ari.context import RunContext
 from ari.errors import ToolError
 from ari.records import pretty_json
-from ari.skills.catalog import folder_for
-from ari.workflow.entries import Stage
+from ari.tools.catalog import folder_for
+from ari.tools.tool import Caller, Tool
+from ari.workflow.entries import Stage, file_argument
 from ari.workflow.templates import as_text
+from ari.workflow.toolbox import Toolbox
 
 MAX_LOADED = 16 * 1024 * 1024
-
-
-def file_argument(name: str, parameters: Container[str]) -> str | None:
-    """`x_from: FILE` gives `x` the file's text, unless the tool itself takes `x_from`."""
-    return name.removesuffix("_from") if name.endswith("_from") and name not in parameters else None
 
 
 def with_files_loaded(
@@ -38,12 +34,12 @@ def _text_of(file: Path) -> str:
     return file.read_text(encoding="utf-8-sig", errors="replace")
 
 
-async def call_tool(run: RunContext, stage: Stage, tool: Tool, arguments: Mapping[str, Any]) -> Any:
+async def call_tool(run: RunContext, skills: Toolbox, stage: Stage, tool: Tool, arguments: Mapping[str, Any]) -> Any:
     """The result as JSON data. A number or a mapping goes as text to a parameter that takes text."""
     parameters = tool.spec.parameters.get("properties", {})
     texts = {name for name, schema in parameters.items() if isinstance(schema, dict) and schema.get("type") == "string"}
     fitted = {name: as_text(value) if name in texts else value for name, value in arguments.items()}
-    caller = Caller(run, folder_for(run, stage.skill))
+    caller = Caller(run, folder_for(run, stage.skill), node_tools=skills.node_tools)
     return to_jsonable_python(await tool.call(caller, fitted), inf_nan_mode="null")
 
 

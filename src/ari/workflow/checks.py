@@ -6,9 +6,9 @@ from typing import Any
 
 from ari.config.settings import Settings
 from ari.errors import BadInput
-from ari.skills.catalog import ORCHESTRATOR, SKILLS
+from ari.tools.catalog import ORCHESTRATOR, SKILLS, tools_of
 from ari.workflow.document import unknown
-from ari.workflow.entries import React, Skill, Stage
+from ari.workflow.entries import CONFIRMATION, SEARCH, SET_UP, React, Skill, Stage
 from ari.workflow.templates import VARIABLE, names_in
 from ari.workflow.variables import Open
 
@@ -19,7 +19,7 @@ _SECRET_IN_TEXT = re.compile(
 )
 
 
-def check_skill(skill: Skill, stages: Mapping[str, Stage]) -> None:
+def check_skill(skill: Skill, stages: Mapping[str, Stage], *, as_shipped: bool) -> None:
     ways = [key for key in ("path", "command", "url") if getattr(skill, key)]
     if len(ways) > 1:
         raise skill.problem(ways[1], f"give only one of `{ways[0]}:` and `{ways[1]}:`.")
@@ -38,9 +38,9 @@ def check_skill(skill: Skill, stages: Mapping[str, Stage]) -> None:
         raise skill.problem("phase", unknown("phase", phase, phases))
     for name in names_in([skill.path, skill.command, skill.cwd, skill.url, list(skill.args), skill.env, skill.headers]):
         raise skill.problem("name", f"{{{{{name}}}}} has no value in a skill. Only {{{{workflow_dir}}}} has.")
-    if skill.built_in:
-        for name in set(skill.tools or ()) - set(SKILLS[skill.name].tools):
-            raise skill.problem("tools", unknown(f"tool of {skill.name}", name, SKILLS[skill.name].tools))
+    if skill.built_in and skill.tools and not as_shipped:
+        for name in set(skill.tools) - set(tools_of(skill.name)):
+            raise skill.problem("tools", unknown(f"tool of {skill.name}", name, tools_of(skill.name)))
     _refuse_secrets(skill)
 
 
@@ -59,7 +59,10 @@ def _refuse_secrets(skill: Skill) -> None:
             raise skill.problem(key, f"this file is copied into every run, so it may hold no secret. {advice}")
 
 
-def check_stage(stage: Stage, skills: Mapping[str, Skill], variables: Mapping[str, Any]) -> None:
+def check_stage(stage: Stage, skills: Mapping[str, Skill], variables: Mapping[str, Any], *, as_shipped: bool) -> None:
+    if stage.name in (SET_UP, SEARCH, CONFIRMATION) and not (as_shipped and stage.enabled and stage.when is None):
+        advice = "To do less, use --until or --max-nodes; to do more, add a stage under another name."
+        raise stage.problem("stage", f"every run needs {stage.name} as it is. {advice}")
     if bool(stage.tool) == bool(stage.react):
         advice = "To change a default stage, spell its name as the default workflow does."
         raise stage.problem("stage", f"{stage.name} needs either `tool:` or `react:`. {advice}")
@@ -70,8 +73,8 @@ def check_stage(stage: Stage, skills: Mapping[str, Skill], variables: Mapping[st
             raise stage.problem(key, f"say with `skill:` whose tool {tool!r} is.")
         if stage.skill not in skills or stage.skill == ORCHESTRATOR:
             raise stage.problem("skill", unknown("skill for stages", stage.skill, set(skills) - {ORCHESTRATOR}))
-        if stage.skill in SKILLS and tool not in SKILLS[stage.skill].tools:
-            raise stage.problem(key, unknown(f"tool of {stage.skill}", tool, SKILLS[stage.skill].tools))
+        if stage.skill in SKILLS and not as_shipped and tool not in tools_of(stage.skill):
+            raise stage.problem(key, unknown(f"tool of {stage.skill}", tool, tools_of(stage.skill)))
     for name in set(stage.load_inputs) - set(stage.arguments):
         raise stage.problem("load_inputs", unknown("input", name, stage.arguments))
     for key in ("when", "enabled_by"):

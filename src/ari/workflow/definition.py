@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ari.config.keys import Keys, env_folders
-from ari.skills.catalog import SKILLS
+from ari.tools.catalog import SKILLS
 from ari.workflow import checks
 from ari.workflow.document import Located, parse_document, read_source, unknown, write_document
-from ari.workflow.entries import Skill, Stage, read_entry, skill_name
+from ari.workflow.entries import CONFIRMATION, SEARCH, SET_UP, Skill, Stage, read_entry, skill_name
 from ari.workflow.graph import Graph
 from ari.workflow.settings import PUBLISHED, TOP_LEVEL, WITHOUT_JOB, read_settings, section_of
 from ari.workflow.variables import outline
@@ -51,20 +51,27 @@ def load_workflow(overlay: Path | None = None) -> Workflow:
         _normalise(given, folder, notes)
         stored = given.get("complete") is True
         settings = read_settings(given, Keys.load(env_folders(folder)), notes, stored=stored)
-        document = given if stored else _merged(given, document)
+        document = _with_own_stages(given, document) if stored else _merged(given, document)
     stages = {name: read_entry(Stage, entry) for name, entry in _entries(document, "pipeline", "stage").items()}
     skills = {name: read_entry(Skill, entry) for name, entry in _entries(document, "skills", "name").items()}
     skills |= {name: Skill(name=name, phase=("none",)) for name in SKILLS if name not in skills}
     variables = _own_variables(document)
     disabled = document.get("disabled_tools") or []
     disabled = tuple(map(str, disabled if isinstance(disabled, list) else [disabled]))
-    for skill in skills.values():
-        checks.check_skill(skill, stages)
+    shipped = _entries(_default(), "skills", "name")
+    for name, skill in skills.items():
+        checks.check_skill(
+            skill, stages, as_shipped=list(skill.tools or ()) == shipped.get(name, Located()).get("tools")
+        )
     known = outline(stages, variables)
-    for stage in stages.values():
-        checks.check_stage(stage, skills, known)
+    default = _entries(_default(), "pipeline", "stage")
+    for name, entry in _entries(document, "pipeline", "stage").items():
+        # To see that a built-in tool exists, its code must be loaded: too slow for the stages that come with ARI.
+        call = ("part", "skill", "tool", "pre_tool", "post_tool")
+        as_shipped = all(entry.get(key) == default.get(name, Located()).get(key) for key in call)
+        checks.check_stage(stages[name], skills, known, as_shipped=as_shipped)
         if not stored:
-            checks.check_settings_named(stage)
+            checks.check_settings_named(stages[name])
     return Workflow(settings, skills, stages, Graph(stages), variables, disabled, notes, document)
 
 
@@ -132,6 +139,16 @@ def _merged(given: Located, default: Located) -> Located:
         merged[key] = list(entries.values())
     merged["complete"] = True
     return merged
+
+
+def _with_own_stages(complete: Located, default: Located) -> Located:
+    """A file of version 1 lists only the stages after the search. Those before come from the default."""
+    listed = _entries(complete, "pipeline", "stage")
+    own = {name: entry for name, entry in _entries(default, "pipeline", "stage").items() if "part" in entry}
+    needed = own.keys() if complete.get("version", 1) == 1 else (SET_UP, SEARCH, CONFIRMATION)
+    entries = [*(own[name] for name in needed if name not in listed), *listed.values()]
+    complete.put("pipeline", entries, complete.where("pipeline"))
+    return complete
 
 
 def _own_variables(document: Located) -> dict[str, Any]:

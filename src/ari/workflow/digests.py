@@ -1,13 +1,12 @@
-"""Digests of the files and the search that a stage works on."""
+"""Digests of the files that a stage works on."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 
-from ari.evidence.files import walk
+from ari.measure.files import walk
 from ari.records import fingerprint, hash_file
-from ari.rundir.state import RunState
 
 MAX_HASHED = 64 * 1024 * 1024  # A larger file is known by its size and time of change.
 
@@ -25,10 +24,3 @@ def digest_of(path: Path) -> str:
 def digests_in(folder: Path, patterns: Iterable[str]) -> dict[str, str]:
     paths = (path for pattern in patterns for path in sorted(folder.glob(pattern)) if path.exists())
     return {str(path.relative_to(folder)): digest_of(path) for path in paths}
-
-
-def search_digest(state: RunState) -> str:
-    nodes = [
-        [node.id, node.status, node.measurement.id if node.measurement else None, node.judgement] for node in state.tree
-    ]
-    return fingerprint([state.plan, state.ideas, state.confirmation, nodes])[:16]

@@ -1,6 +1,7 @@
 """What an entry of `skills:` or `pipeline:` may hold."""
 
-from typing import Annotated, Any, TypeVar, get_args
+from collections.abc import Container
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationError
 
@@ -10,6 +11,10 @@ from ari.errors import BadInput
 from ari.records import Record
 from ari.workflow.document import Located, unknown
 from ari.workflow.templates import in_run
+
+Part = Literal["ideas", "search", "paper"]
+PARTS: tuple[Part, ...] = get_args(Part)
+SET_UP, SEARCH, CONFIRMATION = "set_up_experiment", "search_tree", "confirm_result"  # No run can do without these.
 
 
 def _as_list(value: Any) -> Any:
@@ -83,6 +88,7 @@ class Stage(Entry):
     skill: Annotated[str, BeforeValidator(skill_name)] = ""
     tool: str = ""
     phase: str = ""  # A label for readers.
+    part: Part = "paper"  # The first value of `--until` that includes it. It comes after all stages of earlier parts.
     enabled: bool = True
     enabled_by: str | None = None  # A setting that overrides `enabled: false`.
     when: str | None = None  # A setting that must be on.
@@ -158,3 +164,8 @@ def _explain(kind: type[Entry], source: Located, problem: Any) -> str:
     reasons = {"string_pattern_mismatch": "use up to 64 letters, digits, _ and -", "string_type": "write it in quotes"}
     reason = reasons.get(problem["type"], problem["msg"].removeprefix("Value error, "))
     return f"{place}: `{key}:` cannot be {problem['input']!r}: {reason}."
+
+
+def file_argument(name: str, parameters: Container[str]) -> str | None:
+    """`x_from: FILE` gives `x` the file's text, unless the tool itself takes `x_from`."""
+    return name.removesuffix("_from") if name.endswith("_from") and name not in parameters else None

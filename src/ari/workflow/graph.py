@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from ari.workflow.document import unknown
-from ari.workflow.entries import Stage
+from ari.workflow.entries import PARTS, Stage
 from ari.workflow.templates import names_in
 
 
@@ -19,6 +19,8 @@ class Graph:
         # What must have succeeded, and what must merely be over.
         self.needs = {name: {*stage.depends_on, *_quoted(stage)} & set(stages) for name, stage in stages.items()}
         self.waits = {name: self.needs[name] | set(stage.after) for name, stage in stages.items()}
+        for name, stage in stages.items():
+            self.waits[name] |= {other.name for other in stages.values() if _rank(other) < _rank(stage)}
         self._keep_file_order()
         self.order = self._sorted()
         self.loops: dict[str, list[str]] = {}  # A stage that loops back, to all that is repeated, in order.
@@ -86,3 +88,7 @@ class Graph:
 def _quoted(stage: Stage) -> list[str]:
     paths = (name.split(".") for name in names_in([stage.arguments, stage.prompts]))
     return [path[1] for path in paths if path[0] == "stages" and len(path) > 1 and path[1] != stage.name]
+
+
+def _rank(stage: Stage) -> int:
+    return PARTS.index(stage.part)

@@ -1,16 +1,15 @@
 """What the journal says about earlier passes through the workflow, and what it means for the files on disk."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from ari.context import RunContext
+from ari.rundir import edits
 from ari.rundir.events import StageFinished, StageStarted
 from ari.workflow.definition import Workflow
-from ari.workflow.digests import MAX_HASHED, digest_of, digests_in, search_digest
+from ari.workflow.digests import MAX_HASHED, digest_of, digests_in
 from ari.workflow.entries import Stage
 
 MET = ("done", "skipped")
-_EDITED = "workflow/edited"
 
 
 class History:
@@ -18,7 +17,6 @@ class History:
 
     def __init__(self, run: RunContext, workflow: Workflow) -> None:
         self._run, self._stages, self._graph = run, workflow.stages, workflow.graph
-        self.search = search_digest(run.state)
         self._drafters = [name for name in self._graph.order if self._stages[name].drafts]
         self.paper = {file for name in self._drafters for file in self._stages[name].files}
         self.succeeded = {
@@ -44,7 +42,7 @@ class History:
             return False
         later = [self.succeeded[name] for name in self._graph.descendants(stage.name) if name in self.succeeded]
         # An earlier stage may have put its own version of the paper back.
-        return self._edited or all(
+        return self._run.state.paper_edited or all(
             digest_of(self._run.dir / name) in {finished.outputs.get(name) for finished in (last, *later)}
             for name in self.paper & set(last.outputs)
         )
@@ -79,46 +77,37 @@ class History:
     def restore_draft(self, stage: Stage) -> None:
         """A review or revision that runs again starts from the draft, as it did the first time."""
         earlier = [name for name in self._drafters if name in self._graph.ancestors(stage.name) & set(self.succeeded)]
-        if earlier and self.shapes_paper(stage) and not self._edited:
+        if earlier and self.shapes_paper(stage) and not self._run.state.paper_edited:
             for name, digest in self.succeeded[earlier[-1]].outputs.items():
                 self._put_back(name, digest)
 
     def notice_edits(self) -> None:
-        """Copy aside each file of the paper that no stage left as it is now."""
-        events = self._run.state.stages
-        for name, digest in digests_in(self._run.dir.path, self.paper).items():
-            writers = [events[stage] for stage in self._stages if stage in events and name in self._stages[stage].files]
-            if not writers or any(isinstance(event, StageStarted) for event in writers):
-                continue  # A stage was cut short, and may have written it.
-            if not any(
-                isinstance(e, StageFinished) and e.outputs.get(name) == digest for e in self._run.journal.events
-            ):
-                self._copy_aside(name, digest)
-                if not self._edited:
-                    self._run.journal.remember(_EDITED, True)
+        def is_settled(name: str) -> bool:
+            """Not if a stage that writes it was cut short."""
+            events = [event for stage, event in latest.items() if name in self._stages[stage].files]
+            return bool(events) and not any(isinstance(event, StageStarted) for event in events)
+
+        latest = {stage: event for stage, event in self._run.state.stages.items() if stage in self._stages}
+        edits.notice_edits(self._run.journal, filter(is_settled, self._paper_files()))
 
     def yields_to_edit(self, stage: Stage) -> bool:
         """An edited paper is not drafted again while it is about the same search."""
         last = self.succeeded.get(stage.name)
-        same_search = last is not None and last.inputs.startswith(self.search)
+        same_search = last is not None and last.inputs.startswith(f"{self._run.state.revision}:")
         return (
-            stage.drafts and self._edited and same_search and any((self._run.dir / f).exists() for f in stage.files[:1])
+            stage.drafts
+            and self._run.state.paper_edited
+            and same_search
+            and any((self._run.dir / f).exists() for f in stage.files[:1])
         )
 
-    def give_up_edit(self) -> None:
-        if self._edited:
-            for name, digest in digests_in(self._run.dir.path, self.paper).items():
-                self._copy_aside(name, digest)  # Later stages may have added to the edited version.
-            self._run.journal.notice("The paper is written anew. Your edited versions are kept in edits/.", "warning")
-            self._run.journal.remember(_EDITED, False)
+    def make_way_for(self, drafter: Stage) -> None:
+        edits.set_edits_aside(self._run.journal, self._paper_files())
+        if drafter.name == self._drafters[0]:
+            edits.clear_stage_versions(self._run.journal, self._paper_files())
 
-    @property
-    def _edited(self) -> bool:
-        return bool(self._run.state.remembered.get(_EDITED))
-
-    def _copy_aside(self, name: str, digest: str) -> None:
-        copy = Path(name).with_stem(f"{Path(name).stem}.{digest[:8]}")
-        self._run.dir.write(f"edits/{copy}", (self._run.dir / name).read_bytes())
+    def _paper_files(self) -> list[str]:
+        return list(digests_in(self._run.dir.path, self.paper))
 
     def _put_back(self, name: str, digest: str) -> None:
         file = self._run.dir / name

@@ -9,12 +9,13 @@ from typing import Any
 
 from ari.context import RunContext
 from ari.records import fingerprint
+from ari.rundir.events import LoopMoved
+from ari.tools.catalog import OWN_STAGES
 from ari.workflow import variables
 from ari.workflow.definition import Workflow
 from ari.workflow.digests import digest_of, digests_in
-from ari.workflow.entries import Stage
+from ari.workflow.entries import SEARCH, Stage
 from ari.workflow.history import MET, History
-from ari.workflow.loops import Loop
 from ari.workflow.templates import look_up, map_strings, names_in, render, strings_in
 
 
@@ -22,7 +23,7 @@ from ari.workflow.templates import look_up, map_strings, names_in, render, strin
 class Inputs:
     variables: dict[str, Any]
     arguments: dict[str, Any]
-    search: str
+    revision: int  # Of the search.
     facts: list[Any]
     files: dict[str, str]  # Name to digest.
     named: Container[str]  # What it names in the run folder, whether or not that exists yet.
@@ -31,7 +32,7 @@ class Inputs:
     @property
     def digest(self) -> str:
         files = {name: digest for name, digest in self.files.items() if name not in self.unwatched}
-        return f"{self.search}:{fingerprint([self.facts, files])}"
+        return f"{self.revision}:{fingerprint([self.facts, files])}"
 
     def once_written(self, outputs: Mapping[str, str]) -> "Inputs":
         """A stage's own change to a file that it reads is no reason to run it again."""
@@ -39,7 +40,7 @@ class Inputs:
         return replace(self, files=self.files | own)
 
 
-async def gather_inputs(run: RunContext, workflow: Workflow, history: History, stage: Stage, loop: Loop) -> Inputs:
+async def gather_inputs(run: RunContext, workflow: Workflow, history: History, stage: Stage, loop: LoopMoved) -> Inputs:
     names = names_in([stage.arguments, stage.prompts])
     roots = {name.partition(".")[0] for name in names}
     known = variables.values(run, workflow.stages, workflow.variables, loop.feedback, roots)
@@ -47,7 +48,10 @@ async def gather_inputs(run: RunContext, workflow: Workflow, history: History, s
     earlier = {
         name: [last.status, last.result, last.outputs] if last.status in MET else None
         for name in workflow.graph.waits[stage.name]
-        if workflow.stages[name].is_on(run.settings) and (last := run.state.finished_stages.get(name))
+        # The revision stands for the results of ARI's own stages.
+        if workflow.stages[name].skill != OWN_STAGES
+        and workflow.stages[name].is_on(run.settings)
+        and (last := run.state.finished_stages.get(name))
     }
     skill = workflow.skills.get(stage.skill)
     facts = [
@@ -65,7 +69,7 @@ async def gather_inputs(run: RunContext, workflow: Workflow, history: History, s
     return Inputs(
         known,
         arguments,
-        history.search,
+        run.state.revision if SEARCH in workflow.graph.ancestors(stage.name) else 0,
         map_strings(facts, lambda text: text.replace(str(run.dir.workspace), "")),  # A workspace may be moved.
         await asyncio.to_thread(_digests, run, stage, named, code),
         named={*stage.reads, *(text.removeprefix(f"{run.dir.path}/") for text in named)},

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from ari.agent.loop import react
-from ari.agent.tool import Caller, Tool
 from ari.context import RunContext
 from ari.errors import ToolError
 from ari.llm.messages import system, user
 from ari.rundir.events import StageFinished
 from ari.rundir.paths import write_atomically
+from ari.tools.tool import Caller, Tool
 from ari.workflow.calling import MAX_LOADED, call_tool, with_files_loaded
 from ari.workflow.entries import Stage
 from ari.workflow.inputs import Inputs
@@ -32,13 +32,16 @@ async def run_react(run: RunContext, skills: Toolbox, stage: Stage, inputs: Inpu
     async def around(name: str, offered: Mapping[str, Any]) -> Any:
         tool = await skills.tool(stage.skill, name)
         taken = {part: value for part, value in offered.items() if part in tool.spec.parameters.get("properties", {})}
-        return await run.journal.once(f"{key}/{name}/{len(offered)}", lambda: call_tool(run, stage, tool, taken))
+        return await run.journal.once(
+            f"{key}/{name}/{len(offered)}", lambda: call_tool(run, skills, stage, tool, taken), Any
+        )
 
     async def hand_in() -> dict[str, Any]:
         return {name: copy for name, value in arguments.items() if (copy := _copied(value, folder))}
 
     pre = await around(stage.pre_tool, arguments) if stage.pre_tool else {}
-    copies = {name: str(folder / copy) for name, copy in (await run.journal.once(f"{key}/files", hand_in)).items()}
+    handed = await run.journal.once(f"{key}/files", hand_in, dict[str, str])
+    copies = {name: str(folder / copy) for name, copy in handed.items()}
     values = {**inputs.variables, **arguments, **copies, "pre": pre, "sandbox": str(folder)}
     shown = [tool for tool in await skills.tools_for(agent.agent_phase) if tool.name != agent.final_tool]
     ending = await react(

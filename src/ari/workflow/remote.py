@@ -15,12 +15,12 @@ from mcp import Client, StdioServerParameters, stdio_client, types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
-from ari.agent.tool import Caller, Tool
 from ari.config.keys import MASK, Keys
 from ari.errors import ToolError
 from ari.llm.messages import ToolSpec
 from ari.tasks import first_cause
 from ari.text import format_duration
+from ari.tools.tool import Caller, Tool
 from ari.workflow.entries import Skill
 from ari.workflow.templates import VARIABLE, expand, map_strings, strings_in
 

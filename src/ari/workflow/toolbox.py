@@ -5,22 +5,19 @@ import re
 from importlib import import_module
 from typing import TYPE_CHECKING, Self
 
-from ari.agent.tool import Tool
 from ari.context import RunContext
 from ari.errors import BadInput, ToolError
-from ari.skills import catalog
-from ari.workflow.calling import file_argument
+from ari.tools import catalog
+from ari.tools.tool import Tool
 from ari.workflow.definition import Workflow, load_workflow
 from ari.workflow.document import unknown
-from ari.workflow.entries import Skill, Stage
+from ari.workflow.entries import Skill, Stage, file_argument
 
 if TYPE_CHECKING:
     from ari.workflow.remote import RemoteSkill
 
 NODES = "bfts"
 _RENAME = "Rename it, or list only the others under `tools:`."
-# A node's driver brings these itself.
-_OWN_TO_NODES = {"evaluate", "submit", *catalog.SKILLS["coding"].tools, *catalog.SKILLS["memory"].tools}
 
 
 class Toolbox:
@@ -58,8 +55,8 @@ class Toolbox:
         if used:
             for phase in phases:
                 await self.tools_for(phase)
-        if len(used) == len(users):
-            known = _OWN_TO_NODES.union(*listed, *(skill.tools for skill in catalog.SKILLS.values()))
+        if workflow.disabled_tools and len(used) == len(users):
+            known = _own_to_nodes().union(*listed, *map(catalog.tools_of, catalog.SKILLS))
             for name in set(workflow.disabled_tools) - known:
                 raise workflow.document.problem("disabled_tools", unknown("tool", name, known))
 
@@ -74,7 +71,7 @@ class Toolbox:
     async def tools_for(self, phase: str) -> list[Tool]:
         """What an agent of this phase is shown. For nodes, that is what they get beyond their core and memory tools."""
         tools: dict[str, Tool] = {}
-        owners = dict.fromkeys(_OWN_TO_NODES if phase == NODES else (), "a node's own tools")
+        owners = dict.fromkeys(_own_to_nodes() if phase == NODES else (), "a node's own tools")
         skills = sorted(self._workflow.skills.values(), key=lambda skill: not skill.built_in)
         for skill in (skill for skill in skills if skill.serves(phase)):
             for tool in await self._shown(skill, phase):
@@ -87,6 +84,10 @@ class Toolbox:
                 tools[tool.name], owners[tool.name] = tool, f"the tools of {skill.name}"
         return list(tools.values())
 
+    async def node_tools(self, own: list[Tool]) -> list[Tool]:
+        offered = [*own, *await self.tools_for(NODES)]
+        return [tool for tool in offered if tool.name == "submit" or tool.name not in self._workflow.disabled_tools]
+
     async def _shown(self, skill: Skill, phase: str) -> list[Tool]:
         def wanted(name: str) -> bool:
             return name not in self._workflow.disabled_tools and (skill.tools is None or name in skill.tools)
@@ -97,8 +98,8 @@ class Toolbox:
             except ToolError as error:
                 self._run.journal.notice(f"Agents go without the tools of {skill.name}. {error}", "warning")
                 return []
-        names = filter(wanted, catalog.SKILLS[skill.name].tools if self._offered(skill.name, phase) else ())
-        return [catalog.load_tool(skill.name, name) for name in names if catalog.usable(self._run, skill.name, name)]
+        offered = catalog.tools_of(skill.name) if self._offered(skill.name, phase) else {}
+        return [tool for name, tool in offered.items() if wanted(name) and tool.works_in(self._run)]
 
     def _offered(self, skill: str, phase: str) -> bool:
         """Decided from the settings alone, so that a skill that is not offered is not imported."""
@@ -109,6 +110,7 @@ class Toolbox:
             "coding": phase != NODES,
             "memory": phase != NODES,
             catalog.ORCHESTRATOR: False,
+            catalog.OWN_STAGES: False,
         }.get(skill, True)
 
     async def _listed(self, skill: Skill) -> dict[str, Tool]:
@@ -142,6 +144,11 @@ class Toolbox:
                     raise BadInput(f"{place}: {unknown(f'argument of {name}', argument, known)}")
             for argument in set(schema.get("required", ())) - set(given):
                 raise stage.problem("tool", f"{name} needs {argument!r}. Give it under `inputs:`.")
+
+
+def _own_to_nodes() -> set[str]:
+    """A node's driver brings these itself."""
+    return {"evaluate", "submit", *catalog.tools_of("coding"), *catalog.tools_of("memory")}
 
 
 def _may_search(run: RunContext) -> bool:

@@ -1,5 +1,5 @@
 # ARI's default workflow. A file given with --workflow is laid over it; see docs/extending.md.
-version: 1
+version: 2
 complete: true
 
 # Which tools agents are shown: nodes in phase bfts, beside their core and memory tools; `react:` stages in their own.
@@ -14,6 +14,34 @@ skills:
     tools: [web_search, fetch_url, search_arxiv, search_semantic_scholar]
 
 pipeline:
+  - stage: set_up_experiment
+    description: Measure the provided files, and settle what the goal left open.
+    part: ideas
+    skill: ari
+    tool: set_up_experiment
+    depends_on: []
+
+  - stage: choose_ideas
+    description: Survey the literature, and debate hypotheses.
+    part: ideas
+    skill: ari
+    tool: choose_ideas
+    depends_on: [set_up_experiment]
+
+  - stage: search_tree
+    description: Write and measure candidates.
+    part: search
+    skill: ari
+    tool: search_tree
+    depends_on: []
+
+  - stage: confirm_result
+    description: Measure the result again on fresh seeds, and give the verdict.
+    part: search
+    skill: ari
+    tool: confirm_result
+    depends_on: [search_tree]
+
   - stage: search_related_work
     description: Collect the literature that the paper may cite.
     skill: web

@@ -19,6 +19,7 @@ from ari.config.keys import Keys
 from ari.config.publishing import PublishingSettings
 from ari.context import RunContext
 from ari.errors import BadInput
+from ari.rundir.events import Deposited
 from ari.text import one_line
 
 MAX_FILE_MB = 100
@@ -62,10 +63,10 @@ class GitHub:
         found = await self._own_repository(repository)
         placement, memo = Placement(f"gh:{repository}", extra={"url": found["url"]}), f"gh/{repository}"
         if found["visibility"].upper() == "PRIVATE":
-            self.run.journal.remember(memo, shipment.sha256)
+            self.run.journal.record(Deposited(place=memo, item=shipment.sha256))
             await self._push(shipment, found["url"])
             return placement
-        if self.run.state.remembered.get(memo) == shipment.sha256 and not found["isEmpty"]:
+        if self.run.state.deposits.get(memo) == shipment.sha256 and not found["isEmpty"]:
             return replace(placement, visibility="public")
         raise BadInput(f"{repository} is not private, so a bundle cannot be staged there. Name a new one with --repo.")
 
@@ -89,7 +90,7 @@ class GitHub:
             await self._gh("repo", "create", repository, "--private")
             found = json.loads(await self._gh(*view))
         # Publishing replaces the repository's history, and promoting shows it to the world.
-        if not found["isEmpty"] and f"gh/{repository}" not in self.run.state.remembered:
+        if not found["isEmpty"] and f"gh/{repository}" not in self.run.state.deposits:
             raise BadInput(f"{repository} holds something that this run did not put there. Name a new one with --repo.")
         return found
 

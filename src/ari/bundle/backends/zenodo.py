@@ -16,6 +16,7 @@ from ari.config.publishing import PublishingSettings
 from ari.context import RunContext
 from ari.errors import BadInput
 from ari.records import hash_file
+from ari.rundir.events import Deposited
 
 TOKEN = "ZENODO_TOKEN"
 
@@ -70,7 +71,7 @@ class Zenodo:
     async def _deposition(self, base: str, checksum: str) -> Deposition:
         """This run's deposition, or a new one where that is gone, or is published with other content."""
         memo = f"zenodo/{base}"
-        if known := self.run.state.remembered.get(memo):
+        if known := self.run.state.deposits.get(memo):
             try:
                 deposition = await self._service.json("GET", _address(base, known))
                 if not deposition.get("submitted") or _holds(deposition, checksum):
@@ -79,7 +80,7 @@ class Zenodo:
                 if failure.status not in (404, 410):
                     raise
         deposition = await self._service.json("POST", f"{base}/deposit/depositions", json={}, repeatable=False)
-        self.run.journal.remember(memo, deposition["id"])
+        self.run.journal.record(Deposited(place=memo, item=str(deposition["id"])))
         return deposition
 
     async def _upload(self, deposition: Deposition, tarball: Path, checksum: str) -> None:

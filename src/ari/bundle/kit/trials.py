@@ -15,7 +15,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from ari.evidence.metrics import RESULTS_FILE, read_metrics, under_names
+from ari.measure.metrics import MAX_REPORT_BYTES, RESULTS_FILE, Report, read_metrics, under_names
+from ari.protocol.rows import Said, columns_of, final_cells, own_names, score, tabulate
 
 Json = dict[str, Any]
 
@@ -75,12 +76,27 @@ class Bench:
             stdout = self._execute(trial["commands"][-1], folder, trial, secret=self.recipe["hides"])
             self.artifacts.update([RESULTS_FILE] if (folder / RESULTS_FILE).exists() else [])
             report = read_metrics((folder / RESULTS_FILE).read_bytes() if trial["from_file"] else None, stdout)
+            from_rows = self._from_rows(report, trial["rows"]) if trial["rows"] else {}
         except (OSError, ValueError) as error:
             raise TrialFailed(f"The scoring step's report cannot be read ({type(error).__name__}).") from error
         finally:
             shutil.rmtree(folder, ignore_errors=True)
         timed = {self.recipe["run_timer"]: outcome["seconds"]} if self.recipe["run_timer"] and outcome else {}
-        return {**under_names(report.values, list(trial["values"])), **timed}
+        return {**from_rows, **under_names(report.values, list(trial["values"])), **timed}
+
+    def _from_rows(self, report: Report, recorded: Json) -> dict[str, float]:
+        how = self.recipe["rows"]
+        said = Said(list(recorded["factors"]), recorded["step"], recorded["scored"], how["binding"])
+        cells = final_cells(own_names(tabulate(columns_of(report.rows), said)))
+        values = {}
+        for name, (metric, key) in how["cells"].items():
+            with contextlib.suppress(KeyError):  # A value that does not come back is reported as failed.
+                values[name] = cells[metric][tuple(map(tuple, key))]
+        for name in recorded["scored"]:
+            over = [tuple(map(tuple, key)) for key in how["ranked_over"].get(name, ())] or None
+            with contextlib.suppress(KeyError):
+                values[name] = score(cells[name], over, geometric=name in how["geometric"])
+        return values
 
     def _outputs(self, trial: Json) -> Path:
         return self.work / "outputs" / str(trial["id"])
@@ -122,7 +138,7 @@ class Bench:
             problem = _wait(process, self.recipe["timeout"])
             if problem:  # What a step with hidden files prints may give them away.
                 raise TrialFailed(f"`{command}` {problem}." + ("" if secret else f"\n{_tail(err, 1500)}".rstrip()))
-            return _tail(out, 2**22)
+            return _tail(out, MAX_REPORT_BYTES)
 
 
 def _wait(process: subprocess.Popen[bytes], timeout: float) -> str | None:

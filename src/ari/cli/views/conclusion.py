@@ -7,12 +7,13 @@ from ari.api import Run, Summary, workspace_of
 from ari.cli.output import facts, table
 from ari.cli.views.numbers import dollars, number, with_interval
 from ari.config.settings import Settings
-from ari.experiment.measurement import Confirmation
+from ari.protocol.measurement import Confirmation
 from ari.rundir.events import RunResumed, StageStarted
 from ari.rundir.reader import JournalReader
 from ari.rundir.state import RunState
 from ari.text import format_duration
 
+MOST_ROWS = 12
 _BASES = {
     "paired": "{n} fresh pairs",
     "items": "{n} held-out items",
@@ -28,18 +29,8 @@ def stage(run: JournalReader) -> str:
     state = run.state
     # A stage that was cut off before the run was last resumed has no end in the journal either.
     resumed = next((event for event in reversed(run.events) if isinstance(event, RunResumed)), state.started)
-    if at_work := [
-        one.stage for one in state.stages.values() if isinstance(one, StageStarted) and one.at >= resumed.at
-    ]:
-        return ", ".join(at_work)
-    if not all(node.finished for node in state.tree):
-        return "search"
-    if state.confirmation:
-        return "paper"
-    if state.plan is None or state.ideas is None:
-        return "ideas" if state.plan else "planning"
-    latest = next(reversed(state.measurements.values()), None)
-    return "confirmation" if latest and latest.purpose in ("pilot", "confirmation") else "search"
+    at_work = (one.stage for one in state.stages.values() if isinstance(one, StageStarted) and one.at >= resumed.at)
+    return ", ".join(at_work) or "starting"
 
 
 def activity(run: JournalReader) -> str:
@@ -112,12 +103,14 @@ def command_for(run: Run, verb: str) -> str:
 
 
 def _confirmation(confirmation: Confirmation) -> str:
-    rows = [(one.name, with_interval(one.mean, one.interval)) for one in confirmation.conditions]
+    rows = [(one.name, with_interval(one.mean, one.interval)) for one in confirmation.main_conditions[:MOST_ROWS]]
     rows += [
         (f"{one.first} - {one.second}", with_interval(one.difference, one.interval, "+"))
-        for one in confirmation.contrasts
+        for one in confirmation.contrasts[:MOST_ROWS]
     ]
-    return "\n".join([verdict(confirmation), confirmation.reason, *table(rows)])
+    more = len(confirmation.conditions) + len(confirmation.contrasts) - len(rows)
+    rest = [f"and {more} more in confirmation.json; `ari export` gives every value"] if more else []
+    return "\n".join([verdict(confirmation), confirmation.reason, *table(rows), *rest])
 
 
 def _reproducibility(run: Run) -> list[tuple[str, str]]:

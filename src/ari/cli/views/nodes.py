@@ -7,7 +7,7 @@ from operator import attrgetter
 from ari.api import Run
 from ari.cli.output import facts, table
 from ari.cli.views.numbers import number
-from ari.experiment.measurement import Measurement
+from ari.protocol.measurement import Measurement
 from ari.text import cut_middle, format_duration, one_line
 from ari.tree import Node, Tree
 
@@ -84,8 +84,11 @@ def in_full(run: Run, node: Node) -> list[str]:
         ("Folder", str(run.dir.node(node.id))),
     ]
     if measurement:
+        artifacts = measurement.artifacts | measurement.withheld_artifacts
         rows += [
             ("Measured", "\n".join(f"{name} = {value!r}" for name, value in measurement.values.items())),
+            ("Rows", f"{measurement.rows.count:,} values; `ari export` lists them" if measurement.rows else ""),
+            ("Artifacts", "\n".join(f"{path}: {run.blobs.path(blob)}" for path, blob in artifacts.items())),
             ("Evidence", str(measurement.grade)),
             ("Commands", "\n".join(measurement.commands)),
             ("Conditions", f"seed {measurement.seed}, {measurement.split} split, on {measurement.host.name}"),

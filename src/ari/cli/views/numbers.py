@@ -1,6 +1,6 @@
 """Numbers as the terminal shows them."""
 
-from ari.experiment.measurement import Interval
+from ari.protocol.measurement import Interval
 
 
 def number(value: float | None, sign: str = "") -> str:

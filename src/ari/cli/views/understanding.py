@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from ari.cli.output import facts, table
 from ari.cli.views.numbers import dollars, number
-from ari.experiment.goal import Goal, Metric, ProvidedFile
-from ari.experiment.measurement import Measurement
-from ari.experiment.plan import Plan
+from ari.protocol.goal import Goal, Metric, ProvidedFile
+from ari.protocol.measurement import Measurement
+from ari.protocol.plan import Plan
 from ari.text import cut_middle, first_of, format_duration
 
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ def describe(goal: Goal, plan: Plan, files: Sequence[ProvidedFile]) -> list[str]
         ("Metric", f"{plan.metric} ({plan.direction}{unit}){_by_model(stated)}" if not plan.study else ""),
         ("Also reported", ", ".join(metric.name for metric in goal.metrics[1:])),
         ("Bounds", ", ".join(bounds for metric in goal.metrics if (bounds := _bounds(metric)))),
+        ("Factors", ", ".join(name + " (step)" * (name == plan.step) for name in plan.factors)),
+        ("Seeds", str(goal.seeds or "")),
         ("Target", "" if goal.target is None else number(goal.target)),
         ("Measuring", commands(plan)),
         ("Exclusive", ("yes" if plan.exclusive else "no") + _by_model(goal.exclusive is not None)),
@@ -39,6 +41,7 @@ def describe(goal: Goal, plan: Plan, files: Sequence[ProvidedFile]) -> list[str]
         ("Network", "yes" if goal.network else ""),
         ("Timeout", format_duration(goal.timeout) if goal.timeout else _NO_TIMEOUT),
         ("Keep", ", ".join(goal.keep)),
+        ("Artifacts", ", ".join(goal.artifacts)),
         ("Resources", ", ".join(f"{name} {value}" for name, value in asked.items())),
     ]
     return [*facts(rows), *(f"Note: {note}" for note in goal.notes)]

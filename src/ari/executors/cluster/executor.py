@@ -17,9 +17,9 @@ from ari.executors.hardware import describe_host
 from ari.executors.local import LocalExecutor, Setup
 from ari.executors.protocol import Job, JobResult, StepResult
 from ari.executors.running import Running
-from ari.experiment.goal import Resources
-from ari.experiment.measurement import Environment
 from ari.machine import Machine
+from ari.protocol.goal import Resources
+from ari.protocol.measurement import Environment
 from ari.records import fingerprint
 from ari.rundir.paths import RunDir
 

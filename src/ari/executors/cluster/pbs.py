@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ari.executors.cluster.scheduler import Entry, Request, Scheduler, State, clock_time, megabytes
-from ari.experiment.goal import Resources
+from ari.protocol.goal import Resources
 
 _LIMITS: dict[int, State] = {-26: "memory", -27: "memory", -28: "timeout", -29: "timeout"}
 _TORQUE_LIMITS: dict[int, State] = {-10: "memory", -11: "timeout", -12: "timeout"}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ari.executors.protocol import JobResult, Step
 from ari.executors.site import Site
-from ari.experiment.goal import Resources
-from ari.experiment.measurement import Environment
+from ari.protocol.goal import Resources
+from ari.protocol.measurement import Environment
 from ari.records import Record
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
 from ari.executors.process import call, login_variables
-from ari.experiment.goal import Resources
+from ari.protocol.goal import Resources
 
 # finished: ended, for no reason that is given. lost: pre-empted, or its node failed. stuck: it can never start.
 State = Literal["active", "finished", "timeout", "memory", "cancelled", "lost", "stuck"]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ari.errors import BadInput
 from ari.executors.cluster.scheduler import Entry, Request, Scheduler, State, clock_time, megabytes
-from ari.experiment.goal import Resources
+from ari.protocol.goal import Resources
 from ari.text import format_duration, one_line
 
 _FINAL: dict[str, State] = {

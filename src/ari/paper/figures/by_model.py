@@ -10,10 +10,10 @@ from typing import Any
 
 from ari.context import RunContext
 from ari.errors import ModelFailed
-from ari.evidence.files import read_regular
 from ari.executors.protocol import Step
 from ari.llm.messages import assistant, user
 from ari.llm.replies import code_blocks
+from ari.measure.files import read_regular
 from ari.paper.evidence import Evidence
 from ari.paper.facts import winning_sources
 from ari.paper.figures import diagrams
@@ -23,7 +23,7 @@ from ari.paper.spending import KEPT_FOR_TEXT, can_spare
 from ari.paper.templating import font_families, template_text
 from ari.prompts import prompt
 from ari.records import sha256
-from ari.text import cut_middle, one_line
+from ari.text import cut_middle, first_of, one_line
 
 ROLE = "figure"
 SCRIPT_SECONDS = 120
@@ -34,7 +34,7 @@ MAX_CONTENT = 1500
 class Drawn:
     files: dict[str, bytes]  # By file type.
     caption: str  # Markdown.
-    subject: str  # `estimates`, `progress` or `ranking`; the model's are `model` and `diagram`.
+    subject: str  # `estimates`, `cells`, `progress` or `ranking`; the model's are `model` and `diagram`.
     content: str = ""  # What one of the model's holds, in words.
 
 
@@ -68,11 +68,12 @@ class Illustrator:
             data=self.data,
             keys=list(dict.fromkeys(key for config in self.data["configurations"] for key in config["values"])),
             others=others,
-            sources=dict(list(winning_sources(self.run.journal).items())[:3]),
+            sources=winning_sources(self.run.journal),
+            factors=_factors(self.data["cells"]),
             feedback=feedback,
         )
         messages = [user(request)]
-        while can_spare(self.run, ROLE, messages):
+        while await can_spare(self.run, ROLE, messages):
             reply = (await self.run.models.chat(ROLE, messages)).content
             try:
                 return await self._drawn_from(reply)
@@ -108,7 +109,7 @@ class Illustrator:
         }
         # A repair or a review may bring the same script back.
         key = "paper/plot/" + sha256(b"".join(files.values()))
-        outcome = await self.run.journal.once(key, lambda: _outcome_of(self.run, files))
+        outcome = await self.run.journal.once(key, lambda: _outcome_of(self.run, files), dict[str, str] | str)
         if isinstance(outcome, str):
             raise ValueError(outcome)
         made = {kind: self.run.blobs.get(blob) for kind, blob in outcome.items()}
@@ -126,3 +127,12 @@ async def _outcome_of(run: RunContext, files: dict[str, bytes]) -> dict[str, str
     if not (made["pdf"].startswith(b"%PDF") and made["png"].startswith(b"\x89PNG")):
         return "The script ended without leaving a figure open."
     return {kind: run.blobs.put(data) for kind, data in made.items()}
+
+
+def _factors(cells: list[dict[str, Any]]) -> dict[str, dict[str, str]]:
+    """For each metric, the levels that each of its factors takes."""
+    found: dict[str, dict[str, dict[str, None]]] = {}
+    for cell in cells:
+        for name, level in cell["levels"].items():
+            found.setdefault(cell["metric"], {}).setdefault(name, {})[level] = None
+    return {metric: {name: first_of(list(levels), 40) for name, levels in own.items()} for metric, own in found.items()}

@@ -1,16 +1,20 @@
 """The part of the evidence that figures are drawn from, in a shape that is easy to plot."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from ari.paper.conditions import is_kind_of, short_name
+from ari.paper.cell_facts import condition_ids
 from ari.paper.evidence import Evidence
+from ari.paper.tables import contrast_tables, estimate_tables
+from ari.protocol.conditions import is_kind_of, short_name
+from ari.protocol.measurement import Confirmation
 
 CROWDED = 0.15  # Values within this share of an axis cannot be told apart on it.
 FEWEST_CROWDED = 4
 
 
 def figure_data(evidence: Evidence) -> dict[str, Any]:
+    plan, result, compared = evidence.plan, evidence.confirmation, evidence.design.compared
+
     def estimate(name: str, label: str) -> dict[str, Any]:
         fact = evidence.facts[name]
         low, high = evidence.interval(fact) or (None, None)
@@ -19,26 +23,31 @@ def figure_data(evidence: Evidence) -> dict[str, Any]:
     def name_of(config: str | None) -> str | None:
         return evidence.configurations[config].name if config else None
 
+    def label(name: str) -> str:
+        fact = evidence.facts[name]
+        sides = [short_name(side, plan.metric) if compared == "metric" else side for side in fact.conditions]
+        return " − ".join(sides or [name_of(config) or "" for config in fact.configurations])
+
     def repeats(name: str) -> list[float]:
+        """Only a value that was reported by name is at hand for each run."""
         fact = evidence.facts[name]
         values = [evidence.measurements[used].values.get(fact.metric or "") for used in fact.measurements]
-        return [] if evidence.supplied else [value for value in values if value is not None]
+        named = compared == "metric" or name.startswith("confirmed_")
+        return [value for value in values if value is not None] if named and evidence.ran else []
 
-    def short(names: Sequence[str]) -> list[str]:
-        return [name if evidence.supplied else short_name(name, evidence.plan.metric) for name in names]
-
-    sides = {"confirmed_baseline": "baseline", "confirmed_candidate": name_of(evidence.candidate) or "candidate"}
-    means = {name: label for name, label in sides.items() if name in evidence.facts}
-    means |= {
-        fact.id: short(fact.conditions)[0]
-        for fact in evidence.facts.values()
-        if fact.kind == "mean" and fact.conditions
-    }
-    alike = evidence.supplied or all(is_kind_of(evidence.facts[n].metric or "", evidence.plan.metric) for n in means)
+    means: list[str] = [name for name in ("confirmed_baseline", "confirmed_candidate") if name in evidence.facts]
+    differences: list[str] = [name for name in ["confirmed_difference"] if name in evidence.facts]
+    if result and not means and is_a_list(result):
+        first = estimate_tables(result)[0]
+        means = first.column(first.columns[0])
+        differences = [name for table in contrast_tables(result) for name in table.ids]
+    facts = [evidence.facts[name] for name in means]
+    alike = compared != "metric" or all(is_kind_of(fact.metric or "", plan.metric) for fact in facts)
+    metric, unit = (facts[0].metric, facts[0].unit) if facts and compared != "metric" else (plan.metric, plan.unit)
     return {
-        "metric": evidence.plan.metric if alike else "value",
-        "unit": evidence.plan.unit if alike else "",
-        "direction": None if evidence.plan.study else evidence.plan.direction,
+        "metric": metric if alike else "value",
+        "unit": unit if alike else "",
+        "direction": None if plan.study else plan.direction,
         "candidate": name_of(evidence.candidate),
         "configurations": [
             {
@@ -50,13 +59,22 @@ def figure_data(evidence: Evidence) -> dict[str, Any]:
             }
             for config in evidence.configurations.values()
         ],
-        "means": [estimate(name, label) | {"repeats": repeats(name)} for name, label in means.items()],
-        "differences": [
-            estimate(fact.id, " − ".join(short(fact.conditions) or [name_of(c) or "" for c in fact.configurations]))
-            for fact in evidence.facts.values()
-            if fact.kind == "difference"
+        "means": [estimate(name, label(name)) | {"repeats": repeats(name)} for name in means],
+        "differences": [estimate(name, label(name)) for name in differences],
+        "cells": [
+            {"metric": row.cell.metric, "levels": row.cell.levels, "unit": evidence.facts[name].unit, "n": row.n}
+            | estimate(name, row.name)
+            for name, row in (zip(condition_ids(result), result.conditions, strict=True) if result else ())
+            if row.cell and row.cell.levels
         ],
     }
+
+
+def is_a_list(result: Confirmation) -> bool:
+    """Whether the leading metric is divided by the compared factor alone, and so fits one row for each condition."""
+    first = next(iter(estimate_tables(result)), None)
+    plain = first and first.row_factors == [result.design.compared] and first.column_factor in ("", "metric")
+    return bool(plain and first and first.metrics[0] not in result.design.axes)
 
 
 def measured(data: dict[str, Any]) -> list[dict[str, Any]]:

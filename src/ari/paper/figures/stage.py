@@ -10,27 +10,44 @@ from ari.paper.evidence import Evidence
 from ari.paper.facts import gather_evidence
 from ari.paper.figures.by_model import Drawn, Illustrator
 from ari.paper.figures.data import close_up, figure_data, measured
+from ari.paper.figures.plots import plots_of
 from ari.paper.files import FIGURES
 from ari.paper.outputs import manuscript_of, read_json
 from ari.paper.render.latex import Latex
 from ari.paper.templating import templates
+from ari.tools.catalog import tool
 
 BY_MODEL = ("model", "diagram")
 
 
-async def make_figures(run: RunContext, wanted: int, feedback: str = "") -> dict[str, Any]:
-    """Write `fig_N.*` and the manifest, with up to `wanted` figures by the model. Returns the manifest."""
+@tool("plot")
+async def generate_figures(run: RunContext) -> dict[str, Any]:
+    """Draw the standard figures from the measurements, with no model, and write figures_manifest.json."""
+    return await _make_figures(run, 0)
+
+
+@tool("plot")
+async def generate_figures_llm(run: RunContext, vlm_feedback: str = "") -> dict[str, Any]:
+    """Draw the standard figures, and have the model add its own. `vlm_feedback` is a review of the last attempt."""
+    return await _make_figures(run, run.settings.model_figures, vlm_feedback)
+
+
+async def _make_figures(run: RunContext, wanted: int, feedback: str = "") -> dict[str, Any]:
     evidence = gather_evidence(run.journal)
     data = figure_data(evidence)
-    captions = _captions(evidence, data, _standard_kinds(data, read_json(run, FIGURES).get("subjects", {})))
+    kinds = _standard_kinds(data, read_json(run, FIGURES).get("subjects", {}))
+    plots = plots_of(evidence.confirmation, data["cells"]) if evidence.confirmation else ()
+    standard = [*(("estimates", data) for kind in kinds if kind == "estimates"), *(("cells", plot) for plot in plots)]
+    standard += [(kind, data) for kind in kinds if kind != "estimates"]
+    captions = [_caption(evidence, *figure) for figure in standard]
     illustrator = Illustrator(run, evidence, data)
     (drawn, failures), figures = await asyncio.gather(
-        illustrator.figures(wanted if evidence.configurations else 0, list(captions.values()), feedback),
-        asyncio.to_thread(_standard, captions, data),
+        illustrator.figures(wanted if evidence.configurations else 0, captions, feedback),
+        asyncio.to_thread(_standard, evidence, standard),
     )
     figures += drawn
-    if (failures or not figures) and len(measured(data)) > 2 and not evidence.supplied:
-        figures += await asyncio.to_thread(_standard, _captions(evidence, data, ["ranking"]), data)
+    if (failures or not figures) and len(measured(data)) > 2 and evidence.ran:
+        figures += await asyncio.to_thread(_standard, evidence, [("ranking", data)])
     return _write(run, {f"fig_{number}": figure for number, figure in enumerate(figures, 1)}, failures)
 
 
@@ -42,16 +59,16 @@ def _standard_kinds(data: dict[str, Any], earlier: dict[str, str]) -> list[str]:
     return ["estimates"] * bool(data["means"] and wanted) + ["progress"] * is_search
 
 
-def _captions(evidence: Evidence, data: dict[str, Any], kinds: list[str]) -> dict[str, str]:
-    about = {"data": data, "supplied": evidence.supplied, "exact": evidence.exact, "close_up": close_up(data)}
-    macros = templates.get_template("captions.md").make_module(about)
-    return {kind: " ".join(getattr(macros, kind)().split()) for kind in kinds}
+def _caption(evidence: Evidence, kind: str, data: dict[str, Any]) -> str:
+    near = close_up(data) if kind == "progress" else None
+    about = {"data": data, "ran": evidence.ran, "exact": evidence.exact, "close_up": near}
+    return " ".join(getattr(templates.get_template("captions.md").make_module(about), kind)().split())
 
 
-def _standard(captions: dict[str, str], data: dict[str, Any]) -> list[Drawn]:
+def _standard(evidence: Evidence, figures: list[tuple[str, dict[str, Any]]]) -> list[Drawn]:
     from ari.paper.figures.standard import draw  # Takes a second the first time, hence the thread.
 
-    return [Drawn(draw(kind, json.dumps(data)), caption, kind) for kind, caption in captions.items()]
+    return [Drawn(draw(kind, json.dumps(data)), _caption(evidence, kind, data), kind) for kind, data in figures]
 
 
 def _write(run: RunContext, figures: dict[str, Drawn], failures: list[str]) -> dict[str, Any]:
@@ -73,4 +90,4 @@ def _write(run: RunContext, figures: dict[str, Drawn], failures: list[str]) -> d
         "failures": failures,
     }
     run.dir.write_json(FIGURES, manifest)
-    return manifest
+    return {key: manifest[key] for key in ("figures", "authors", "failures")}

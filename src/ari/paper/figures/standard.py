@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import textwrap
 import threading
 import warnings
@@ -22,6 +23,8 @@ from ari.text import one_line
 MAX_ROWS = 16
 LOG_RANGE = 200  # Values that span this factor get a logarithmic axis.
 
+LOG_SWEEP = 30
+MARKS, DASHES = "os^Dv<>PX*", ("-", "--", "-.", ":")
 _drawing = threading.Lock()  # A style is global to the process.
 
 
@@ -32,7 +35,8 @@ def draw(kind: str, data_json: str) -> dict[str, bytes]:
     fonts = {"font.family": [name for name in font_families() if name in installed]}
     with _drawing, style.context(["default", "ari.paper.templates.figure", fonts]):
         figure = Figure()
-        {"estimates": _estimates, "progress": _progress, "ranking": _ranking}[kind](figure, json.loads(data_json))
+        painters = {"estimates": _estimates, "cells": _cells, "progress": _progress, "ranking": _ranking}
+        painters[kind](figure, json.loads(data_json))
         files = {"pdf": io.BytesIO(), "png": io.BytesIO()}
         with warnings.catch_warnings(action="ignore"):  # Of missing glyphs, which the PDF's engine reports too.
             figure.savefig(files["pdf"], format="pdf", metadata={"CreationDate": None})
@@ -87,6 +91,65 @@ def _estimates(figure: Figure, data: dict[str, Any]) -> None:
         _rows(axes[1], differences, f"difference in {_quantity(data)}")
         axes[1].set_xscale("linear")
         axes[1].axvline(0, color="0.3", linewidth=0.8, linestyle="--")
+
+
+def _cells(figure: Figure, plot: dict[str, Any]) -> None:
+    panels, series = plot["panels"], plot["series"]
+    columns = 2 if len(panels) == 4 else min(len(panels), 3)
+    lines = math.ceil(len(panels) / columns)
+    figure.set_figheight(min(0.75 + lines * (2.0 if lines == 1 else 1.55), 7.5))
+    grid = figure.subplots(lines, columns, squeeze=False).ravel()
+    for spare in grid[len(panels) :]:
+        spare.remove()
+    handles = {}
+    for axes, (title, panel) in zip(grid, panels.items(), strict=False):
+        shown = {name: panel[name] for name in series if name in panel}
+        names = list(dict.fromkeys(point[0] for points in shown.values() for point in points))
+        for name, points in shown.items():
+            number = series.index(name)
+            if plot["kind"] == "grid":
+                shift = 0.7 * ((number + 0.5) / len(series) - 0.5)
+                points = [[names.index(place) + shift, *rest] for place, *rest in points]
+            handles[name] = _series(axes, sorted(points, key=lambda point: point[0]), number, plot["kind"])
+        _scale(axes, names, [point[1] for points in shown.values() for point in points], plot["kind"])
+        axes.set_title(_label(title, 72 // columns))
+    figure.supxlabel(_label(plot["axis"], 56), fontsize="medium")
+    figure.supylabel(_quantity(plot, 16 + 14 * lines), fontsize="medium")
+    if len(series) > 1:
+        labels = [_label(name, 24) for name in handles]
+        across = max(1, min(len(labels), 78 // (6 + max(map(len, labels)))))
+        figure.legend(list(handles.values()), labels, loc="outside upper center", ncols=across)
+
+
+def _series(axes: Axes, points: Sequence[Sequence[Any]], number: int, kind: str) -> Any:
+    """Colour, dashes and marks all differ, so that the series can be told apart in grey too."""
+    x, mean = [point[0] for point in points], [point[1] for point in points]
+    low, high = ([point[1] if point[end] is None else point[end] for point in points] for end in (2, 3))
+    colour, mark = f"C{number}", MARKS[number]
+    if kind == "curve":
+        axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
+        return axes.plot(x, mean, color=colour, linestyle=DASHES[number % len(DASHES)], linewidth=1.2)[0]
+    bars = [[m - end for m, end in zip(mean, low, strict=True)], [end - m for m, end in zip(mean, high, strict=True)]]
+    line = "none" if kind == "grid" else "-"
+    look = {"color": colour, "marker": mark, "markersize": 3, "linestyle": line, "linewidth": 1, "capsize": 1.5}
+    return axes.errorbar(x, mean, yerr=bars, **look)  # type: ignore[arg-type]
+
+
+def _scale(axes: Axes, places: Sequence[Any], means: Sequence[float], kind: str) -> None:
+    if kind == "grid":
+        axes.set_xticks(range(len(places)), [_label(name, 14) for name in places])
+    elif kind == "sweep" and min(places) > 0 and max(places) / min(places) >= LOG_SWEEP:
+        doubling = sum(math.log2(place).is_integer() for place in places) > len(places) / 2
+        axes.set_xscale("log", base=2 if doubling else 10)
+        axes.xaxis.set_major_formatter(lambda place, _: f"{place:g}")
+    else:
+        whole = all(place.is_integer() for place in places)
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=whole, steps=[1, 2, 5, 10]))
+    if _spans_orders(means):
+        axes.set_yscale("log")
+    axes.minorticks_off()
+    axes.grid(axis="y", color="0.92")
+    axes.set_axisbelow(True)
 
 
 def _ranking(figure: Figure, data: dict[str, Any]) -> None:

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from ari.experiment import expressions
 from ari.paper.evidence import Fact
 from ari.paper.gate.ledger import Ledger
 from ari.paper.gate.reader import Paper
+from ari.protocol import expressions
 
 _ANCHOR = re.compile(r"CLAIM:(C\w+):(NC\w+)([^%]*)")
 # The published ARI's formulas, over its operands `baseline` and `proposed`.

@@ -14,7 +14,8 @@ from ari.paper.gate.units import PERCENT, RATIO
 def candidates(statement: Statement, ledger: Ledger, estimates: Sequence[Fact]) -> Iterator[Fact]:
     """`estimates` are the facts that the number's partner was found to state."""
     passage, number = statement.sentence.passage, statement.number
-    pool = ledger.about(names_of(ledger.names.holders_in(f"{statement.sentence.text}|{passage.row}|{passage.column}")))
+    named = names_of(ledger.names.holders_in(f"{statement.sentence.text}|{passage.row}|{passage.column}"))
+    pool = ledger.about(named, ledger.place(statement.sentence))
     if statement.role in INTERVAL_PARTS:
         owners = {ledger.holders(fact) for fact in estimates}
         if not any(map(ledger.evidence.interval, estimates)):

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from ari.experiment import expressions
-from ari.experiment.measurement import Measurement
-from ari.experiment.plan import Claim
 from ari.paper.evidence import Evidence, Fact
 from ari.paper.gate import wording
 from ari.paper.gate.findings import Finding
 from ari.paper.gate.sentences import Sentence
+from ari.protocol import expressions
+from ari.protocol.measurement import Measurement
+from ari.protocol.plan import Claim
 from ari.text import one_line
 
 SAME_CLAIM = 0.75  # The share of a claim's words by which a sentence counts as stating it.

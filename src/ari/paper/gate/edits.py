@@ -11,6 +11,7 @@ from ari.paper.files import MARKDOWN, TEX
 from ari.paper.gate.check import Audit
 from ari.paper.gate.findings import Finding
 from ari.records import hash_file
+from ari.rundir.edits import is_edited
 from ari.rundir.reader import JournalReader
 
 TEX_OUTDATED = "tex_outdated"
@@ -26,7 +27,7 @@ def is_ahead(run: JournalReader, tex: str) -> bool:
 def pending_edits(run: JournalReader, markdown: str, audit: Audit, scope: ComparisonScope) -> Iterator[Finding]:
     """What the gate will find once they have, beyond what it finds in the `audit` of the LaTeX as it is."""
     lacks = f"{MARKDOWN} has changed since {TEX} was made from it, so the .tex and the PDF lack those edits."
-    if f"paper/wrote/{hash_file(run.dir / TEX)}" not in run.state.remembered:
+    if is_edited(run, TEX):
         step = f"They are not checked: {TEX} was edited too. Make them there, or delete it and run `ari paper`."
         yield Finding(TEX_OUTDATED, 0, f"{lacks} {step}", severity="warning")
         return

@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from ari.evidence.files import read_regular
-from ari.evidence.sources import MAX_SOURCE_BYTES
+from ari.measure.files import read_regular
+from ari.measure.sources import MAX_SOURCE_BYTES
 from ari.paper.citations import RELATED
 from ari.paper.evidence import EVIDENCE, Evidence, Fact
 from ari.paper.facts import MAX_VIEW_BYTES
@@ -64,10 +64,12 @@ def _evidence_file(run: JournalReader, evidence: Evidence) -> Iterator[Finding]:
     """The file and the journal are each a check on the other."""
     stored = _json(run.dir.path, EVIDENCE)
     try:
-        values = stored is None or {name: fact["value"] for name, fact in stored["facts"].items()}
+        values = {} if stored is None else {name: fact["value"] for name, fact in stored["facts"].items()}
     except (KeyError, TypeError, AttributeError):
         values = {}
-    if stored is not None and values != {name: fact.value for name, fact in evidence.facts.items()}:
+    # A later ARI may derive more facts from the same journal.
+    known = {name: fact.value for name, fact in evidence.facts.items()}
+    if stored is not None and not (values and values.items() <= known.items()):
         yield _changed(EVIDENCE, _REWRITE)
 
 
@@ -92,6 +94,13 @@ def _tree_views(run: JournalReader) -> Iterator[Finding]:
 def _confirmation(run: JournalReader) -> Iterator[Finding]:
     stored = _json(run.dir.path, "confirmation.json")
     recorded = [event.confirmation.model_dump(mode="json") for event in run.events if isinstance(event, Confirmed)]
+    if isinstance(stored, dict) and "design" not in stored:  # As ARI 0.2 wrote it.
+        added = {"__all__": {"cell", "unit", "cells", "paired"}}
+        since: Any = {"design": True, "conditions": added, "contrasts": added, "candidate": {"cell", "unit"}}
+        results = (event.confirmation for event in run.events if isinstance(event, Confirmed))
+        recorded = [
+            result.model_dump(mode="json", exclude=since | {"baseline": {"cell", "unit"}}) for result in results
+        ]
     if stored is not None and not any(isinstance(stored, dict) and stored | one == stored for one in recorded):
         yield _changed("confirmation.json", _REBUILD)
 
@@ -100,7 +109,7 @@ def _blobs(run: JournalReader, measurements: set[str]) -> Iterator[Finding]:
     digests: set[str] = set()
     for measurement in map(run.state.measurements.__getitem__, measurements):
         digests |= {measurement.output, *run.state.sources(measurement.changes).values()}
-        digests |= {measurement.items} if measurement.items else set()
+        digests |= set(filter(None, [measurement.items, measurement.rows.blob if measurement.rows else None]))
     for digest in sorted(digests):
         if not (file := run.blobs.path(digest)).is_file() or hash_file(file) != digest:
             yield _changed(f"blobs/{digest}", "It holds measured code or its output. Restore it from a backup.")

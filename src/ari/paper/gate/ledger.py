@@ -8,6 +8,8 @@ from itertools import permutations
 from ari.paper.evidence import Evidence, Fact, Sense, sense_of
 from ari.paper.gate import wording
 from ari.paper.gate.names import NameFinder, Names, squeezed
+from ari.paper.gate.places import Place, Places, is_at, may_be_unnamed
+from ari.paper.gate.sentences import Sentence
 from ari.paper.gate.units import RATIO, Unit, unit_named, units_in
 from ari.paper.numbers import literal_value, literals, printed
 
@@ -27,7 +29,10 @@ class Ledger:
         self.texts = {"goal": evidence.goal, "code": code}
         confirmation = evidence.confirmation
         self.verdict = confirmation.verdict if confirmation else "unconfirmed"
-        self.conditions = [] if evidence.supplied or not confirmation else [c.name for c in confirmation.conditions]
+        sides = list(dict.fromkeys(side for fact in self.facts.values() for side in fact.conditions))
+        # What is compared, if not configurations: names of metrics, or levels of a factor.
+        self.conditions, self.levels = (sides, []) if evidence.design.compared == "metric" else ([], sides)
+        self.places = Places(self.facts.values())
         self.metrics = {fact.metric for fact in self.facts.values() if fact.metric} - set(self.conditions)
         self.values = [fact for fact in self.facts.values() if fact.kind == "value"]
         self.setup = [fact for fact in self.facts.values() if fact.kind in ("count", "setup")]
@@ -38,14 +43,15 @@ class Ledger:
                 self._by_holder.setdefault(holder, []).append(fact)
         self.best = self._best()
         # Those whom a sentence may mean without naming them.
-        self.leaders = frozenset(self.conditions or filter(None, [*self.best, evidence.baseline]))
-        self.names = NameFinder(evidence, self.metrics, self.conditions, self.best)
-        self._about: dict[Names, list[Fact]] = {}
+        self.leaders = frozenset(sides or filter(None, [*self.best, evidence.baseline]))
+        self.names = NameFinder(evidence, self.metrics, self.conditions, self.levels, self.best)
+        self._places: dict[str, Place] = {}
+        self._about: dict[tuple[Names, Place], list[Fact]] = {}
 
     def holders(self, fact: Fact) -> tuple[str, ...]:
         """Whose value it is. A comparison has two, and is the first against the second."""
         if not self.conditions:
-            return fact.configurations
+            return fact.conditions or fact.configurations
         return fact.conditions or ((fact.metric,) if fact.metric in self.conditions else ())
 
     def _best(self) -> Names:
@@ -56,27 +62,42 @@ class Ledger:
         ranked = sorted(scored, key=lambda fact: -self.plan.sign * fact.value)
         return frozenset(fact.configurations[0] for fact in ranked[:2])
 
-    def value(self, holder: str, metric: str | None, basis: str) -> Fact | None:
-        """A holder's value on that basis, else on any."""
+    def place(self, sentence: Sentence) -> Place:
+        key = f"{sentence.source}|{sentence.passage.row}|{sentence.passage.column}"
+        if key not in self._places:
+            self._places[key] = self.places.named_in(key)
+        return self._places[key]
+
+    def values_at(self, holder: str, metric: str | None, basis: str, place: Place = frozenset()) -> list[Fact]:
+        """A holder's values that may be meant at this place: on that basis, else on any."""
         values = [fact for fact in self._values_of([holder]) if self.conditions or fact.metric == metric]
-        return next((fact for fact in values if fact.basis == basis), values[0] if values else None)
+        values = [fact for fact in values if is_at(fact, place)]
+        values = [fact for fact in values if fact.basis == basis] or values
+        # With no place named, a value that no factor divides is the one that is meant.
+        return [fact for fact in values if bool(fact.levels) == bool(place)] or values
 
     def _values_of(self, holders: Iterable[str]) -> list[Fact]:
         return [f for holder in holders for f in self._by_holder.get(holder, ()) if f.kind in ("value", "mean")]
 
-    def about(self, named: Names) -> list[Fact]:
+    def about(self, named: Names, place: Place = frozenset()) -> list[Fact]:
         """The facts about the named and the leaders, and what plain arithmetic makes of their values in pairs."""
-        if named not in self._about:
+        if (named, place) not in self._about:
             holders = [*sorted(named), *sorted(self.leaders - named)]
-            stated = {fact.id: fact for holder in holders for fact in self._by_holder.get(holder, ())}
-            values = sorted(self._values_of(holders), key=lambda f: (f.kind != "mean", f.metric != self.plan.metric))
+            facts = (fact for holder in holders for fact in self._by_holder.get(holder, ()))
+            stated = {fact.id: fact for fact in facts if may_be_unnamed(fact, place)}
+            values = [fact for fact in self._values_of(holders) if fact.id in stated]
+            values.sort(key=lambda f: (f.kind != "mean", f.metric != self.plan.metric))
             pairs = permutations(values[:MAX_COMPARED], 2)
-            self._about[named] = [*stated.values(), *(fact for pair in pairs for fact in self._comparisons(*pair))]
-        return self._about[named]
+            self._about[named, place] = [*stated.values(), *(f for pair in pairs for f in self._comparisons(*pair))]
+        return self._about[named, place]
 
     def _comparisons(self, first: Fact, second: Fact) -> Iterator[Fact]:
         alike = first.configurations == second.configurations if self.conditions else first.metric == second.metric
-        if not alike or first.basis != second.basis or self.holders(first) == self.holders(second):
+        if (
+            not alike
+            or (first.basis, first.levels) != (second.basis, second.levels)
+            or self.holders(first) == self.holders(second)
+        ):
             return
         yield self.compared(first, second, "difference", first.value - second.value)
         if second.value:
@@ -96,7 +117,9 @@ class Ledger:
                 "unit": {"percent": "%", "ratio": "×"}.get(kind, first.unit),
                 "meaning": f"{first.meaning}, against {second.meaning}",
                 "configurations": first.configurations + second.configurations,
-                "conditions": self.holders(first) + self.holders(second) if self.conditions else (),
+                "conditions": self.holders(first) + self.holders(second)
+                if self.conditions
+                else first.conditions + second.conditions,
                 "sense": sense_of(first.value - second.value),
                 "measurements": first.measurements + second.measurements,
             }
@@ -132,7 +155,8 @@ class Ledger:
     @cached_property
     def fractions(self) -> set[str | None]:
         """The metrics that may be written as percentages: those with no unit whose values all lie from 0 to 1."""
-        return {f.metric for f in self.values} - {f.metric for f in self.values if f.unit or not 0 <= f.value <= 1}
+        values = [fact for fact in self.facts.values() if fact.kind == "value" or (fact.kind == "mean" and self.levels)]
+        return {f.metric for f in values} - {f.metric for f in values if f.unit or not 0 <= f.value <= 1}
 
     @cached_property
     def quotable(self) -> dict[str, set[tuple[float, bool]]]:

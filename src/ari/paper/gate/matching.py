@@ -6,6 +6,7 @@ from ari.paper.evidence import Fact, Sense, sense_of
 from ari.paper.gate import wording
 from ari.paper.gate.ledger import Ledger
 from ari.paper.gate.mentions import Mention
+from ari.paper.gate.places import is_at
 from ari.paper.gate.statements import Statement
 from ari.paper.gate.units import NONE, PERCENT, POINTS, RATIO, unit_named
 
@@ -27,7 +28,7 @@ def objection(statement: Statement, fact: Fact, ledger: Ledger) -> str | None:
     if statement.metrics and fact.metric and fact.metric not in statement.metrics | set(ledger.conditions):
         return "metric_mismatch"
     holders = ledger.holders(fact)
-    if not _is_theirs(statement, fact, holders, ledger):
+    if not (_is_theirs(statement, fact, holders, ledger) and is_at(fact, ledger.place(statement.sentence))):
         return "configuration_mismatch"
     if not _points_right(statement, fact, holders, ledger):
         return "direction_mismatch"
@@ -125,8 +126,10 @@ def _movement(statement: Statement, fact: Fact, holders: tuple[str, ...], ledger
             end.value * end.unit.scale - start.value * (start.unit if start.unit != NONE else end.unit).scale
         )
     if statement.before.endswith(" to ") and holders == (ledger.evidence.candidate,) and fact.kind != "bound":
-        baseline = ledger.value(ledger.evidence.baseline or "", fact.metric, fact.basis)
-        return sense_of(fact.value - baseline.value) if baseline else None
+        theirs = ledger.values_at(
+            ledger.evidence.baseline or "", fact.metric, fact.basis, frozenset(fact.levels.items())
+        )
+        return sense_of(fact.value - theirs[0].value) if theirs else None
     return None
 
 

@@ -1,4 +1,4 @@
-"""Finds where a text names a metric or a *holder*: a configuration or, in a study that was run, a condition.
+"""Finds where a text names a metric or a *holder*: a configuration, a condition, or a level that is compared.
 
 Each name is masked by as many copies of one rare letter, which tells what it named. A metric called `speedup` or
 `top 5` then misleads no rule about words or numbers, and a rule can say "any metric" with one character class.
@@ -46,21 +46,23 @@ def _spellings(names: Iterable[str]) -> str:
 
 
 class NameFinder:
-    def __init__(self, evidence: Evidence, metrics: set[str], conditions: list[str], best: Names) -> None:
+    def __init__(
+        self, evidence: Evidence, metrics: set[str], conditions: list[str], levels: list[str], best: Names
+    ) -> None:
         self._roles = {"baseline": frozenset([evidence.baseline or "no baseline"]), "best": best}
         self._metrics = sorted(metrics)[: wording.FIRST_HOLDER - wording.FIRST_METRIC]
         self._metric_index = {_words(metric): index for index, metric in enumerate(self._metrics)}
         self._holders: list[tuple[Names, bool]] = [(frozenset(["unknown"]), False)]
         self._holder_index: dict[tuple[Names, bool], int] = {}
-        named = _holders_by_name(evidence, conditions)
+        named = _holders_by_name(evidence, conditions) | {level: level for level in levels}
         self._named: dict[tuple[str, ...], Names] = {}
         for name, holder in named.items():
             self._named[_words(name)] = self._named.get(_words(name), frozenset()) | {holder}
         # Of two names that start at one place, the longer is meant.
         patterns = {"name": _spellings({*self._metrics, *named})}
-        if not conditions:
+        if not (conditions or levels):
             patterns |= {"baseline": wording.BASELINE, "best": wording.CANDIDATE}
-        if not conditions and not evidence.supplied:
+        if not conditions and evidence.ran:
             patterns |= {"numbered": wording.NUMBERED}
         alternatives = "|".join(f"(?P<{group}>{pattern})" for group, pattern in patterns.items())
         self._name = re.compile(rf"(?<!\w)(?:{alternatives})(?:(?<=[a-z]{{3}})s)?(?!\w|\.\d)", re.IGNORECASE)
@@ -102,8 +104,8 @@ class NameFinder:
 
 
 def _holders_by_name(evidence: Evidence, conditions: list[str]) -> dict[str, str]:
-    if evidence.supplied:
-        return {config.name: config.id for config in evidence.configurations.values()}
+    if not evidence.ran:
+        return {config.name: config.id for config in evidence.configurations.values() if config.facts}
     # "dense" names `time_dense`, if no other condition has that word.
     words = [(word, name) for name in conditions for word in re.findall(r"[^\W\d_]{4,}", name)]
     own = {word: name for word, name in words if sum(word in other for other in conditions) == 1}

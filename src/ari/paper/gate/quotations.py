@@ -11,7 +11,7 @@ from ari.paper.gate.reader import Paper
 from ari.paper.gate.statements import Statement
 from ari.paper.gate.units import PERCENT, RATIO
 
-OWN_SOURCES = ("goal", "code", "setup")
+OWN_SOURCES = ("goal", "code", "setup", "levels")
 _SETTING = re.compile(r"(?<!\w)([^\W\d]\w{2,}+) *+= *+(-?\d++(?:\.\d++)?+(?:[eE][-+]?\d++)?+)(?![\w.])")
 # One that opens its line: a patch's removed lines may not be in a bundle, and a long line may be cut short.
 _LISTED_SETTING = re.compile(rf"^[+\w \t]{{0,60}}?{_SETTING.pattern}", re.MULTILINE)

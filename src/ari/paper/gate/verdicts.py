@@ -10,6 +10,7 @@ from ari.paper.gate.findings import Finding
 from ari.paper.gate.ledger import Ledger, describe
 from ari.paper.gate.mentions import WORD_VALUES
 from ari.paper.gate.names import Cue, names_of, squeezed
+from ari.paper.gate.places import is_at
 from ari.paper.gate.reader import CITED
 from ari.paper.gate.sentences import REACH, Sentence, directions_in
 from ari.text import one_line
@@ -18,6 +19,7 @@ _CLAUSES = re.compile(r";|, (?:and|but|while|whereas|so|yet)\b|\b(?:but|whereas|
 _EQUALS = re.compile(r" (?:was|is|performed|performs|did)(?: the)? ")
 _THAN = re.compile(r"\s*(?:than|on|upon|over)?\s*(?:that of )?(?:the )?")
 _OF_SOMETHING_ELSE = re.compile(r"\b(?:in|on|for|from|other|further|when|between)\b")
+Pairs = list[tuple[Fact, Fact]]
 
 
 def check_wording(sentence: Sentence, ledger: Ledger) -> Iterator[Finding]:
@@ -75,7 +77,7 @@ class _Clause:
 
     def gain(self) -> Finding | None:
         ledger, whole = self.ledger, self.sentence.text
-        if ledger.verdict in ("improved", "study") or self.evidence.supplied or not self.of_headline:
+        if ledger.verdict in ("improved", "study") or not self.of_headline:
             return None
         of_search = wording.IN_SEARCH.search(self.text if wording.CONFIRMED.search(self.text) else whole)
         if of_search or wording.RETRACTED.search(whole) or self._praises_the_baseline():
@@ -109,6 +111,9 @@ class _Clause:
             return []
         named = names_of(self.cues) if ledger.plan.study or not self.of_headline else frozenset()
         differences = [fact for name in self.evidence.headline if (fact := ledger.facts[name]).kind == "difference"]
+        if place := ledger.place(self.sentence):  # Then it is about cells, whatever the verdict.
+            cells = (fact for fact in ledger.facts.values() if fact.kind == "difference" and fact.levels)
+            differences = [fact for fact in cells if is_at(fact, place)]
         return [f for f in differences if named.issubset(ledger.holders(f)) or named.issuperset(ledger.holders(f))]
 
     def significance(self) -> Finding | None:
@@ -139,12 +144,14 @@ class _Clause:
         if not match or wording.HEDGE.search(before) or wording.SEARCHED.search(before):
             return None
         if ledger.verdict == "study":
-            denied = len(self.cues) == 2 and any(map(self.evidence.is_clear, self._differences()))
+            clear = [self.evidence.is_clear(difference) for difference in self._differences()]
+            denied = len(self.cues) == 2 and bool(clear) and all(clear)
         else:
             unnamed = self.sentence.in_summary or re.fullmatch(r"(?i)\W*(?:there \w+|we \w+|the \w+ \w+) ", before)
             meant = not ledger.best.isdisjoint(names_of(self.subjects)) or unnamed
             elsewhere = _OF_SOMETHING_ELSE.search(self.text[match.end() :]) and not self.metric_cues
-            denied = ledger.verdict == "improved" and self.of_headline and bool(meant) and not elsewhere
+            overall = self.of_headline and not ledger.place(self.sentence)
+            denied = ledger.verdict == "improved" and overall and bool(meant) and not elsewhere
         return self._against_verdict(match.start(), "This denies a difference that was confirmed.") if denied else None
 
     def best(self) -> Finding | None:
@@ -172,21 +179,26 @@ class _Clause:
         if not match or len(self.cues[0].names) != 1 or not self._asserted(match.start("word")):
             return None
         subject, word, noun = min(self.cues[0].names), match["word"].lower(), match["noun"]
-        direction, field = wording.SUPERLATIVES[word], ledger.conditions or list(self.evidence.configurations)
+        direction, field = (
+            wording.SUPERLATIVES[word],
+            ledger.conditions or ledger.levels or list(self.evidence.configurations),
+        )
         metric = min(names_of(self.metric_cues), default=None) or self._implied_metric(word, noun or "")
         if not metric and direction not in ("lower", "higher") and (not noun or wording.THING.fullmatch(noun)):
             metric = ledger.plan.metric
         if not metric or (match["among"] and WORD_VALUES.get(match["among"]) != len(field)):
             return None
         # "The slowest" may mean among the candidates alone, and a tie contradicts nothing.
-        pairs = (self._pair(subject, rival, metric) for rival in field if rival != self.evidence.baseline)
-        unequal = (pair for pair in pairs if pair and pair[0].value != pair[1].value)
+        pairs = (self._pairs(subject, rival, metric) for rival in field if rival != self.evidence.baseline)
+        unequal = (found for found in pairs if found and all(first.value != second.value for first, second in found))
         return next(filter(None, (self._out_of_order(match.start("word"), direction, pair) for pair in unequal)), None)
 
-    def _out_of_order(self, position: int, direction: str, sides: tuple[Fact, Fact]) -> Finding | None:
-        if self.ledger.sense(direction, sides[0].metric) in (None, sense_of(sides[0].value - sides[1].value)):
+    def _out_of_order(self, position: int, direction: str, pairs: Pairs) -> Finding | None:
+        """A clause that does not say which cells it is about holds if it is true of any."""
+        said = self.ledger.sense(direction, pairs[0][0].metric)
+        if any(said in (None, sense_of(first.value - second.value)) for first, second in pairs):
             return None
-        measured = "; ".join(map(describe, sides))
+        measured = "; ".join(map(describe, pairs[0]))
         return self._finding(position, "direction_mismatch", "The measurements point the other way.", measured)
 
     def _implied_metric(self, adjective: str, noun: str) -> str | None:
@@ -194,7 +206,7 @@ class _Clause:
         names = {squeezed(noun.removesuffix("s")) + wording.DIMENSIONS[stem] for stem in stems}
         return next((metric for metric in self.ledger.metrics if squeezed(metric) in names), None)
 
-    def _sides(self, start: int, end: int, direction: str) -> tuple[Fact, Fact] | None:
+    def _sides(self, start: int, end: int, direction: str) -> Pairs | None:
         """The two values that the word at this place compares, where the clause leaves no doubt."""
         ledger, text = self.ledger, self.text
         reach = end + len(re.split(r",| and | with | at ", text[end:])[0])
@@ -216,15 +228,18 @@ class _Clause:
             other = Cue(0, 0, frozenset([self.evidence.baseline or ""])) if adjacent else None
         if not other or len(subject.names | other.names) != 2:
             return None
-        return self._pair(min(subject.names), min(other.names), metric)
+        return self._pairs(min(subject.names), min(other.names), metric)
 
-    def _pair(self, holder: str, other: str, metric: str) -> tuple[Fact, Fact] | None:
-        """Their values, from the same stage."""
+    def _pairs(self, holder: str, other: str, metric: str) -> Pairs:
+        """Their values, from the same stage and with all else equal."""
+        place = self.ledger.place(self.sentence)
         for basis in ("search",) if wording.SEARCHED.search(self.sentence.text) else ("confirmed", "search"):
-            first, second = (self.ledger.value(name, metric, basis) for name in (holder, other))
-            if first and second and first.basis == second.basis:
-                return first, second
-        return None
+            ours, theirs = (self.ledger.values_at(name, metric, basis, place) for name in (holder, other))
+            at = {(fact.basis, *fact.levels.items()): fact for fact in reversed(theirs)}
+            firsts = {(fact.basis, *fact.levels.items()): fact for fact in reversed(ours)}
+            if pairs := [(fact, at[key]) for key, fact in firsts.items() if key in at]:
+                return pairs
+        return []
 
     def preference(self) -> Finding | None:
         match, plan = wording.PREFERENCE.search(self.text), self.ledger.plan

@@ -5,9 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from ari.bundle.manifest import check_bundle, read_manifest
+from ari.bundle.manifest import OBSERVATIONS, check_bundle, read_manifest
 from ari.config.review import ComparisonScope
 from ari.errors import BadInput
 from ari.paper.availability import MANIFEST
@@ -84,15 +82,19 @@ def verify_bundle(folder: Path, file: Path, scope: ComparisonScope) -> Report:
     if EVIDENCE not in manifest.paths:
         raise BadInput(f"The bundle in {folder} has no {EVIDENCE}, so no paper can be checked against it.")
     try:
-        evidence = Evidence.model_validate_json((folder / EVIDENCE).read_bytes())
-    except ValidationError as error:
+        evidence = Evidence.stored((folder / EVIDENCE).read_bytes())
+    except (ValueError, RecursionError) as error:
         raise BadInput(f"{folder / EVIDENCE} is in a format that this ARI cannot read. Upgrade ARI.") from error
-    audit = Audit(tex, evidence, _code_in(folder / path for path in manifest.paths if path != EVIDENCE))
+    audit = Audit(tex, evidence, _code_in(folder / path for path in manifest.paths if _may_be_code(path)))
     findings = [*audit.findings(scope=scope), *_other_digests(audit.paper, manifest.bundle_sha256)]
     findings += [found for found in _beside(audit.paper, file.parent) if found.severity == "error"]
     if not _digests(audit.paper):
         findings.append(Finding("digest_mismatch", 0, "The paper prints no digest, so nothing ties it to this bundle."))
     return Report.of(file, findings, audit)
+
+
+def _may_be_code(path: str) -> bool:
+    return path not in (EVIDENCE, OBSERVATIONS) and not path.startswith("artifacts/")
 
 
 def _code_in(files: Iterable[Path]) -> str:

@@ -81,7 +81,7 @@ class Html(Renderer):
             "facts": facts,
             "measurements": measurements,
             "texts": texts,
-            "ran": not self.manuscript.evidence.supplied,
+            "ran": self.manuscript.evidence.ran,
         }
 
     def text(self, text: str) -> str:

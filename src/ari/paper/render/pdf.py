@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from ari.context import RunContext
 from ari.errors import ToolError
-from ari.evidence.files import read_regular
 from ari.executors.protocol import Step
+from ari.measure.files import read_regular
 from ari.paper.render.document import Manuscript
 from ari.paper.render.typst_markup import Typst
 from ari.paper.sandboxed import MAX_OUTPUT, run_in_scratch

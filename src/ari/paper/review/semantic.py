@@ -7,12 +7,14 @@ from pydantic import BaseModel, Field
 from ari.context import RunContext
 from ari.errors import ModelFailed
 from ari.llm.messages import user
+from ari.paper.briefing import listing
 from ari.paper.evidence import Evidence
 from ari.paper.gate.contract import untested_claims
 from ari.paper.gate.ledger import describe
 from ari.paper.gate.names import squeezed
 from ari.paper.review.revisions import Revision
 from ari.prompts import prompt
+from ari.text import first_of
 
 ROLE = "review"
 MAX_CONFIGURATIONS = 30
@@ -39,12 +41,12 @@ async def review_wording(run: RunContext, paper: str, evidence: Evidence) -> dic
         "paper/review/semantic",
         paper=paper,
         evidence=evidence,
-        conclusions=[describe(fact) for fact in evidence.facts.values() if fact.kind != "value"],
+        facts=listing(evidence),
         configurations=[
             (
                 config,
                 run.state.tree[config.node].direction,
-                [describe(evidence.facts[f]) for f in config.facts.values()],
+                first_of([describe(evidence.facts[f]) for f in config.facts.values()], 8),
             )
             for config in configurations
         ],

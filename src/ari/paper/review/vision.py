@@ -33,12 +33,12 @@ def blindness(run: RunContext) -> str | None:
     return None if run.models.can_see(ROLE) else f"{run.models.name(ROLE)} cannot see images"
 
 
-def why_not(run: RunContext, figures: int) -> str | None:
+async def why_not(run: RunContext, figures: int) -> str | None:
     """Why a paper's figures are not to be reviewed."""
     if not figures:
         return "there are no figures"
     one_review = [user("", Image(media_type="image/png", base64=""))]
-    return blindness(run) or (None if can_spare(run, ROLE, one_review, figures) else KEPT_FOR_TEXT)
+    return blindness(run) or (None if await can_spare(run, ROLE, one_review, figures) else KEPT_FOR_TEXT)
 
 
 async def review_image(run: RunContext, kind: str, data: bytes, media_type: str, context: str, criteria: str) -> Review:

@@ -1,18 +1,15 @@
 """A run as the paper's template and the writer's prompts see it. Every text from here is Markdown."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 from ari.context import RunContext
 from ari.errors import ToolError
-from ari.evidence.splits import holds_data_out
-from ari.experiment.plan import RUN_SECONDS
+from ari.measure.splits import holds_data_out
 from ari.paper import markup
 from ari.paper.citations import read_literature
-from ari.paper.conditions import is_kind_of, short_name
 from ari.paper.evidence import Configuration
 from ari.paper.facts import text_sources, winning_sources
 from ari.paper.figures.stage import BY_MODEL
@@ -20,15 +17,20 @@ from ari.paper.files import FIGURES
 from ari.paper.gate.contract import untested_claims
 from ari.paper.numbers import LITERAL
 from ari.paper.outputs import manuscript_of, read_json
+from ari.paper.tables import Table, contrast_tables, estimate_tables
 from ari.paper.templating import capital
 from ari.paper.writing.checks import Checker, sentences
 from ari.paper.writing.listings import Listing, listings_of
+from ari.protocol.conditions import is_kind_of, short_name
+from ari.protocol.measurement import level_name
+from ari.protocol.plan import RUN_SECONDS
+from ari.protocol.reading.statements import names_a_setting
+from ari.protocol.rows import LAST
 
-MAX_ROWS = 14  # Of a search. A supplied table is shown whole.
+MAX_ROWS = 14  # Of a search.
 MAX_STEPS = 7
-TABLE_ROWS, TABLE_METRICS = 28, 4
+TABLE_METRICS = 4
 MAX_QUOTED = 900
-_KEY_LINE = re.compile(r"^[*_`]*\w+(?: \w+)?[*_`]*[:：].*", re.M)
 _ORIGINS = {"improve": "refines", "debug": "repairs", "ablation": "ablates", "validation": "repeats", "merge": "merges"}
 
 
@@ -44,13 +46,24 @@ class Account:
         self._winner = self.evidence.configurations[self.evidence.winner]
         self.literature, self.sources = read_literature(run.dir), list(self.manuscript.sources.values())
         self.measured = self.evidence.measurements[self._winner.measurement]
-        self.repeated = any(fact.kind == "bound" for fact in self.evidence.facts.values())
+        self.with_intervals = {name for name, fact in self.evidence.facts.items() if self.evidence.interval(fact)}
+        self.repeated = bool(self.with_intervals)
         self.idea = self.state.idea_of(self.state.winner) if self.state.winner else None
-        self.holds_data_out = not self.evidence.supplied and holds_data_out(run)
+        self.holds_data_out = self.evidence.ran and holds_data_out(run)
+        result = self.evidence.confirmation
+        self.has_cells = bool(result and result.conditions)
+        self.estimate_tables = estimate_tables(result) if result else []
+        self.contrast_tables = contrast_tables(result) if result else []
         self.provided = list(self.state.inputs)[:8]
         self.hidden = [path for path, file in self.state.inputs.items() if file.access == "hidden"]
         self._manifest = read_json(run, FIGURES)
         self.drawn: dict[str, str] = self._manifest.get("contents", {})  # What each of the model's figures holds.
+
+    @property
+    def scored_over(self) -> list[str]:
+        """The factors over whose cells the score is a mean."""
+        rows, plan = self.measured.rows, self.evidence.plan
+        return [name for name in rows.factors if name != rows.step] if rows and plan.metric in rows.scored else []
 
     def name(self, config: str | None) -> str:
         if config is None:
@@ -76,29 +89,65 @@ class Account:
         direct = self.state.tree[config.node].parent == parent.node
         return f"{_ORIGINS.get(config.label, 'from') if direct else 'from'} {parent.name}"
 
-    def estimates(self, kind: str) -> list[str]:
-        return [name for name in self.evidence.facts if re.fullmatch(rf"{kind}\d+", name)]
-
-    @property
-    def conditions_alike(self) -> bool:
-        """Whether every condition is a value of the run's metric."""
-        names = [self.evidence.facts[name].metric or "" for name in self.estimates("condition")]
-        return all(is_kind_of(name, self.evidence.plan.metric) for name in names)
-
-    def by_size(self, kind: str, *, unsigned: bool = False) -> list[str]:
-        facts = self.evidence.facts
-        return sorted(self.estimates(kind), key=lambda name: abs(facts[name].value) if unsigned else facts[name].value)
-
-    def condition(self, fact: str, index: int = 0) -> str:
-        name = self.evidence.facts[fact].conditions[index]
-        return (
-            markup.escaped(name) if self.evidence.supplied else markup.code(short_name(name, self.evidence.plan.metric))
+    def level(self, factor: str, text: str) -> str:
+        """A table's label. Where the conditions are names of metrics, those are code."""
+        if factor != "metric":
+            return markup.escaped(text.replace("_", " ")) or "–"
+        if self.evidence.design.compared != "metric":
+            return self.metric(text)
+        return " minus ".join(
+            markup.code(short_name(name, self.evidence.plan.metric)) for name in text.split(" minus ")
         )
 
+    def quantity(self, table: Table) -> str:
+        """What a table's values are of; empty if that differs from row to row."""
+        names = [self.evidence.facts[name].metric or "" for name in table.ids]
+        if self.evidence.design.compared != "metric":
+            return self.metric(names[0]) if len(set(names)) == 1 else ""
+        alike = all(is_kind_of(name, self.evidence.plan.metric) for name in names)
+        return self.metric(self.evidence.plan.metric) if alike else ""
+
+    @property
+    def labelled_tables(self) -> dict[str, Table]:
+        stem = "table_cells" if "confirmed_candidate" in self.evidence.facts else "table_estimates"
+        kinds = {stem: self.estimate_tables, "table_contrasts": self.contrast_tables}
+        return {f"{name}{n + 1 if n else ''}": table for name, found in kinds.items() for n, table in enumerate(found)}
+
+    @property
+    def contrasts(self) -> list[str]:
+        return [name for table in self.contrast_tables for name in table.ids]
+
+    @property
+    def largest(self) -> list[str]:
+        """The two largest contrasts, in the table's order."""
+        ranked = sorted(self.contrasts, key=lambda name: abs(self.evidence.facts[name].value))
+        return [name for name in self.contrasts if name in ranked[-2:]]
+
+    @property
+    def undivided(self) -> list[str]:
+        """The first table's values from the lowest up, if it is a plain list of conditions."""
+        first = self.estimate_tables[0] if self.estimate_tables else None
+        if first is None or len(first.row_factors) > 1 or first.column_factor not in ("", "metric"):
+            return []
+        names = first.column(first.columns[0])
+        return sorted(names, key=lambda name: self.evidence.facts[name].value)
+
+    @cached_property
+    def _factors_with(self) -> Counter[str]:
+        """A level such as `all` may belong to several."""
+        return Counter(level for _, level in {item for f in self.evidence.facts.values() for item in f.levels.items()})
+
     def row(self, name: str) -> str:
-        fact = self.evidence.facts[name]
-        names = [self.condition(name, index) for index in range(len(fact.conditions))]
-        return " minus ".join(names or [self.evidence.configurations[c].name for c in fact.configurations])
+        """Whose value a fact is, and where."""
+        fact, compared = self.evidence.facts[name], self.evidence.design.compared
+        sides = [self.level(compared, side) for side in fact.conditions]
+        sides = sides or [markup.escaped(self.evidence.configurations[c].name) for c in fact.configurations]
+        where = [
+            self.level("", f"{factor} = {level}" if self._factors_with[level] > 1 else level_name(factor, level))
+            for factor, level in fact.levels.items()
+            if level != LAST
+        ]
+        return " minus ".join(sides) + (f" ({', '.join(where)})" if where else "")
 
     def units(self, facts: Sequence[str]) -> list[str]:
         return list({self.evidence.facts[name].unit for name in facts})
@@ -109,7 +158,7 @@ class Account:
     @property
     def clear(self) -> list[str]:
         """The contrasts whose intervals exclude zero."""
-        return [name for name in self.estimates("contrast") if self.evidence.is_clear(self.evidence.facts[name])]
+        return [name for name in self.contrasts if self.evidence.is_clear(self.evidence.facts[name])]
 
     @property
     def grade(self) -> str:
@@ -153,8 +202,6 @@ class Account:
     def shown(self) -> list[Configuration]:
         """In order of creation: the baseline, the largest steps to the candidate, its ablations, and the leaders."""
         everything = self.evidence.configurations
-        if self.evidence.supplied:
-            return list(everything.values())
         steps = sorted(self.evidence.lineage(self.evidence.candidate), key=self._step_size, reverse=True)
         wanted = [self.evidence.baseline, self.evidence.winner, self.evidence.candidate]
         wanted += [config.id for config in steps[:MAX_STEPS]]
@@ -181,19 +228,12 @@ class Account:
         return [config.name for config in self.evidence.lineage(self.evidence.winner)[1:-1]]
 
     @cached_property
-    def tables(self) -> list[tuple[Sequence[Configuration], Sequence[str]]]:
-        """The table of configurations, in parts that fit a page."""
-        plan, result = self.evidence.plan, self.evidence.confirmation
+    def search_metrics(self) -> list[str]:
+        """The columns of the table of the search. A study has none: its nodes are different experiments."""
+        plan = self.evidence.plan
         measured = dict.fromkeys(metric for config in (self._winner, *self.shown) for metric in config.facts)
-        metrics = sorted(
-            measured, key=lambda name: (name != plan.metric, name not in [m.name for m in plan.other_metrics])
-        )
-        if self.evidence.supplied:
-            others = _batches(metrics[1:], TABLE_METRICS)
-            return [(rows, columns) for columns in others for rows in _batches(self.shown, TABLE_ROWS)]
-        if result and result.conditions:
-            return []  # The nodes of a study are different experiments, and do not compare.
-        return [(self.shown, metrics[:3])]
+        metrics = sorted(measured, key=lambda name: (name != plan.metric, name not in plan.metrics))
+        return [] if plan.study and self.has_cells else metrics[:3]
 
     def figures(self, subject: str) -> list[tuple[str, str]]:
         """The names and captions of the figures on this subject."""
@@ -213,7 +253,8 @@ class Account:
         """The goal's opening prose, with its numbers as quotations."""
         root = markup.parse(re.sub(r"<!--.*?-->", "", self.evidence.goal, flags=re.S))
         paragraphs = [part.children[0].content for part in root.children if part.type == "paragraph"][:3]
-        text = self.plain(" ".join(_KEY_LINE.sub("", paragraph) for paragraph in paragraphs), quoting="goal")
+        lines = (line for paragraph in paragraphs for line in paragraph.split("\n") if not names_a_setting(line))
+        text = self.plain(" ".join(lines), quoting="goal")
         return self.checker.quotable(_opening(text), "Introduction")
 
     @cached_property
@@ -265,10 +306,6 @@ class Account:
     @cached_property
     def listings(self) -> list[Listing]:
         return listings_of(self.journal)
-
-
-def _batches(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def _opening(text: str) -> str:

@@ -28,6 +28,8 @@ _DEBRIS = re.compile(
 class Checker:
     def __init__(self, manuscript: Manuscript, code: str) -> None:
         self._manuscript, self._evidence, self._code = manuscript, manuscript.evidence, code
+        # Names such as `NPK 15`, which the gate must find whole.
+        self._names = {name for fact in self._evidence.facts.values() for name in fact.conditions if " " in name}
         self.labels: dict[str, tuple[str, int]] = {}  # The tables and figures that text may point to.
         self._findings: dict[str, list[str]] = {}  # By LaTeX: a section is set again whenever any other changes.
 
@@ -38,10 +40,14 @@ class Checker:
             literal = found["number"]
             if not literal or _HARMLESS.fullmatch(literal) or found.string[found.end() : found.end() + 1].isalpha():
                 return found[0]
-            source = next((name for name in ("goal", "code") if self._evidence.is_quotable(literal, name)), None)
+            if any(literal in name and name in found.string for name in self._names):
+                return found[0]
+            source = next(
+                (name for name in ("goal", "code", "levels") if self._evidence.is_quotable(literal, name)), None
+            )
             return f"{{{{{source}: {literal}}}}}" if source else literal
 
-        return text if self._evidence.supplied else _NUMBER_IN_PROSE.sub(quoted, text)
+        return _NUMBER_IN_PROSE.sub(quoted, text)
 
     def problems(self, text: str, heading: str) -> list[str]:
         """Each is written for the model."""
@@ -87,20 +93,15 @@ class Checker:
             case "math_inline" | "math_block" | "math_inline_double":
                 if problem := maths_problem(part.content.strip()):
                     yield f"${part.content}$: {problem}."
-                yield from self._bare_numbers(part.content, "goal", "code")
+                yield from self._bare_numbers(part.content, "goal", "code", "levels")
             case "code_inline" | "fence" | "code_block":
-                yield from self._bare_numbers(part.content, "goal", "code", "setup")
+                yield from self._bare_numbers(part.content, "goal", "code", "setup", "levels")
             case "text":
                 if debris := _DEBRIS.search(part.content):
                     yield f"{debris[0]!r} in “{part.content[:80]}” is neither Markdown, a reference nor a citation."
-                yield from self._bare_numbers(self._without_names(part.content), "goal")
+                yield from self._bare_numbers(part.content, "goal", "levels")
             case "inline" if "et al" in part.content and not markup.CITATION.search(part.content):
                 yield "A paragraph names authors without citing a listed record."
-
-    def _without_names(self, text: str) -> str:
-        for config in self._evidence.configurations.values() if self._evidence.supplied else ():
-            text = text.replace(config.name, "")
-        return text
 
     def _bare_numbers(self, text: str, *sources: str) -> Iterator[str]:
         for literal in LITERAL.findall(text):

@@ -1,6 +1,7 @@
 """All that the writer is told about a run. It is the same for every request, so that providers can cache it."""
 
-from ari.evidence.selection import select_nodes
+from ari.measure.selection import select_nodes
+from ari.paper.briefing import listing
 from ari.paper.facts import text_sources
 from ari.paper.numbers import LITERAL
 from ari.paper.writing.account import Account
@@ -8,7 +9,6 @@ from ari.prompts import prompt
 from ari.rundir.patches import patch
 from ari.text import one_line
 
-MAX_FACTS = 150
 MAX_OTHERS = 20
 MAX_SOURCES = 25
 MAX_FAILURES = 10
@@ -23,12 +23,12 @@ def dossier(account: Account, plain_sections: dict[str, str], author_hint: str) 
         masked = LITERAL.sub(lambda n: n[0] if evidence.is_quotable(n[0], "goal", "code") else "[number]", text)
         return one_line(masked, limit)
 
-    shown = {name for config in account.shown for name in list(config.facts.values())[:8]}
+    shown = [name for config in account.shown for name in list(config.facts.values())[:8]]
     # The first attempts are the ones that tested the hypothesis, however they fared.
-    others = [config for config in evidence.configurations.values() if config not in account.shown][:MAX_OTHERS]
-    shown |= {config.facts.get(evidence.plan.metric, "") for config in others}
-    facts = [fact for fact in evidence.facts.values() if fact.kind != "value"]
-    facts += [fact for fact in evidence.facts.values() if fact.id in shown]
+    others = [config for config in evidence.configurations.values() if config not in account.shown]
+    shown += filter(None, (config.facts.get(evidence.plan.metric) for config in others[:MAX_OTHERS]))
+    facts = listing(evidence, shown)
+    failed = [node for node in select_nodes(tree, "narrative") if not node.valid]
     code: dict[str, str] = {}
     room = MAX_CODE
     for path, text in account.code.items():
@@ -39,10 +39,18 @@ def dossier(account: Account, plain_sections: dict[str, str], author_hint: str) 
         run=account,
         tree=tree,
         told=told,
-        facts=facts[:MAX_FACTS],
-        others=others,
-        failed=[node for node in select_nodes(tree, "narrative") if not node.valid][:MAX_FAILURES],
+        facts=facts.lines,
+        others=others[:MAX_OTHERS],
+        failed=failed[:MAX_FAILURES],
         sources=account.sources[:MAX_SOURCES],
+        left_out={
+            "estimates, which the plots or tables show": facts.left_out,
+            "single values from the search": sum(fact.kind == "value" for fact in evidence.facts.values()) - len(shown),
+            "valid nodes": len(others) - MAX_OTHERS,
+            "failed attempts": len(failed) - MAX_FAILURES,
+            "files of the code": len(account.code) - len(code),
+            "records of the literature": len(account.sources) - MAX_SOURCES,
+        },
         code=code,
         **_against_baseline(account),
         plain=plain_sections,

@@ -1,16 +1,15 @@
 """What the model wrote, and the whole Markdown that it makes together with the evidence."""
 
 import re
-from typing import Any, Literal
+from typing import Any
 
 from ari.paper import markup
 from ari.paper.templating import data_file, templates
 from ari.paper.writing.account import Account
+from ari.protocol.draft import Draft, Text
 from ari.records import Record
 
 THIN_WORDS = 30  # With fewer, the model's text is set beside the plain rendering, not in its place.
-
-Outcome = Literal["accepted", "repaired", "trimmed", "unusable", "not_asked"]
 
 
 class SectionKind(Record):
@@ -19,24 +18,6 @@ class SectionKind(Record):
     task: str = ""
     study_task: str = ""
     brief: str = ""
-
-
-class Text(Record):
-    """A model's checked text for one section."""
-
-    markdown: str = ""
-    outcome: Outcome = "not_asked"
-    problems: tuple[str, ...] = ()  # Why it was trimmed or unusable.
-
-
-class Draft(Record):
-    title: str = ""
-    outline: str = ""
-    descriptions: dict[str, str] = {}  # By the name of a configuration.
-    texts: dict[str, Text] = {}
-
-    def with_texts(self, texts: dict[str, Text]) -> "Draft":
-        return self.model_copy(update={"texts": self.texts | texts})
 
 
 def section_kinds() -> dict[str, SectionKind]:

@@ -4,31 +4,36 @@ from typing import Any
 
 from ari.context import RunContext
 from ari.paper.files import MARKDOWN, REVISIONS, TEX
-from ari.paper.outputs import is_edited, read_json, update_latex, write_output
-from ari.paper.writing.draft import Assembly, Draft
+from ari.paper.outputs import read_json, update_latex, write_output
+from ari.paper.writing.draft import Assembly
 from ari.paper.writing.writer import Writer
+from ari.protocol.draft import Draft
 from ari.records import fingerprint, sha256
+from ari.rundir.edits import is_edited
+from ari.rundir.events import PaperDrafted
+from ari.tools.catalog import tool
 
 AUTHORSHIP = "paper_authorship.json"
 
 
-async def write_paper(run: RunContext) -> dict[str, Any]:
-    for name in (MARKDOWN, TEX):
-        _clear_if_set_aside(run, name)
-    if is_edited(run, MARKDOWN):
+@tool("paper")
+async def write_paper_iterative(run: RunContext) -> dict[str, Any]:
+    """Outline, write, check and revise the paper: full_paper.md, full_paper.tex and refs.bib."""
+    if is_edited(run.journal, MARKDOWN):
         update_latex(run, draft=True)
         return {"skipped": f"{MARKDOWN} was edited. Delete it to have the paper written anew."}
     writer = Writer(run)
     return _save(run, writer, await writer.draft())
 
 
-async def refine_paper(run: RunContext) -> dict[str, Any]:
-    """Take up the reviews' suggestions. Only the model's own text changes, and no number in it."""
+@tool("paper")
+async def paper_refine(run: RunContext) -> dict[str, Any]:
+    """Revise the paper by review_merge_log.json. Only the model's own text changes, and no number in it."""
     file = run.dir / MARKDOWN
-    stored = run.state.remembered.get(f"paper/draft/{sha256(file.read_bytes())}") if file.exists() else None
-    if stored is None or is_edited(run, TEX):
+    draft = run.state.drafts.get(sha256(file.read_bytes())) if file.exists() else None
+    if draft is None or is_edited(run.journal, TEX):
         return {"skipped": "The paper was edited, or is not written yet."}
-    writer, draft = Writer(run), Draft.model_validate(stored)
+    writer = Writer(run)
     suggestions = read_json(run, REVISIONS).get("suggested_revisions", [])
     remarks = [(s.get("section", ""), f"{s.get('problem', '')} {s.get('suggestion', '')}") for s in suggestions]
     asks = run.settings.writing == "full" and run.settings.max_revision_rounds
@@ -37,19 +42,11 @@ async def refine_paper(run: RunContext) -> dict[str, Any]:
     return _save(run, writer, revised) | {"revised": changed}
 
 
-def _clear_if_set_aside(run: RunContext, name: str) -> None:
-    """The workflow keeps a copy of an edit, and asks for a new paper only when told to or when the search went on."""
-    if is_edited(run, name):
-        data = (run.dir / name).read_bytes()
-        if any(copy.read_bytes() == data for copy in (run.dir / "edits").glob("full_paper.*")):
-            (run.dir / name).unlink()
-
-
 def _save(run: RunContext, writer: Writer, draft: Draft) -> dict[str, Any]:
     paper = Assembly(writer.account, draft, brief=run.settings.writing == "brief")
     markdown = paper.markdown()
-    if run.state.remembered.get(key := f"paper/draft/{sha256(markdown.encode())}") != draft.model_dump(mode="json"):
-        run.journal.remember(key, draft)
+    if run.state.drafts.get(digest := sha256(markdown.encode())) != draft:
+        run.journal.record(PaperDrafted(markdown=digest, draft=draft))
     write_output(run, MARKDOWN, markdown, fingerprint(writer.account.evidence))
     run.dir.write_json(AUTHORSHIP, paper.authorship)
     update_latex(run, draft=True)

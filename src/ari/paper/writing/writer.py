@@ -9,15 +9,17 @@ from ari.context import RunContext
 from ari.errors import ModelFailed
 from ari.llm.messages import Message, assistant, system, user
 from ari.paper import markup
+from ari.paper.briefing import listing, looked_up
 from ari.paper.render.latex import Latex
 from ari.paper.writing.account import Account
 from ari.paper.writing.checks import sentences
 from ari.paper.writing.dossier import dossier
-from ari.paper.writing.draft import Assembly, Draft, Text, section_kinds, word_count
+from ari.paper.writing.draft import Assembly, section_kinds, word_count
 from ari.paper.writing.replies import by_heading, tidied
 from ari.prompts import prompt
+from ari.protocol.draft import Draft, Text
 from ari.tasks import all_finished
-from ari.text import one_line
+from ari.text import cut_middle, one_line
 from ari.venues.rubric import load_rubric
 
 ROLE = "write"
@@ -34,6 +36,15 @@ class Outline(BaseModel):
     title: str
     outline: str
     changes: list[Change]
+
+
+class Query(BaseModel):
+    metric: str
+    levels: list[str]
+
+
+class OutlineWithQueries(Outline):
+    look_up: list[Query]
 
 
 class Revision(BaseModel):
@@ -133,7 +144,7 @@ class Writer:
         request = prompt(
             "paper/sections",
             kinds={name: self.kinds[name] for name in names},
-            study=bool(self.account.estimates("condition")),
+            study=self.account.has_cells and "confirmed_candidate" not in self.account.evidence.facts,
             limitations=self._plain["limitations"],
             draft=draft,
             context=context,
@@ -186,19 +197,24 @@ class Writer:
         return Text(markdown=rest, outcome="trimmed" if problems else "accepted", problems=tuple(problems[:10]))
 
     async def _outline(self) -> Draft:
-        names = [
-            config.name for rows, _ in self.account.tables[:1] for config in rows if not self.account.evidence.supplied
-        ]
+        names = [config.name for config in self.account.shown] if self.account.search_metrics else []
         headings = [self.kinds[name].heading for name in self._asked]
+        can_look_up = listing(self.account.evidence).left_out > 0
         try:
-            request = user(prompt("paper/outline", names=names, headings=headings))
-            plan = await self._run.models.structured(ROLE, [self._dossier, request], Outline)
+            request = user(prompt("paper/outline", names=names, headings=headings, can_look_up=can_look_up))
+            shape = OutlineWithQueries if can_look_up else Outline
+            plan = await self._run.models.structured(ROLE, [self._dossier, request], shape)
         except ModelFailed:
             return Draft()
         described = {c.name: self._phrase(c.description, "Method", 2, 16) for c in plan.changes if c.name in names}
+        queries = (
+            [(query.metric, query.levels) for query in plan.look_up] if isinstance(plan, OutlineWithQueries) else []
+        )
+        found = looked_up(self.account.evidence, queries) or ["There are no such estimates."]
         return Draft(
             title=self._phrase(plan.title, "Title", 3, 24),
-            outline=plan.outline[:4000],
+            outline=cut_middle(plan.outline, 4000)
+            + ("\n- ".join(["\n\nThe facts that you asked for:", *found]) if queries else ""),
             descriptions={name: text for name, text in described.items() if text},
         )
 

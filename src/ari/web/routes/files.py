@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from ari.api import Run
 from ari.errors import BadInput
-from ari.evidence.files import is_dotted, walk
+from ari.measure.files import is_dotted, walk
 from ari.text import cut_middle
 from ari.web.access import MAX_FILE, is_direct, is_output, node_file, output, report
 from ari.web.calls import Call, route

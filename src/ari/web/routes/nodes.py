@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any
 
 from ari.api import Run
-from ari.evidence.files import is_dotted
-from ari.experiment.measurement import Measurement
 from ari.llm.messages import Message
+from ari.measure.files import is_dotted
+from ari.protocol.measurement import Measurement
 from ari.rundir.events import ModelCalled, ToolCalled
 from ari.text import cut_middle
 from ari.tree import Node

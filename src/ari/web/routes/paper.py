@@ -15,10 +15,10 @@ from ari.api import Run
 from ari.api.launching import blocking
 from ari.api.verifying import verify_open
 from ari.errors import BadInput, ToolError
-from ari.evidence.files import read_regular
+from ari.measure.files import read_regular
 from ari.paper.files import HTML, LEDGER, MARKDOWN, PDF, TEX
 from ari.paper.gate.findings import Finding
-from ari.paper.outputs import MAX_SOURCE_BYTES, render_outputs
+from ari.paper.outputs import MAX_SOURCE_BYTES, compile_paper
 from ari.paper.render.pdf import page_count, tex_program
 from ari.records import Record, sha256
 from ari.rundir.paths import RunDir
@@ -162,7 +162,7 @@ async def _write_and_render(folder: RunDir, name: str, edit: Edit) -> ToolError 
             raise Conflict(f"{name} has changed since you opened it, so your text was not saved.")
         run.dir.write(name, edit.text)
         try:
-            await render_outputs(run)
+            await compile_paper(run)
         except ToolError as error:
             return error
     return None

@@ -17,6 +17,7 @@ from ari.tree import Node, Tree
 from ari.web.calls import Call, route
 from ari.web.library import Library
 
+MOST_ESTIMATES = 24
 ACTIVITY_SHOWN = 200
 _NODE_NEWS = (e.NodeCreated, e.NodeStarted, e.NodeFinished, e.NodeJudged, e.NodeDisqualified)
 _ACTIVITY = (e.Notice, e.Steered, e.LineageDecided, e.SubExperimentEnded, e.RunResumed, e.RunEnded)
@@ -129,7 +130,11 @@ def _confirmation(state: RunState) -> dict[str, Any] | None:
     def values(ids: tuple[str, ...]) -> list[float | None]:
         return [state.measurements[one].values.get(confirmation.metric) for one in ids]
 
-    return confirmation.model_dump() | {
+    conditions, contrasts = confirmation.main_conditions[:MOST_ESTIMATES], confirmation.contrasts[:MOST_ESTIMATES]
+    return confirmation.model_dump(exclude={"conditions", "contrasts"}) | {
+        "conditions": conditions,
+        "contrasts": contrasts,
+        "more": len(confirmation.conditions) + len(confirmation.contrasts) - len(conditions) - len(contrasts),
         "candidate_values": values(confirmation.candidate_measurements),
         "baseline_values": values(confirmation.baseline_measurements),
     }

@@ -8,9 +8,9 @@ from pydantic import TypeAdapter, ValidationError
 from ari.api.launching import blocking
 from ari.config.settings import Settings
 from ari.errors import BadInput
-from ari.evidence.files import read_regular
 from ari.llm.client import test_connection
 from ari.llm.endpoints import PROVIDERS, resolve_endpoints
+from ari.measure.files import read_regular
 from ari.records import pretty_json
 from ari.rundir.paths import write_atomically
 from ari.web.calls import MAX_BODY, Call, advice, route

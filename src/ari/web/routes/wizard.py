@@ -7,8 +7,8 @@ from typing import Any
 
 from ari import api
 from ari.errors import BadInput
-from ari.evidence.files import is_dotted, walk
-from ari.experiment.reading import parse_goal, read_goal
+from ari.measure.files import is_dotted, walk
+from ari.protocol.reading import parse_goal, read_goal
 from ari.records import Record
 from ari.rundir.paths import write_atomically
 from ari.web.access import is_direct

@@ -48,10 +48,10 @@ function draw(result, width) {
     );
   const sample = (name) =>
     result[name] && { ...result[name], name, values: result[`${name}_values`].filter((value) => value != null) };
-  const estimates = result.conditions.length
-    ? result.conditions.map((condition) => ({ ...condition, values: [] }))
-    : [sample("baseline"), sample("candidate")].filter(Boolean);
-  const differences = result.contrasts.map((contrast) => ({
+  // Where there is a verdict, the chart is of that. Its cells are in the paper.
+  const sides = [sample("baseline"), sample("candidate")].filter(Boolean);
+  const estimates = sides.length ? sides : result.conditions.map((condition) => ({ ...condition, values: [] }));
+  const differences = (sides.length ? [] : result.contrasts).map((contrast) => ({
     ...contrast,
     name: `${contrast.first} − ${contrast.second}`,
   }));
@@ -67,6 +67,7 @@ function draw(result, width) {
       "p.sub",
       result.reason + basis + ([...estimates, ...rows].some((row) => row.interval) ? " Bars are 95% intervals." : ""),
     ),
+    !sides.length && result.more > 0 && h("p.sub", `${result.more} more estimates are in confirmation.json.`),
   ];
 }
 

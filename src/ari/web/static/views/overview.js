@@ -70,29 +70,12 @@ function tiles(run) {
   ];
 }
 
-/** The parts before the workflow, worked out from what they have left, and then the workflow's own stages. */
 function steps(run) {
   const unfinished = run.status === "done" ? "skipped" : run.status;
-  const searching =
-    run.nodes.size < run.settings.max_nodes || [...run.nodes.values()].some((node) => !node.finished_at);
-  const early = [
-    ["plan", run.plan],
-    ["ideas", run.has_ideas],
-    ["search", run.confirmation || !searching],
-    ["confirmation", run.confirmation],
-  ];
-  const current = early.findIndex(([, done]) => !done);
-  const begun = (name, index) => index === current || (name === "search" && run.nodes.size > 0);
   // A stage that was cut off before the run was last resumed has no end in the journal either.
   const resumed = Date.parse(run.activity.findLast((event) => event.kind === "run_resumed")?.at);
   const unended = (stage) => (Date.parse(stage.at) <= resumed ? "interrupted" : unfinished);
-  return [
-    ...early.map(([name, done], index) => ({
-      name,
-      status: done ? "done" : begun(name, index) ? unfinished : "waiting",
-    })),
-    ...run.stages.map((stage) => ({ name: stage.stage, status: stage.status ?? unended(stage), reason: stage.reason })),
-  ];
+  return run.stages.map((stage) => ({ name: stage.stage, status: stage.status ?? unended(stage), reason: stage.reason }));
 }
 
 function stageList(stages) {

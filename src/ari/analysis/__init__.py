@@ -1,0 +1,1 @@
+"""What the measurements show: the table of observations, and its estimates and contrasts."""

@@ -1,0 +1,227 @@
+"""Estimates and contrasts: the one analysis of a table of observations, whatever the table came from.
+
+The unit of repetition is the seed. A contrast is between two cells that differ in one factor and in nothing else.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from math import ceil, isfinite
+from statistics import fmean
+
+import polars as pl
+
+from ari.analysis import statistics
+from ari.analysis.observations import Observations
+from ari.protocol.measurement import Cell, Contrast, Design, Estimate
+from ari.protocol.rows import LAST
+
+# What a paper can hold. The export has the rest.
+MOST_METRICS, MOST_NAMED_CONDITIONS = 12, 200
+MOST_CELLS = 120  # Of one metric, its curves aside; and the most contrasts.
+MOST_LEVELS = 100  # Of the factor that is compared.
+MOST_PLOTS, MOST_POINTS = 3, 1200
+FEWEST_SWEPT = 4  # With fewer levels, a setting makes columns of a table and no axis.
+
+Pair = tuple[str, str]  # Two levels of the compared factor: the first minus the second.
+
+
+@dataclass(frozen=True)
+class Findings:
+    design: Design
+    conditions: tuple[Estimate, ...]
+    contrasts: tuple[Contrast, ...]
+
+
+@dataclass
+class _Sample:
+    cell: Cell
+    unit: str
+    values: dict[str, float] = field(default_factory=dict)  # By seed.
+
+
+def levels_of(table: Observations, metrics: Sequence[str]) -> dict[str, list[str]]:
+    """The factors that can be compared in the leading metric that has any, with their levels; else the metrics."""
+    names = _ordered(table, metrics)
+    for metric in names[:MOST_METRICS]:
+        part = table.frame.filter(pl.col("metric") == metric)
+        found = {name: _levels(part, name) for name in table.factors if name != table.step}
+        if usable := {name: levels.to_list() for name, levels in found.items() if 1 < len(levels) <= MOST_LEVELS}:
+            return usable
+    return {"metric": names[:MOST_NAMED_CONDITIONS]}
+
+
+def analyse(
+    table: Observations, metrics: Sequence[str], compared: str, pairs: Sequence[Pair], settled: Collection[str] = ()
+) -> Findings:
+    """`metrics` lead. The pairs are contrasted in the first metric that has them, at each level of its other factors.
+
+    A metric in `settled` has a result already, so it is listed only where there is more to say.
+    """
+    names = _ordered(table, metrics)[: MOST_NAMED_CONDITIONS if compared == "metric" else MOST_METRICS]
+    parts = table.frame.filter(pl.col("metric").is_in(names)).partition_by("metric", as_dict=True)
+    finals: list[_Sample] = []
+    points: list[_Sample] = []
+    axes: dict[str, str] = {}
+    averaged: dict[str, tuple[str, ...]] = {}
+    covered = 0
+    for name in names:
+        part = parts[(name,)]
+        factors = [factor for factor in table.factors if part[factor].null_count() < len(part)]
+        final = _at_last_step(part, factors, table.step)
+        kept = _listable(final, factors, compared, table.step)
+        if over := tuple(factor for factor in factors if factor not in kept):
+            averaged[name] = over
+        axis = _axis(part, factors, table.step) if len(axes) < MOST_PLOTS else None
+        if name not in settled or set(kept) - {compared, table.step}:
+            finals += _samples(final, name, kept, over, compared)
+        shown = final
+        if axis:
+            axes[name] = axis
+        if axis and (axis == table.step or axis in over):
+            along = [factor for factor in factors if factor in kept or factor == axis]
+            drawn = _thinned(part if axis == table.step else final, along, axis)
+            points += _whole_points(_samples(drawn, name, along, [f for f in over if f != axis], compared), axis)
+            shown = pl.concat([final, drawn]) if axis != table.step else drawn
+        covered += _count(shown, factors)
+    sound = [sample for sample in (*finals, *points) if all(map(isfinite, sample.values.values()))]
+    design = Design(
+        compared=compared,
+        step=table.step,
+        axes=axes,
+        averaged=averaged,
+        unlisted=max(_count(table.frame, ["metric", *table.factors]) - covered, 0),
+        incomplete=len(finals) + len(points) - len(sound),
+    )
+    listed = {id(sample) for sample in finals}
+    matched = _matched([sample for sample in sound if id(sample) in listed], compared, pairs)
+    alpha = statistics.ALPHA / max(len(matched), 1)  # Bonferroni's: it holds however the contrasts are correlated.
+    return Findings(
+        design,
+        tuple(_estimate(sample, compared) for sample in sound),
+        tuple(_contrast(first, second, compared, alpha, paired=table.paired) for first, second in matched),
+    )
+
+
+def _ordered(table: Observations, metrics: Sequence[str]) -> list[str]:
+    reported = _levels(table.frame, "metric").head(MOST_NAMED_CONDITIONS).to_list()
+    return list(dict.fromkeys([*(name for name in metrics if (table.frame["metric"] == name).any()), *reported]))
+
+
+def _levels(frame: pl.DataFrame, factor: str) -> pl.Series:
+    return frame[factor].drop_nulls().unique(maintain_order=True)
+
+
+def _place(factor: str) -> pl.Expr:
+    """A level as a number; null for one that is none."""
+    number = pl.col(factor).cast(pl.String).cast(pl.Float64, strict=False)
+    return pl.when(number.is_finite()).then(number)
+
+
+def _count(frame: pl.DataFrame, factors: Sequence[str]) -> int:
+    return frame.select(factors).n_unique() if factors else 1
+
+
+def _at_last_step(frame: pl.DataFrame, factors: Sequence[str], step: str | None) -> pl.DataFrame:
+    """Runs may stop at different steps, so each curve is taken at its own last."""
+    if step is None or step not in factors:
+        return frame
+    curve = [name for name in factors if name != step] + (["seed"] if frame["seed"].dtype == pl.Categorical else [])
+    place = _place(step)
+    last = frame.filter(place.is_null() | (place == place.max().over(curve or "metric")))
+    return last.with_columns(pl.when(place.is_null()).then(step).otherwise(pl.lit(LAST, pl.Categorical)).alias(step))
+
+
+def _listable(frame: pl.DataFrame, factors: Sequence[str], compared: str, step: str | None) -> list[str]:
+    """The factors that are left once those with the most levels are averaged over, until the cells are few."""
+    kept = list(factors)
+    while _count(frame, kept) > MOST_CELLS and (others := [name for name in kept if name != compared]):
+        kept.remove(max(others, key=lambda name: (frame[name].n_unique(), name != step)))
+    return kept if _count(frame, kept) <= MOST_CELLS else []
+
+
+def _axis(frame: pl.DataFrame, factors: Sequence[str], step: str | None) -> str | None:
+    sizes = {name: _levels(frame, name).to_frame().select(_place(name)).to_series().count() for name in factors}
+    if step and sizes.get(step, 0) > 1:
+        return step
+    longest = max(sizes, key=sizes.__getitem__, default=None)
+    return longest if longest and sizes[longest] >= FEWEST_SWEPT else None
+
+
+def _thinned(frame: pl.DataFrame, factors: Sequence[str], axis: str) -> pl.DataFrame:
+    """The rows at evenly spaced levels of the axis, the first and the last among them."""
+    places = _levels(frame, axis).to_frame().filter(_place(axis).is_not_null()).sort(_place(axis))[axis]
+    room = max(MOST_POINTS // _count(frame, [name for name in factors if name != axis]), 5)
+    kept = [*places.gather_every(ceil(len(places) / room)), places[-1]]
+    return frame.filter(pl.col(axis).is_in(kept))
+
+
+def _samples(
+    frame: pl.DataFrame, metric: str, factors: Sequence[str], over: Sequence[str], compared: str
+) -> list[_Sample]:
+    if over and compared in factors:  # A mean is only over what every compared level has.
+        context = [name for name in factors if name != compared]
+        sides = pl.col(compared).n_unique()
+        frame = frame.filter(sides.over([*context, *over]) == sides.over(context or "metric"))
+    unit = next(iter(_levels(frame, "unit")), "")
+    means = frame.group_by(*factors, "seed", maintain_order=True).agg(pl.col("value").mean())
+    samples: dict[tuple[str | None, ...], _Sample] = {}
+    for *levels, seed, value in means.iter_rows():
+        if (key := tuple(levels)) not in samples:
+            named = {name: level for name, level in zip(factors, levels, strict=True) if level is not None}
+            samples[key] = _Sample(Cell(metric=metric, levels=named), unit)
+        samples[key].values[seed] = value
+    return list(samples.values())
+
+
+def _whole_points(samples: list[_Sample], axis: str) -> list[_Sample]:
+    """A mean over only the runs that went on for longest would bend the curve."""
+
+    def curve(sample: _Sample) -> tuple[tuple[str, str], ...]:
+        return tuple(item for item in sample.cell.levels.items() if item[0] != axis)
+
+    most: dict[tuple[tuple[str, str], ...], int] = {}
+    for sample in samples:
+        most[curve(sample)] = max(most.get(curve(sample), 0), len(sample.values))
+    return [sample for sample in samples if len(sample.values) == most[curve(sample)]]
+
+
+def _matched(samples: Sequence[_Sample], compared: str, pairs: Iterable[Pair]) -> list[tuple[_Sample, _Sample]]:
+    """Each pair of levels, wherever both were measured with all else equal."""
+    alike: dict[tuple[object, ...], dict[str | None, _Sample]] = {}
+    for sample in samples:
+        rest = (item for item in sample.cell.levels.items() if item[0] != compared)
+        alike.setdefault((compared == "metric" or sample.cell.metric, *rest), {})[sample.cell.level(compared)] = sample
+    metric = next((key[0] for key, sides in alike.items() if len(sides.keys() - {None}) > 1), None)
+    groups = [sides for key, sides in alike.items() if key[0] == metric]
+    matched: list[tuple[_Sample, _Sample]] = []
+    for first, second in pairs:
+        found = [(sides[first], sides[second]) for sides in groups if first in sides and second in sides]
+        if len(matched) + len(found) <= MOST_CELLS:
+            matched += found
+    return matched
+
+
+def _estimate(sample: _Sample, compared: str) -> Estimate:
+    found = statistics.estimate(sample.cell.name(compared), list(sample.values.values()))
+    return found.model_copy(update={"cell": sample.cell, "unit": sample.unit})
+
+
+def _contrast(first: _Sample, second: _Sample, compared: str, alpha: float, *, paired: bool) -> Contrast:
+    ours, theirs = list(first.values.values()), list(second.values.values())
+    paired = paired and first.values.keys() == second.values.keys()
+    if paired:
+        found = statistics.estimate(
+            "", statistics.differences(ours, [second.values[seed] for seed in first.values]), alpha
+        )
+        difference, interval = found.mean, found.interval
+    else:
+        difference, interval = fmean(ours) - fmean(theirs), statistics.welch_interval(ours, theirs, alpha)
+    return Contrast(
+        first=first.cell.name(compared),
+        second=second.cell.name(compared),
+        difference=difference,
+        interval=interval,
+        n=min(len(ours), len(theirs)),
+        cells=(first.cell, second.cell),
+        paired=paired,
+    )

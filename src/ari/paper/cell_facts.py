@@ -1,0 +1,151 @@
+"""The facts of a conclusion's conditions and contrasts."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+from statistics import median_low
+from typing import Any
+
+from ari.paper.evidence import Configuration, Fact, sense_of
+from ari.paper.numbers import printed, printed_within
+from ari.protocol.measurement import Cell, Confirmation, Interval, Measurement, level_name
+from ari.protocol.plan import Plan
+from ari.protocol.rows import LAST
+
+_PARTS = ("", "_low", "_high", "_margin", "_n")
+
+
+def slugs(names: Sequence[str], endings: Sequence[str] = ("",)) -> list[str]:
+    """An ASCII identifier for each name. They all differ, also with any of the endings."""
+    taken: set[str] = set()
+    found = []
+    for name in names:
+        plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+        stem = re.sub(r"[\W_]+", "_", plain).strip("_") or "metric"
+        tries = (f"{stem}_{n}" if n > 1 else stem for n in count(1))
+        found.append(next(slug for slug in tries if taken.isdisjoint(slug + ending for ending in endings)))
+        taken.update(found[-1] + ending for ending in endings)
+    return found
+
+
+def condition_ids(result: Confirmation) -> list[str]:
+    """A cell's id spells its levels, so that it means the same after the run is extended. Others are numbered."""
+
+    def name(number: int, cell: Cell | None) -> str:
+        if cell is None or cell.levels.keys() <= {"arm"}:
+            return f"condition{number}"
+        return f"mean {cell.metric} {cell.name(result.design.compared).removeprefix(cell.metric)}"
+
+    return slugs([name(number, row.cell) for number, row in enumerate(result.conditions, 1)], _PARTS)
+
+
+def estimate_facts(
+    name: str, value: float, interval: Interval | None, fields: Any, precision: Interval | None = None, text: str = ""
+) -> Iterator[Fact]:
+    """A mean or a difference, and the ends of its interval. `precision` sets the decimals, else `text` does."""
+    precision = precision or interval
+    compares = len(fields["configurations"]) == 2 or len(fields.get("conditions", ())) == 2
+    whole = float(value).is_integer() and abs(value) >= 10
+    text = printed_within(value, precision) if precision else text or (printed(value, 1) if whole else printed(value))
+    sense = sense_of(value) if compares else None
+    yield Fact(id=name, value=value, text=text, kind="difference" if compares else "mean", sense=sense, **fields)
+    if interval and precision:
+        for end, bound in zip(("low", "high"), interval, strict=True):
+            about = fields | {"meaning": f"{end} end of the interval of {name}"}
+            yield Fact(id=f"{name}_{end}", value=bound, text=printed_within(bound, precision), kind="bound", **about)
+
+
+class CellFacts:
+    def __init__(
+        self,
+        result: Confirmation,
+        plan: Plan,
+        configurations: Sequence[Configuration],
+        measurements: Mapping[str, Measurement],
+    ) -> None:
+        self._result, self._plan, self._measurements = result, plan, measurements
+        self._compared = result.design.compared
+        self._arms = {config.name: config for config in configurations} if self._compared == "arm" else {}
+        self._tested = tuple(config.id for config in configurations if config.node == result.node)
+        self._units = {row.cell.metric: row.unit for row in result.conditions if row.cell}
+
+    def facts(self) -> Iterator[Fact]:
+        result = self._result
+        cells = [(row, row.cell) for row in result.conditions if row.cell]
+        typical = _typical_widths([(self._table_of(cell), row.interval) for row, cell in cells])
+        for name, (row, cell) in zip(condition_ids(result), cells, strict=True):
+            meaning = f"mean {cell.metric} of {row.name}" if row.name != cell.metric else f"mean of {row.name}"
+            fields = self._about(cell) | {"meaning": meaning + self._how(cell)}
+            precision = _precision(row.interval, typical.get(self._table_of(cell)))
+            yield from estimate_facts(name, row.mean, row.interval, fields, precision)
+            if not result.design.is_plotted(cell) or result.design.axes[cell.metric] == self._compared:
+                yield from _margin(name, row.interval, precision, fields, cell)
+            if row.n != result.n or not cell.levels:
+                meaning = f"number of repeats of {row.name}"
+                yield Fact(id=f"{name}_n", value=row.n, text=str(row.n), kind="count", meaning=meaning)
+        typical = _typical_widths([("", row.interval) for row in result.contrasts])
+        for number, contrast in enumerate(result.contrasts, 1):
+            cell, name = contrast.cells[0], f"contrast{number}"
+            of = f"{cell.metric} of " if self._compared != "metric" else ""
+            meaning = f"{of}{contrast.first} minus {contrast.second}{self._how(cell)}"
+            fields = self._about(*contrast.cells) | {"meaning": meaning}
+            precision = _precision(contrast.interval, typical.get(""))
+            yield from estimate_facts(name, contrast.difference, contrast.interval, fields, precision)
+            yield from _margin(name, contrast.interval, precision, fields, cell)
+
+    def _table_of(self, cell: Cell) -> str:
+        return "" if self._compared == "metric" else cell.metric
+
+    def _how(self, cell: Cell) -> str:
+        design = self._result.design
+        last = f", at the last {design.step}" if LAST in cell.levels.values() else ""
+        over = [name for name in design.averaged.get(cell.metric, ()) if name not in cell.levels]
+        return last + (f", averaged over {' and '.join(over)}" if over else "")
+
+    def _about(self, *cells: Cell) -> dict[str, Any]:
+        result, compared = self._result, self._compared
+        levels = [level for cell in cells if (level := cell.level(compared)) is not None]
+        arms = [self._arms[level] for level in levels if level in self._arms]
+        repeats = {result.node: result.candidate_measurements, result.baseline_node: result.baseline_measurements}
+        used = [name for arm in arms for name in repeats.get(arm.node) or [arm.measurement]]
+        measurements = tuple(used) or result.candidate_measurements
+        first = self._measurements[measurements[0]]
+        unit, *others = {self._units[cell.metric] or self._unit_by_name(cell) for cell in cells}
+        return {
+            "metric": cells[0].metric if len({cell.metric for cell in cells}) == 1 else result.metric,
+            "unit": "" if others else unit,
+            "configurations": tuple(arm.id for arm in arms) or self._tested,
+            "conditions": () if arms else tuple(level_name(compared, level) for level in levels),
+            "levels": {name: level for name, level in cells[0].levels.items() if name != compared},
+            "basis": "confirmed" if first.commands else "supplied",
+            "grade": first.grade,
+            "measurements": measurements,
+        }
+
+    def _unit_by_name(self, cell: Cell) -> str:
+        return self._plan.unit_of(cell.metric, named_by_condition=self._compared == "metric")
+
+
+def _margin(name: str, span: Interval | None, precision: Interval | None, fields: Any, cell: Cell) -> Iterator[Fact]:
+    """For a table with several columns of estimates, which has no room for both ends."""
+    if span and precision and cell.levels:
+        half, meaning = (span[1] - span[0]) / 2, f"half the width of the interval of {name}"
+        about = fields | {"meaning": meaning, "configurations": (), "conditions": ()}
+        yield Fact(id=f"{name}_margin", value=half, text=printed_within(half, precision), kind="margin", **about)
+
+
+def _typical_widths(intervals: Sequence[tuple[str, Interval | None]]) -> dict[str, float]:
+    widths = defaultdict(list)
+    for table, interval in intervals:
+        if interval:
+            widths[table].append(interval[1] - interval[0])
+    return {table: median_low(found) for table, found in widths.items()}
+
+
+def _precision(interval: Interval | None, typical: float | None) -> Interval | None:
+    """The interval that sets a row's decimals: its table's median one, unless its own is of another order."""
+    if interval is None or typical is None:
+        return None
+    return (0, typical) if typical / 10 < interval[1] - interval[0] < typical * 10 else interval

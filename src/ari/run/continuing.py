@@ -1,0 +1,85 @@
+"""Hands a stored run to the workflow. Each stage looks in the journal first, so starting and resuming are the same."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ari.context import RunContext
+from ari.errors import BadInput
+from ari.ideas.stage import write_ideas
+from ari.measure.staging import candidate_contents, fill
+from ari.run.creation import WORKFLOW_COPY, check_settings, to_store
+from ari.run.session import Listener, open_session, resumed_settings, write_node_files
+from ari.run.supervision import supervise
+from ari.rundir.paths import RunDir
+from ari.workflow.definition import Workflow, load_workflow
+from ari.workflow.engine import run_workflow
+from ari.workflow.entries import CONFIRMATION, SEARCH
+from ari.workflow.toolbox import Toolbox
+
+
+async def go_on(folder: RunDir, overrides: Mapping[str, Any], listener: Listener | None) -> None:
+    """Take the run as far as its settings say."""
+    workflow, overrides = _workflow(folder, overrides)
+    async with open_session(folder, overrides, listener) as run:
+        stored = _settle(run, workflow, overrides)
+        ended = run.state.ended
+        # A run that paused to have its ideas read goes on, unless it is told to pause there again.
+        if run.settings.until == "ideas" and not overrides.get("until") and ended and ended.outcome == "done":
+            stored.pop("until")
+        if run.state.runs_code:
+            await supervise(run, stored, _carry_out(run, workflow, until=stored.get("until", "paper")))
+        else:
+            await supervise(run, stored, _carry_out(run, workflow, after=SEARCH))
+
+
+async def write_up(
+    folder: RunDir, overrides: Mapping[str, Any], listener: Listener | None, *, from_stage: str | None
+) -> None:
+    """Conclude from the nodes that have finished, and run the stages after the search."""
+    workflow, overrides = _workflow(folder, overrides)
+    async with open_session(folder, overrides, listener) as run:
+        if run.state.tree.best is None:
+            raise BadInput(f"{folder.id} has no valid result to write about. Search first, with `ari resume`.")
+        stored = _settle(run, workflow, overrides)
+        work = _carry_out(
+            run, workflow, after=CONFIRMATION if run.state.confirmation else SEARCH, from_stage=from_stage
+        )
+        await supervise(run, stored, work)
+
+
+async def rebuild(folder: RunDir, listener: Listener | None) -> None:
+    """Make again what is missing of the nodes' folders, and all views and outputs. No model is asked."""
+    workflow, _ = _workflow(folder, {})
+    async with open_session(folder, {}, listener, replay=True) as run:
+        for node in run.state.tree:
+            if node.finished and not folder.node(node.id).exists():
+                fill(folder.node(node.id), candidate_contents(run.state, node.changes, {}), run.state, run.blobs)
+                write_node_files(folder, run.state, node)
+        if run.state.ideas and not (folder / "idea.json").exists():
+            write_ideas(run, run.state.ideas)
+        if run.state.confirmation:
+            async with Toolbox(workflow, run) as skills:
+                await run_workflow(run, workflow, skills, replay=True)
+
+
+def _workflow(folder: RunDir, overrides: Mapping[str, Any]) -> tuple[Workflow, dict[str, Any]]:
+    given = {name: value for name, value in overrides.items() if value is not None}
+    if "workflow" in given:
+        workflow = load_workflow(Path(given["workflow"]))
+        return workflow, workflow.settings | given
+    return load_workflow(folder / WORKFLOW_COPY if (folder / WORKFLOW_COPY).exists() else None), given
+
+
+def _settle(run: RunContext, workflow: Workflow, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the settings that hold from now on, and return them for the journal."""
+    check_settings(run.settings, run.keys)
+    if "workflow" in overrides:
+        run.dir.write(WORKFLOW_COPY, run.keys.mask(workflow.text))
+    return to_store(resumed_settings(run.dir, run.state, overrides))
+
+
+async def _carry_out(run: RunContext, workflow: Workflow, **choice: Any) -> None:
+    async with Toolbox(workflow, run) as skills:
+        await skills.check()
+        await run_workflow(run, workflow, skills, **choice)

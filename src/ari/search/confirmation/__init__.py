@@ -1,1 +1,0 @@
-"""Search loosely, confirm strictly: what the search found is measured again before anything is claimed."""

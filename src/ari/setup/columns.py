@@ -1,0 +1,81 @@
+"""Settles which columns of the baseline's rows say what was measured, and reads the baseline accordingly."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from ari.context import RunContext
+from ari.errors import BadInput, ModelFailed
+from ari.llm.messages import user
+from ari.measure.scoring import assess, reported, said_of
+from ari.prompts import prompt
+from ari.protocol import rows
+from ari.protocol.measurement import Measurement
+from ari.protocol.plan import Plan
+from ari.rundir.events import Measured
+
+
+class Columns(BaseModel):
+    factors: list[str]
+    step: str = Field(description='One of the factors, or "".')
+
+
+async def settle_columns(run: RunContext, plan: Plan, baseline: Measurement) -> Plan:
+    report = reported(run, baseline)
+    if report is None:
+        return plan
+    columns = rows.columns_of(report.rows)
+    unnamed = {name: cells for name, cells in columns.items() if name not in plan.metrics}
+    if not (plan.factors or run.settings.is_light) and any(map(_has_numbers, unnamed.values())):
+        plan = await _as_proposed(run, plan, unnamed)
+    try:
+        table = rows.tabulate(columns, said_of(run, plan))
+        fields = assess(run, plan, report)
+    except ValueError as error:
+        raise BadInput(f"The evaluator's rows cannot be read: {error}. Mend them, or the `Factors:` line.") from error
+    for name in (name for name in run.state.goal.factors if name not in table.factors):
+        raise BadInput(f"`Factors:` names {name}, and the evaluator's rows have: {', '.join(columns)}. Mend that line.")
+    if (again := baseline.model_copy(update=fields)) != baseline:
+        run.journal.record(Measured(measurement=again))
+    _tell(run, table, again)
+    return plan.model_copy(update={"factors": table.factors, "step": table.step})
+
+
+def _has_numbers(cells: Sequence[Any]) -> bool:
+    return any(type(cell) in (int, float) for cell in cells)
+
+
+async def _as_proposed(run: RunContext, plan: Plan, unnamed: rows.Columns) -> Plan:
+    """The model sees no value, which could be a hidden one. What it leaves out is added if the rows need it."""
+    kinds = {
+        name: f"{'numbers' if _has_numbers(cells) else 'text'}, {len(set(map(str, cells)))} different"
+        for name, cells in unnamed.items()
+        if list not in map(type, cells)
+    }
+
+    def names_columns(reply: Columns) -> None:
+        if unknown := {*reply.factors, *filter(None, [reply.step])} - kinds.keys():
+            raise ValueError(f"{', '.join(sorted(unknown))} is not among the columns")
+        if reply.step and not _has_numbers(unnamed[reply.step]):
+            raise ValueError("`step` must be a column of numbers")
+
+    size = len(next(iter(unnamed.values())))
+    request = prompt("setup/columns", goal=run.state.goal, plan=plan, kinds=kinds, size=size)
+    with suppress(ModelFailed):
+        reply = await run.models.structured("plan", [user(request)], Columns, check=names_columns)
+        return plan.model_copy(update={"factors": tuple(reply.factors), "step": reply.step or None})
+    return plan
+
+
+def _tell(run: RunContext, table: rows.Table, baseline: Measurement) -> None:
+    if len(set(zip(table.metric, *(table.labels[name] for name in table.factors), strict=True))) < len(table.value):
+        run.journal.notice(
+            "Some of the evaluator's rows are alike in every factor, so they count as repeats and are averaged. "
+            "If a column tells them apart, add it to the goal's `Factors:` line."
+        )
+    if withheld := [name for name in dict.fromkeys(table.metric) if name not in baseline.values]:
+        why = "the evaluator sees hidden files" if run.state.hides else "some of their cells are not finite"
+        how = " Name them under `Metrics:` to have them kept." if run.state.hides else ""
+        run.journal.notice(f"There is no score for {', '.join(withheld[:20])}, since {why}.{how}", "warning")

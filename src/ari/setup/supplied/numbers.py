@@ -1,0 +1,93 @@
+"""Numbers in the cells of a table, as people and spreadsheets write them."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from ari.setup.supplied.cells import Sheet
+
+_MISSING = re.compile(r"|n/?a|#n/a|nan|null|none|[-–—?]+|[-+]?inf(inity)?", re.I)
+_NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?", re.I)
+_UNIT = re.compile(r"(.*?\S) *[(（\[]([^()\[\]]{1,20})[)）\]]")
+_UNIT_IN_CELL = re.compile(r"(?<=\d) ?(%)$|(?<=\d) ([^\W\d][^ ]{0,11})$")
+
+
+def name_and_unit(heading: str, cells: Sequence[str]) -> tuple[str, str]:
+    found = _UNIT.fullmatch(heading)
+    name, unit = (found[1], found[2]) if found else (heading, "")
+    return name, next(filter(None, map(_unit_in, cells)), unit)
+
+
+def _unit_in(cell: str) -> str:
+    found = _UNIT_IN_CELL.search(cell)
+    return found[0].strip() if found else ""
+
+
+def _bare(cell: str) -> str:
+    """Without its unit and the spaces and apostrophes that group digits, in ASCII."""
+    if _NUMBER.fullmatch(cell) and cell.isascii():
+        return cell
+    text = unicodedata.normalize("NFKC", _UNIT_IN_CELL.sub("", cell)).replace("−", "-")
+    return re.sub(r"(?<=\d)[ '’](?=\d{3}(?!\d))", "", text)
+
+
+def numbers_in(sheet: Sheet, heading: str, cells: Sequence[str]) -> list[float | None]:
+    """The column's values; empty if it holds words. Raises ValueError."""
+    places = {cell: row.place for cell, row in zip(reversed(cells), reversed(sheet.rows), strict=True)}
+    given = {cell: _bare(cell) for cell in dict.fromkeys(cells) if not _MISSING.fullmatch(cell)}
+    odd = [cell for cell, bare in given.items() if not _NUMBER.fullmatch(bare)]
+    looks_measured = any(re.match(r"[-+<>~(]?[$€£]?\d[\d.,]* ?(±|\+/?-|\(|\)$|$)|[$€£]\d", given[cell]) for cell in odd)
+    if not given or (2 * len(odd) > len(given) and not looks_measured) or (odd and heading == sheet.header[0]):
+        return []
+    units = {cell: _unit_in(cell) for cell in given}
+    if heading == sheet.header[0] and any(units.values()):
+        return []  # Doses or sizes that name the rows.
+    first = next(iter(units.values()))
+    if wrong := odd or [cell for cell, unit in units.items() if unit != first]:
+        raise ValueError(
+            f"{places[wrong[0]]} has {wrong[0]!r} under {heading!r}; give one plain number in each cell, and the unit "
+            "in the header. If the column says what was measured, name it in a `Factors:` line of the notes"
+        )
+    mark = _decimal_mark(given.values()) or _decimal_mark(
+        map(_bare, {cell for row in sheet.rows for cell in row.cells})
+    )
+    values = {}
+    for cell, bare in given.items():
+        try:
+            values[cell] = _value(bare, mark or ("" if sheet.delimiter == ";" or "," in bare else "."))
+        except ValueError as error:
+            raise ValueError(
+                f"{places[cell]} has {cell!r} under {heading!r}, which can be read in more than one way or none; "
+                "write it with a decimal point and no thousands separators"
+            ) from error
+    return list(map(values.get, cells))
+
+
+def _decimal_mark(cells: Iterable[str]) -> str:
+    """The one mark that some of these numbers can only be using for decimals."""
+    marks = set()
+    for cell in filter(_NUMBER.fullmatch, cells):
+        digits, found = re.split("[eE]", cell.lstrip("+-"))[0], re.findall("[.,]", cell)
+        if len(found) > 1:
+            marks.add(found[-1] if found[0] != found[-1] else ".,".replace(found[0], ""))
+        elif found and not re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
+            marks.add(found[0])
+    return marks.pop() if len(marks) == 1 else ""
+
+
+def _value(cell: str, mark: str) -> float:
+    group = ".,".replace(mark, "") if mark else "_"
+    if not _written_with(group, mark).fullmatch(cell):
+        raise ValueError(cell)
+    value = float(cell.replace(group, "").replace(",", "."))
+    if not math.isfinite(value) or abs(value) > 1e150:
+        raise ValueError(cell)
+    return value
+
+
+@cache
+def _written_with(group: str, mark: str) -> re.Pattern[str]:
+    decimals = rf"({re.escape(mark)}\d*)?" if mark else ""
+    return re.compile(rf"[-+]?(\d{{1,3}}({re.escape(group)}\d{{3}})+|\d*){decimals}(e[-+]?\d+)?", re.I)

@@ -1,0 +1,147 @@
+"""Papers about grids, curves and sweeps: what they show, what the writer is told, and what the gate lets pass."""
+
+import json
+import re
+
+import pytest
+
+from ari import api
+from ari.api.supplied import paper_from_results
+from ari.api.verifying import verify
+from ari.paper.facts import gather_evidence
+from ari.paper.gate.check import Audit
+from support.goals import researcher, write_goal
+from support.grids import GRID, STUDY
+from support.model_server import ModelServer
+from support.needs import outside_data
+from support.writing import author, pdf_text
+
+QUICK = {"pdf_engine": "typst", "model_figures": 0, "judge": False}
+
+
+def figures(run):
+    return json.loads((run.dir / "figures_manifest.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    with ModelServer() as model:
+        goal = write_goal(folder / "goal", STUDY, evaluate_py=GRID)
+        return api.run(goal, workspace=folder / "ws", max_nodes=1, **QUICK, **model.settings)
+
+
+def test_a_grid_with_curves_is_a_table_with_intervals_and_a_plot_with_bands(study):
+    assert study.status == "done", study.reason
+    markdown, result = (study.dir / "full_paper.md").read_text(), study.state.confirmation
+
+    assert "| Method | easy | hard |" in markdown
+    assert "| b | {{mean_error_b_easy}} ± {{mean_error_b_easy_margin}} | {{mean_error_b_hard}} ±" in markdown
+    assert list(figures(study)["subjects"].values()) == ["cells"] and "bands" in figures(study)["captions"]["fig_1"]
+    assert [(row.first, row.second, row.n) for row in result.contrasts] == [
+        ("b, easy", "a, easy", 4),
+        ("b, hard", "a, hard", 4),
+    ]
+    assert [row.difference for row in result.contrasts] == pytest.approx([-1, 0], abs=0.03)
+    assert "at the last epoch" in pdf_text(study.dir)
+
+
+def test_its_bundle_holds_the_table_and_measures_each_contrast_again(study, tmp_path):
+    rerun = json.loads((study.dir / "ors_phase1.json").read_text())
+    outcomes = {number["label"]: number["status"] for number in rerun["numbers"]}
+
+    assert outcomes["error [easy, b] minus error [easy, a], confirmed"] == "identical"
+    assert set(outcomes.values()) == {"identical"}
+    assert len((study.dir / "ear_published/observations.csv").read_text().splitlines()) == 1 + 5 * 40
+    assert verify(study.dir / "ear_published", paper=study.dir / "full_paper.tex").errors == ()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("& easy & hard", "& hard & easy"), ("(easy)", "(hard)")],
+)
+def test_the_gate_refuses_a_value_under_another_level(study, old, new):
+    tex = (study.dir / "full_paper.tex").read_text()
+    assert old in tex
+
+    assert {finding.type for finding in Audit(tex.replace(old, new), gather_evidence(study)).findings()} >= {
+        "configuration_mismatch"
+    }
+
+
+@pytest.fixture(scope="module")
+def hpc(tmp_path_factory):
+    with ModelServer() as model:
+        workspace = tmp_path_factory.mktemp("hpc")
+        return paper_from_results(outside_data("claims/hpc.csv"), workspace=workspace, **QUICK, **model.settings)
+
+
+def test_a_supplied_sweep_is_plotted_and_contrasted_like_with_like(hpc):
+    result = hpc.state.confirmation
+
+    assert hpc.status == "done", hpc.reason
+    assert result.design.axes["gflops"] == "k" and "bars" in figures(hpc)["captions"]["fig_1"]
+    assert len(result.contrasts) == 37 and len(hpc.observations()) == 1480
+    for first, second in (row.cells for row in result.contrasts):
+        assert (first.metric, first.levels) == (second.metric, second.levels | {"arm": "tiled"})
+        assert second.levels["arm"] == "baseline"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "true"),
+    [
+        ("On banded matrices at k = 4, tiled reached BANDED gflops.", True),
+        ("On uniform matrices at k = 4, tiled reached BANDED gflops.", False),
+        ("On banded matrices at k = 8, tiled reached BANDED gflops.", False),
+        ("On banded matrices at k = 4, the baseline reached BANDED gflops.", False),
+        ("On banded matrices, tiled had higher gflops than the baseline.", True),
+        ("On banded matrices, tiled had lower gflops than the baseline.", False),
+    ],
+)
+def test_the_gate_reads_where_a_typed_value_was_measured(hpc, sentence, true):
+    evidence = gather_evidence(hpc)
+    text = sentence.replace("BANDED", f"{evidence.facts['mean_gflops_tiled_banded_k_4'].value:.2f}")
+
+    assert (Audit(f"\\section{{Results}}\n{text}\n", evidence).findings(whole=False) == []) == true
+
+
+def test_a_gain_is_shown_cell_by_cell_from_the_repeats(model, tmp_path):
+    sweep = GRID.replace('"epoch"', '"size"').replace("range(1, 11)", "(1, 2, 4, 8)")
+    model.script = researcher(1.4)
+    run = api.run(
+        write_goal(tmp_path / "goal", evaluate_py=sweep),
+        workspace=tmp_path / "ws",
+        max_nodes=2,
+        **QUICK,
+        **model.settings,
+    )
+    result = run.state.confirmation
+
+    assert (run.status, result.verdict, result.design.axes) == ("done", "improved", {"error": "size"}), run.reason
+    assert {row.n for row in result.conditions} == {result.n} and "cells" in figures(run)["subjects"].values()
+    assert [row.difference for row in result.contrasts] == pytest.approx([-0.4] * 16)
+    assert json.loads((run.dir / "ors_phase1.json").read_text())["verdict"] == "reproduced"
+
+
+def test_the_writer_is_told_what_is_left_out_and_can_look_it_up(model, tmp_path):
+    lines = [
+        f"{m},{seed},{e},{(1 + len(m)) / e + seed / 100}"
+        for m in ("old", "newer")
+        for seed in (1, 2)
+        for e in range(1, 201)
+    ]
+    (tmp_path / "t.csv").write_text("\n".join(["method,seed,epoch,loss", *lines]))
+    write = author()
+
+    def script(request):
+        reply = write(request)
+        asks = request.schema and "look_up" in request.schema["properties"]
+        return reply | {"look_up": [{"metric": "loss", "levels": ["newer", "2"]}]} if asks else reply
+
+    model.script = script
+    run = paper_from_results(tmp_path / "t.csv", workspace=tmp_path / "ws", **QUICK, **model.settings)
+
+    outline, sections = [request.text for request in model.requests if request.role == "write"][:2]
+    listed = len(re.findall(r"^- mean_", outline, re.M))
+    assert run.status == "done" and f"leaves out: {402 - listed} estimates" in outline
+    assert "mean_loss_newer_epoch_2 = 3.0" in sections and "mean_loss_newer_epoch_2 " not in outline
