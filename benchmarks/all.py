@@ -4,6 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-for name in "framework quality growth interfaces executors paper_stages dashboard resilience".split():  # noqa: SIM905
+for name in "framework quality growth observations interfaces executors paper_stages dashboard resilience".split():  # noqa: SIM905
     print(f"\n## {name}\n", flush=True)
     subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)

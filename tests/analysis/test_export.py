@@ -37,19 +37,19 @@ def test_the_export_holds_every_value_and_the_verdict_follows_from_it(search, tm
     assert len(rows) == len(records) == 40 * len(run.state.measurements)
     assert [float(row["value"]) for row in rows] == [record["value"] for record in records]
     root = run.node("root").id
-    assert records[0] | {"value": 0} == dict(
-        experiment="search",
-        arm="baseline",
-        node=root,
-        seed=0,
-        split="search",
-        method="a",
-        data="easy",
-        epoch=1,
-        metric="error",
-        value=0,
-        unit=None,
-    )
+    assert records[0] | {"value": 0} == {
+        "experiment": "search",
+        "arm": "baseline",
+        "node": root,
+        "seed": 0,
+        "split": "search",
+        "method": "a",
+        "data": "easy",
+        "epoch": 1,
+        "metric": "error",
+        "value": 0,
+        "unit": None,
+    }
     last = {arm: run.observations(experiment="confirmation", arm=arm, epoch=10) for arm in ("C1", "baseline")}
     means = [fmean(record["value"] for record in side) for side in last.values()]
     assert (len(last["C1"]), means[0] - means[1]) == (4 * result.n, pytest.approx(result.difference))

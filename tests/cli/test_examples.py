@@ -17,6 +17,7 @@ BASELINES = {
     "classifier": ("accuracy", 0.45, 0.6),
     "inventory": ("daily_cost", 45, 60),
     "sampling_study": ("rms_error_grid", 0.01, 0.1),
+    "optimisers": ("test_loss", 0.4, 0.6),
 }
 WRONG_ANSWERS = [
     ("quickstart", "run.py", "dumps(tour)", "dumps(tour[1:])", "each index"),
@@ -26,6 +27,7 @@ WRONG_ANSWERS = [
     ("classifier", "classify.py", "join(predictions)", "join(predictions[1:])", "status 1"),
     ("inventory", "policy.py", "max(30 - position, 0)", "30 - position", "status 1"),
     ("sampling_study", "layouts.py", "POINTS, DIMENSIONS = 256", "POINTS, DIMENSIONS = 512", "status 1"),
+    ("optimisers", "train.py", "BATCH = 60", "BATCH = 59", "status 1"),
 ]
 
 

@@ -128,7 +128,7 @@ def test_a_detached_run_can_be_stopped(ari, model, tmp_path):
         started = ari("run", write_goal(tmp_path), *model.flags, *SHORT, "--detach", "--json")
         assert (started.code, started.json["status"]) == (0, "running")
         assert asked.wait(60)
-        assert re.search(r"▸ . #1 \w+ +running.*Status +running: search", ari("status").out, re.DOTALL)
+        assert re.search(r"▸ . #1 \w+ +running.*Status +running: search_tree\n", ari("status").out, re.DOTALL)
     finally:
         stopped = ari("stop")
         release.set()
@@ -144,11 +144,12 @@ def test_an_extended_run_is_searching_though_a_stage_was_cut_off_before(ari):
     with Journal(finished_run(Path("workspace")), Keys({})) as journal:
         journal.record(e.StageStarted(stage="write_paper"))
         journal.record(e.RunResumed(settings=journal.state.settings))
+        journal.record(e.StageStarted(stage="search_tree"))
         journal.record(e.NodeCreated(node="node_new", parent=journal.state.tree.root.id, label="improve", direction=""))
-        assert re.search(r"Status +running: search", ari("status").out)
+        assert re.search(r"Status +running: search_tree\n", ari("status").out)
 
         journal.record(e.StageStarted(stage="review_paper"))
-        assert re.search(r"Status +running: review_paper\n", ari("status").out)
+        assert re.search(r"Status +running: search_tree, review_paper\n", ari("status").out)
 
 
 def test_long_guidance_in_any_script_is_taken_as_it_is(ari):
@@ -177,13 +178,13 @@ def test_ctrl_c_does_not_wait_for_a_thread_that_cannot_be_cancelled(model, tmp_p
     script = """
 import asyncio, signal, threading
 from ari import cli
-from ari.run import pipeline
+from ari.setup import planning
 
 async def stuck(run):
     asyncio.get_running_loop().call_later(0.1, signal.raise_signal, signal.SIGINT)
     await asyncio.to_thread(threading.Event().wait)
 
-pipeline.prepare = stuck
+planning.prepare = stuck
 cli.main()
 """
     command = [sys.executable, "-c", script, "run", write_goal(tmp_path), *model.flags, "--json"]

@@ -7,8 +7,8 @@ import pytest
 
 from ari import api
 from ari.errors import BadInput, Stopped
+from ari.ideas import stage
 from ari.ideas.citations import UNVERIFIED, without_unretrieved
-from ari.ideas.stage import choose_ideas
 from ari.literature.paper import Paper
 from ari.protocol.plan import Plan
 from ari.records import sha256
@@ -48,6 +48,11 @@ def open_run(model, tmp_path):
 
     model.script = team
     return opened
+
+
+async def choose_ideas(run):
+    await stage.choose_ideas(run)
+    return run.state.ideas
 
 
 def titles(ideas):

@@ -1,6 +1,7 @@
 """`ari mcp` and `ari skills serve`, driven by the official clients."""
 
 import base64
+import csv
 import json
 import subprocess
 import sys
@@ -14,10 +15,11 @@ from mcp import Client, StdioServerParameters
 from ari import api
 from ari.config.keys import Keys
 from ari.mcp_server.desk import Desk
-from ari.mcp_server.orchestrator import TOOLS
 from ari.mcp_server.serving import server_settings
 from ari.mcp_server.transport import server_of
+from ari.tools.catalog import ORCHESTRATOR, tools_of
 from support.goals import EVALUATOR, GOAL, researcher, solver, write_goal
+from support.grids import GRID, STUDY
 from support.workflows import TYPESCRIPT, code_blocks, need_npm_packages
 
 FILES = {"solve.py": solver(1.0), "evaluate.py": EVALUATOR}
@@ -30,7 +32,8 @@ def ari(*arguments):
 
 def in_process(model, **limits):
     settings = server_settings({**model.settings, "max_nodes": 5, "max_cost": 1, "max_recursion_depth": 1})
-    return Client(server_of("ari", "", TOOLS, Desk(settings, **{"budget": 5, "max_running": 2} | limits), Keys({})))
+    tools = list(tools_of(ORCHESTRATOR).values())
+    return Client(server_of("ari", "", tools, Desk(settings, **{"budget": 5, "max_running": 2} | limits), Keys({})))
 
 
 async def ask(client, tool, **arguments):
@@ -233,3 +236,17 @@ async def test_served_commands_run_in_the_sandbox_of_a_run_and_cannot_see_its_fo
 
     assert "42" in output
     assert "run_started" not in output
+
+
+async def test_observations_come_as_csv_a_page_at_a_time(model, tmp_path):
+    run = api.run(write_goal(tmp_path, STUDY, evaluate_py=GRID), max_nodes=1, until="search", **model.settings)
+    where = {"experiment": "confirmation", "epoch": 10}
+
+    async with in_process(model) as client:
+        first = await ask(client, "get_observations", run_id=run.id, where=where, limit=10)
+        rest = await ask(client, "get_observations", run_id=run.id, where=where, offset=first["next_offset"])
+        assert "no column 'size'" in await refusal(client, "get_observations", run_id=run.id, where={"size": 1})
+
+    values = [float(row["value"]) for page in (first, rest) for row in csv.DictReader(page["csv"].splitlines())]
+    assert (first["total"], rest["next_offset"]) == (16, None)
+    assert values == [record["value"] for record in run.observations(**where)]

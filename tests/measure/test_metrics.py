@@ -33,7 +33,7 @@ def test_the_ways_of_printing_a_result_agree(stdout):
 
 def test_the_results_file_comes_first():
     report = read_metrics(b'\xef\xbb\xbf{"measurements": {"loss": 1}, "items": [0, 2]}', '{"loss": 2}')
-    assert report == ({"loss": 1.0}, [0.0, 2.0])
+    assert report == ({"loss": 1.0}, [0.0, 2.0], [])
 
 
 @pytest.mark.parametrize(

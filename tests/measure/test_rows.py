@@ -156,7 +156,8 @@ def test_many_printed_values_are_all_kept(search, tmp_path, evaluator):
 )
 def test_past_a_limit_the_error_names_it(search, tmp_path, monkeypatch, limit, words):
     monkeypatch.setattr(limit, 1000)
-    evaluator = 'import json\nn = 2 if open("answer.txt").read() == "1.0" else 2000\njson.dump({"error": [1] * n}, open("results.json", "w"))'
+    evaluator = 'import json\nn = 2 if open("answer.txt").read() == "1.0" else 2000\n'
+    evaluator += 'json.dump({"error": [1] * n}, open("results.json", "w"))'
 
     assert words in nodes(search(1.4, goal=write_goal(tmp_path / "goal", evaluate_py=evaluator)))[1].error
 

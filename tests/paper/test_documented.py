@@ -5,8 +5,9 @@ from pathlib import Path
 
 from ari.paper.facts import gather_evidence
 from ari.paper.gate.check import Audit
-from ari.paper.supplied.table import read_results
+from ari.protocol.reading import parse_goal
 from ari.rundir.reader import JournalReader
+from ari.setup.supplied.table import read_results
 from ari.venues.rubric import load_rubric
 from support.finished_runs import finished_run
 
@@ -20,10 +21,10 @@ def example(page, language):
 def test_the_table_of_results_has_paired_repeats_and_a_unit(tmp_path):
     (tmp_path / "results.csv").write_text(example("papers.md", "csv"))
 
-    results = read_results(tmp_path / "results.csv")
+    results = read_results(tmp_path / "results.csv", parse_goal("Results.", tmp_path / "notes.md"))
 
-    assert (list(results.values), results.units) == (["baseline", "ours"], {"accuracy": "", "time": "s"})
-    assert results.numbered
+    assert (results.table.factors, results.units) == (("method",), {"accuracy": "", "time": "s"})
+    assert results.table.labels["seed"][:4] == ["1", "2", "1", "2"]
 
 
 def test_the_anchored_line_passes_the_gate(tmp_path):

@@ -6,7 +6,7 @@ from ari.paper.evidence import Evidence
 from ari.paper.facts import gather_evidence
 from ari.paper.numbers import digits_to_tell_apart, printed, printed_alike, printed_within
 from ari.paper.science_data import science_data, verified_context
-from ari.protocol.measurement import Estimate
+from ari.protocol.measurement import Cell, Estimate
 from ari.rundir.events import Confirmed
 from ari.rundir.reader import JournalReader
 from support.finished_runs import KINDS, PAPERS, SECRET, finished_run
@@ -106,7 +106,8 @@ def test_science_data_reports_the_lowest_value_as_best_when_lower_is_better(tmp_
 
 
 async def test_the_rows_of_a_study_share_their_decimals_unless_their_noise_is_of_another_order(tmp_path, model):
-    rows = [Estimate(name=f"time_{n}", mean=1.23456, interval=(1.23456 - half, 1.23456 + half), n=8)
+    rows = [Estimate(name=f"time_{n}", cell=Cell(metric=f"time_{n}"),
+                     mean=1.23456, interval=(1.23456 - half, 1.23456 + half), n=8)
             for n, half in enumerate([0.05, 0.15, 0.06, 0.0005])]  # fmt: skip
     async with opened(finished_run(tmp_path, "study"), model) as run:
         changed = run.state.confirmation.model_copy(update={"conditions": tuple(rows), "contrasts": ()})

@@ -134,8 +134,8 @@ class Recorded:
     """A recorded run's claims, judged against new values that a test makes up."""
 
     def __init__(self, workspace, kind, **naming):
-        state = JournalReader(finished_run(workspace, kind, **naming)).state
-        self.recipe = Recipe(state, state.winner).content
+        run = JournalReader(finished_run(workspace, kind, **naming))
+        self.recipe = Recipe(run.state, run.blobs, run.state.winner).content
 
     def verdict(self, new_value):
         trials = self.recipe["trials"]

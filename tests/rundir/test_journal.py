@@ -32,7 +32,7 @@ async def test_keys_never_enter_the_journal_or_its_blobs(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda text: text.replace('"format":1', '"format":2'), "Upgrade ARI"),
+        (lambda text: text.replace('"format":2', '"format":3'), "Upgrade ARI"),
         (lambda text: text.replace("notice", "?", 1), "line 2, is damaged"),
     ],
 )

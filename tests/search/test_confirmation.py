@@ -131,7 +131,10 @@ def test_a_study_repeats_its_conditions_and_reports_declared_contrasts(search, m
             reply = request.dull()
             return reply | {"scores": dict.fromkeys(reply["scores"], 0.9 if "error_n4" in request.text else 0.5)}
         return (
-            {"contrasts": [{"first": "error_n4", "second": "error_n2"}, {"first": "x", "second": "y"}]}
+            {
+                "factor": "metric",
+                "contrasts": [{"first": "error_n4", "second": "error_n2"}, {"first": "x", "second": "y"}],
+            }
             if request.role == "contrast"
             else None
         )

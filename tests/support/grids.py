@@ -9,10 +9,10 @@ from support.goals import GOAL, write_goal
 GRID = """\
 import json, os, random
 rng = random.Random(os.environ["ARI_SEED"])
-guess, shared = float(open("answer.txt").read()), rng.gauss(0, 0.2)
+shared = abs(float(open("answer.txt").read()) - 2 ** 0.5) + rng.gauss(0, 0.2)
 level = {("a", "easy"): 2, ("b", "easy"): 1, ("a", "hard"): 5, ("b", "hard"): 5}
 rows = [
-    {"method": method, "data": data, "epoch": epoch, "error": base + 1 / epoch + abs(guess - 2 ** 0.5) + shared + rng.gauss(0, 0.01)}
+    {"method": method, "data": data, "epoch": epoch, "error": base + 1 / epoch + shared + rng.gauss(0, 0.01)}
     for (method, data), base in level.items()
     for epoch in range(1, 11)
 ]

@@ -106,7 +106,6 @@ def test_loading_the_default_imports_no_skill_and_no_science():
         "ari.ideas",
         "ari.search",
         "ari.bundle",
-        "ari.agent",
         "polars",
     }
 

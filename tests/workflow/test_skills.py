@@ -199,7 +199,7 @@ async def test_a_react_stage_works_in_its_sandbox_between_its_two_tools(bench, m
     await bench.go()
 
     last = model.asked("react")[-1]
-    assert set(last.tools) == {*catalog.SKILLS["coding"].tools, "size_of", "report_metric"}
+    assert set(last.tools) == {*catalog.tools_of("coding"), "size_of", "report_metric"}
     assert "Check 42" in last.text
     assert last.text.count("Sandbox violation") == 2
     assert "The answer is 6 * 7.42" in last.text

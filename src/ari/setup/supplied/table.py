@@ -57,7 +57,7 @@ def _understand(sheet: Sheet, goal: Goal) -> Results:
         f"The table gives {first_of(list(units), 20)} by {', '.join(table.factors)}. {repeats}. "
         "A `Factors:` line in the notes names other columns, the compared one first."
     )
-    return Results(table._replace(unit=[units[name] for name in table.metric]), units, notes)
+    return Results(table._replace(unit=[units[name] or None for name in table.metric]), units, notes)
 
 
 def _columns(sheet: Sheet) -> dict[str, list[str]]:
