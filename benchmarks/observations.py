@@ -31,7 +31,7 @@ import json, os, random
 random.seed(os.environ["ARI_SEED"])
 with open("results.json", "w") as file:
     file.write('{{"rows": [' + ",".join(
-        f'{{{{"method": "method {{m}}", "dataset": "set {{d}}", "epoch": {{e}}, "loss": {{(m + d) / e + random.random()}}}}}}'
+        f'{{{{"method": "method {{m}}", "dataset": "set {{d}}", "epoch": {{e}}, "loss": {{random.random() / e}}}}}}'
         for m in range(4) for d in range(5) for e in range(1, {epochs} + 1)
     ) + "]}}")
 """

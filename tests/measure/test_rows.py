@@ -178,7 +178,7 @@ def test_beside_hidden_files_only_named_metrics_and_the_candidates_artifacts_com
     assert {file.name for file in (run.dir / "ear_published/artifacts").rglob("*.txt")} == {"answer.txt"}
     assert list(nodes(run)[0].measurement.withheld_artifacts) == ["copy.txt"]
     assert not any("truth =" in request.text for request in model.requests)
-    assert any("There is no score for truth" in notice.text for notice in run.state.notices)
+    assert any("are not kept: truth" in notice.text for notice in run.state.notices)
 
 
 def test_the_goal_states_factors_seeds_and_artifacts(tmp_path):

@@ -50,16 +50,23 @@ def output_of(run: RunContext, measurement: Measurement | None, limit: int) -> s
     return cut_middle(run.blobs.text(measurement.output).strip(), limit) if measurement else ""
 
 
-def readable_files(run: RunContext, sources: dict[str, str], paths: Iterable[str], budget: int) -> dict[str, str]:
+class ShownFiles(dict[str, str]):
+    """Path to text."""
+
+    left_out = ""  # The paths that did not fit, for the prompt to name.
+
+
+def readable_files(run: RunContext, sources: dict[str, str], paths: Iterable[str], budget: int) -> ShownFiles:
     """The text of as many of these files as fit. Of data, only small files are worth their room."""
-    shown = {}
-    for path in paths:
+    shown, wanted = ShownFiles(), list(paths)
+    for path in wanted:
         size = run.blobs.path(sources[path]).stat().st_size
         if size <= (budget if is_code(path) else min(budget, 1500)) and "\0" not in (
             text := run.blobs.text(sources[path])
         ):
             shown[path] = text
             budget -= size
+    shown.left_out = first_of([path for path in wanted if path not in shown], LISTED_FILES)
     return shown
 
 
@@ -87,7 +94,7 @@ def _data_previews(run: RunContext) -> dict[str, str]:
     return previews
 
 
-def evaluator_code(run: RunContext) -> dict[str, str]:
+def evaluator_code(run: RunContext) -> ShownFiles:
     sources = run.state.sources({})
     locked_code = (path for path in sources if is_code(path) and is_locked(run.state, path))
     return readable_files(run, sources, locked_code, SHOWN_EVALUATOR_BYTES)
@@ -138,8 +145,7 @@ def node_facts(bench: Workbench, baseline_attempt: Measurement | None) -> dict[s
         "notes": [one_line(note.text, 400) for note in recall(run.state, [a.id for a in ancestors], node.direction, 5)],
         "error": parent.error if parent else baseline_attempt.error if baseline_attempt else None,
         "failure_output": output_of(run, failure, 3000),
-        "editable": editable[:LISTED_FILES],
-        "unlisted": max(len(editable) - LISTED_FILES, 0),
+        "editable": editable,
         "files": readable_files(run, sources, editable, SHOWN_FILES_BYTES),
         "kept": first_of(list(bench.inherited.kept), LISTED_FILES),
         "inherited_evidence": sorted(evidence & parent.values.keys()) if parent else [],

@@ -11,6 +11,7 @@ import numpy as np
 
 from ari.errors import ToolError
 from ari.measure.files import read_regular
+from ari.text import first_of
 
 MAX_BYTES = 32 * 1024 * 1024
 MAX_COLUMNS = 50
@@ -28,7 +29,7 @@ def summarise(folder: Path, path: str, metrics: list[str]) -> dict[str, Any]:
     try:
         columns = _columns(Path(path).suffix.lower(), data)
         if missing := [name for name in metrics if name not in columns]:
-            raise ToolError(f"{path} has no {', '.join(missing)}. It has: {', '.join(list(columns)[:MAX_COLUMNS])}.")
+            raise ToolError(f"{path} has no {', '.join(missing)}. It has: {first_of(list(columns), MAX_COLUMNS)}.")
         names = metrics or [name for name, cells in columns.items() if any(map(_looks_numeric, cells))]
         if not 0 < len(names) <= MAX_COLUMNS:
             raise ToolError(f"{path} has {len(names)} columns of numbers; name 1 to {MAX_COLUMNS} in `metrics`.")

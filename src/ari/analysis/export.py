@@ -49,8 +49,17 @@ def records(frames: Iterable[pl.DataFrame]) -> list[dict[str, Any]]:
     if not (parts := list(frames)):
         return []
     frame = pl.concat(parts)
-    for name in (name for name in frame.columns if name not in _TEXT_COLUMNS):
+    names = frame.columns
+    for name in (name for name in names if name not in _TEXT_COLUMNS):
         if frame[name].str.contains(_NUMBER).all():
             whole = not frame[name].str.contains("[.e]").any()
             frame = frame.with_columns(pl.col(name).cast(pl.Int64 if whole else pl.Float64))
-    return frame.to_dicts()
+    return [dict(zip(names, row, strict=True)) for row in zip(*map(_shared, frame.iter_columns()), strict=True)]
+
+
+def _shared(column: pl.Series) -> Iterable[Any]:
+    """With one object for each label, however many rows have it."""
+    if column.name == "value":
+        return column
+    labels = {label: label for label in column.unique()}
+    return map(labels.__getitem__, column)

@@ -1,12 +1,13 @@
 """What every participant in the debate reads first. It is the same for all, so that a provider's cache can hit."""
 
+from ari.agent.briefing import LISTED_FILES, ShownFiles
 from ari.context import RunContext
 from ari.ideas.survey import Survey
 from ari.measure.sources import is_code
 from ari.prompts import prompt
 from ari.rundir.paths import JOURNAL, RunDir
 from ari.rundir.reader import JournalReader
-from ari.text import cut_middle
+from ari.text import cut_middle, first_of
 
 _MOST_FILES = 12
 _LARGEST_FILE = 200_000
@@ -30,17 +31,22 @@ def briefing(run: RunContext, survey: Survey, topic: str) -> str:
     )
 
 
-def _shown_files(run: RunContext, characters: int) -> dict[str, str]:
-    texts = {
-        file.path + " (read-only)" * (file.access == "protected"): text
+def _shown_files(run: RunContext, characters: int) -> ShownFiles:
+    wanted = {
+        file.path + " (read-only)" * (file.access == "protected"): file
         for file in run.state.inputs.values()
         if file.access == "editable"
         or (file.access == "protected" and is_code(file.path) and not run.settings.is_light)
-        if not file.shared and file.size <= _LARGEST_FILE
-        if "\0" not in (text := run.blobs.text(file.sha256))
     }
-    shown = list(texts)[:_MOST_FILES]
-    return {path: cut_middle(texts[path], characters // len(shown)) for path in shown}
+    texts = {
+        name: text
+        for name, file in wanted.items()
+        if not file.shared and file.size <= _LARGEST_FILE and "\0" not in (text := run.blobs.text(file.sha256))
+    }
+    names = list(texts)[:_MOST_FILES]
+    shown = ShownFiles({name: cut_middle(texts[name], characters // len(names)) for name in names})
+    shown.left_out = first_of([name for name in wanted if name not in shown], LISTED_FILES)
+    return shown
 
 
 def _ancestors_titles(run: RunContext) -> list[str]:

@@ -17,7 +17,7 @@ from ari.rundir.events import NodeCreated
 from ari.rundir.patches import changed_paths
 from ari.rundir.reports import advice_in
 from ari.search.policy import Move, accepts, frontier
-from ari.text import one_line
+from ari.text import first_of, one_line
 from ari.tree import Label, Node, Tree
 
 SHOWN_CODE_BYTES = 14_000
@@ -134,7 +134,7 @@ def _facts(run: RunContext, move: Move, budget: int) -> dict[str, Any]:
 
 def _line(tree: Tree, node: Node) -> str:
     changed = changed_paths(tree[node.parent].changes, node.changes) if node.parent and node.finished else []
-    files = f" [{', '.join(changed[:4])}]" if changed else ""
+    files = f" [{first_of(changed, 4)}]" if changed else ""
     what = one_line(node.direction or node.summary, 200)
     return f"#{node.number} {node.label}: {what}{files} -> {outcome_of(tree, node)}"
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from ari.agent.briefing import describe_values, readable_files
+from ari.agent.briefing import ShownFiles, describe_values, readable_files
 from ari.config.search import Axis
 from ari.context import RunContext
 from ari.errors import ModelFailed
@@ -96,7 +96,7 @@ def _experiment(run: RunContext, node: Node) -> dict[str, Any]:
         if parent and parent.valid and parent.measurement
         else "",
         "patch": patch(state, run.blobs, parent.changes if parent else {}, node.changes),
-        "code": {} if node.changes else readable_files(run, provided, editable, SHOWN_CODE_BYTES),
+        "code": ShownFiles() if node.changes else readable_files(run, provided, editable, SHOWN_CODE_BYTES),
     }
 
 

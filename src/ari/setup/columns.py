@@ -15,6 +15,7 @@ from ari.protocol import rows
 from ari.protocol.measurement import Measurement
 from ari.protocol.plan import Plan
 from ari.rundir.events import Measured
+from ari.text import first_of
 
 
 class Columns(BaseModel):
@@ -24,22 +25,23 @@ class Columns(BaseModel):
 
 async def settle_columns(run: RunContext, plan: Plan, baseline: Measurement) -> Plan:
     report = reported(run, baseline)
-    if report is None:
-        return plan
+    if report is None:  # Where the evaluator works and has no rows, a `Factors:` line is about nothing.
+        return plan.model_copy(update={"factors": (), "step": None}) if baseline.valid else plan
     columns = rows.columns_of(report.rows)
     unnamed = {name: cells for name, cells in columns.items() if name not in plan.metrics}
     if not (plan.factors or run.settings.is_light) and any(map(_has_numbers, unnamed.values())):
         plan = await _as_proposed(run, plan, unnamed)
     try:
         table = rows.tabulate(columns, said_of(run, plan))
-        fields = assess(run, plan, report)
+        as_before = baseline.rows and (tuple(baseline.rows.factors), baseline.rows.step) == (table.factors, table.step)
+        fields = {} if as_before and run.state.goal.metrics else assess(run, plan, report)
     except ValueError as error:
         raise BadInput(f"The evaluator's rows cannot be read: {error}. Mend them, or the `Factors:` line.") from error
     for name in (name for name in run.state.goal.factors if name not in table.factors):
         raise BadInput(f"`Factors:` names {name}, and the evaluator's rows have: {', '.join(columns)}. Mend that line.")
     if (again := baseline.model_copy(update=fields)) != baseline:
         run.journal.record(Measured(measurement=again))
-    _tell(run, table, again)
+    _tell(run, table, plan)
     return plan.model_copy(update={"factors": table.factors, "step": table.step})
 
 
@@ -69,13 +71,15 @@ async def _as_proposed(run: RunContext, plan: Plan, unnamed: rows.Columns) -> Pl
     return plan
 
 
-def _tell(run: RunContext, table: rows.Table, baseline: Measurement) -> None:
+def _tell(run: RunContext, table: rows.Table, plan: Plan) -> None:
     if len(set(zip(table.metric, *(table.labels[name] for name in table.factors), strict=True))) < len(table.value):
         run.journal.notice(
             "Some of the evaluator's rows are alike in every factor, so they count as repeats and are averaged. "
             "If a column tells them apart, add it to the goal's `Factors:` line."
         )
-    if withheld := [name for name in dict.fromkeys(table.metric) if name not in baseline.values]:
-        why = "the evaluator sees hidden files" if run.state.hides else "some of their cells are not finite"
-        how = " Name them under `Metrics:` to have them kept." if run.state.hides else ""
-        run.journal.notice(f"There is no score for {', '.join(withheld[:20])}, since {why}.{how}", "warning")
+    if run.state.hides and (withheld := [name for name in dict.fromkeys(table.metric) if name not in plan.metrics]):
+        run.journal.notice(
+            f"The evaluator sees hidden files, so these columns and lists are not kept: {first_of(withheld, 20)}. "
+            "Name them under `Metrics:` to have them kept.",
+            "warning",
+        )

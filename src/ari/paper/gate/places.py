@@ -39,6 +39,11 @@ def may_be_unnamed(fact: Fact, place: Place) -> bool:
     return is_at(fact, place) and all(item in place or as_number(item[1]) is None for item in fact.levels.items())
 
 
+def is_a_level(number: float, preceding: str, place: Place) -> bool:
+    """As in "k = 32" and "at epoch 5"."""
+    return any(as_number(level) == number and _words(preceding).endswith(_words(factor)) for factor, level in place)
+
+
 def _words(text: str) -> str:
     return " ".join(["", *re.findall(r"[^\W_]+", text.casefold()), ""])
 

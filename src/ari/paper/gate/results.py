@@ -13,6 +13,7 @@ from ari.paper.gate.findings import Finding
 from ari.paper.gate.ledger import Ledger, describe
 from ari.paper.gate.matching import OBJECTIONS, may_be_meant, objection
 from ari.paper.gate.names import squeezed
+from ari.paper.gate.places import is_a_level
 from ari.paper.gate.quotations import OWN_SOURCES, cited_sources, is_quoted, stands_in
 from ari.paper.gate.statements import SMALL, Statement
 from ari.paper.gate.units import NONE, PERCENT, RATIO
@@ -67,6 +68,8 @@ class NumberChecker:
 
     def unanchored(self, statement: Statement) -> Checked:
         ledger = self.ledger
+        if is_a_level(statement.number.value, statement.preceding, ledger.place(statement.sentence)):
+            return Checked(statement, "quoted")
         if statement.role == "level":
             level = ledger.facts.get("confidence_level")
             return self.anchored(statement, level) if level else _invented(statement)

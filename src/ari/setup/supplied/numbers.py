@@ -10,6 +10,7 @@ from ari.setup.supplied.cells import Sheet
 
 _MISSING = re.compile(r"|n/?a|#n/a|nan|null|none|[-–—?]+|[-+]?inf(inity)?", re.I)
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?", re.I)
+_GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _UNIT = re.compile(r"(.*?\S) *[(（\[]([^()\[\]]{1,20})[)）\]]")
 _UNIT_IN_CELL = re.compile(r"(?<=\d) ?(%)$|(?<=\d) ([^\W\d][^ ]{0,11})$")
 
@@ -21,7 +22,7 @@ def name_and_unit(heading: str, cells: Sequence[str]) -> tuple[str, str]:
 
 
 def _unit_in(cell: str) -> str:
-    found = _UNIT_IN_CELL.search(cell)
+    found = _UNIT_IN_CELL.search(cell) if " " in cell or "%" in cell else None
     return found[0].strip() if found else ""
 
 
@@ -35,7 +36,10 @@ def _bare(cell: str) -> str:
 
 def numbers_in(sheet: Sheet, heading: str, cells: Sequence[str]) -> list[float | None]:
     """The column's values; empty if it holds words. Raises ValueError."""
-    places = {cell: row.place for cell, row in zip(reversed(cells), reversed(sheet.rows), strict=True)}
+
+    def place(cell: str) -> str:
+        return sheet.rows[cells.index(cell)].place
+
     given = {cell: _bare(cell) for cell in dict.fromkeys(cells) if not _MISSING.fullmatch(cell)}
     odd = [cell for cell, bare in given.items() if not _NUMBER.fullmatch(bare)]
     looks_measured = any(re.match(r"[-+<>~(]?[$€£]?\d[\d.,]* ?(±|\+/?-|\(|\)$|$)|[$€£]\d", given[cell]) for cell in odd)
@@ -47,19 +51,19 @@ def numbers_in(sheet: Sheet, heading: str, cells: Sequence[str]) -> list[float |
     first = next(iter(units.values()))
     if wrong := odd or [cell for cell, unit in units.items() if unit != first]:
         raise ValueError(
-            f"{places[wrong[0]]} has {wrong[0]!r} under {heading!r}; give one plain number in each cell, and the unit "
+            f"{place(wrong[0])} has {wrong[0]!r} under {heading!r}; give one plain number in each cell, and the unit "
             "in the header. If the column says what was measured, name it in a `Factors:` line of the notes"
         )
-    mark = _decimal_mark(given.values()) or _decimal_mark(
-        map(_bare, {cell for row in sheet.rows for cell in row.cells})
-    )
+    mark = _decimal_mark(given.values())
+    if not mark and any("." in bare or "," in bare for bare in given.values()):
+        mark = _decimal_mark(map(_bare, {cell for row in sheet.rows for cell in row.cells}))
     values = {}
     for cell, bare in given.items():
         try:
             values[cell] = _value(bare, mark or ("" if sheet.delimiter == ";" or "," in bare else "."))
         except ValueError as error:
             raise ValueError(
-                f"{places[cell]} has {cell!r} under {heading!r}, which can be read in more than one way or none; "
+                f"{place(cell)} has {cell!r} under {heading!r}, which can be read in more than one way or none; "
                 "write it with a decimal point and no thousands separators"
             ) from error
     return list(map(values.get, cells))
@@ -69,10 +73,10 @@ def _decimal_mark(cells: Iterable[str]) -> str:
     """The one mark that some of these numbers can only be using for decimals."""
     marks = set()
     for cell in filter(_NUMBER.fullmatch, cells):
-        digits, found = re.split("[eE]", cell.lstrip("+-"))[0], re.findall("[.,]", cell)
+        digits, found = cell.lstrip("+-").lower().partition("e")[0], [sign for sign in cell if sign in ".,"]
         if len(found) > 1:
             marks.add(found[-1] if found[0] != found[-1] else ".,".replace(found[0], ""))
-        elif found and not re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
+        elif found and not _GROUPED.fullmatch(digits):
             marks.add(found[0])
     return marks.pop() if len(marks) == 1 else ""
 
