@@ -10,6 +10,7 @@ from ari.rundir.reader import JournalReader
 from ari.setup.supplied.table import read_results
 from ari.venues.rubric import load_rubric
 from support.finished_runs import finished_run
+from support.goals import GOAL, write_goal
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -49,3 +50,15 @@ def test_the_rubric_decides_by_its_threshold(tmp_path):
     rubric = load_rubric(str(tmp_path / "lab.yaml"))
 
     assert (rubric.decide(3), rubric.decide(2), rubric.plan_keyword_axes[-1].axis) == ("present", "rework", "titrated")
+
+
+def test_the_rows_and_lines_of_the_page_on_grids_give_two_curves(search, tmp_path):
+    goal = GOAL.replace("Metric: error (minimize)", example("results.md", "markdown"))
+    evaluator = f"open('results.json', 'w').write({example('results.md', 'json')!r})"
+
+    run = search(goal=write_goal(tmp_path / "goal", goal, evaluate_py=evaluator))
+
+    assert run.summary().baseline == 0.4
+    assert [(row["method"], row["epoch"], row["value"]) for row in run.observations(metric="loss")] == [
+        ("sgd", 1, 0.9), ("sgd", 2, 0.5), ("adam", 1, 0.7), ("adam", 2, 0.3),
+    ]  # fmt: skip

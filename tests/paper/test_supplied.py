@@ -49,6 +49,13 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
         ("method,rate,score\na,0.1,5\na,0.2,6\nb,0.1,7\nb,0.2,8\n", "", "method rate", "score"),
         ("method,acc,time\na,0.1,5\na,0.2,6\nb,0.3,7\nb,0.4,8\n", "", "method", "acc time"),
         ("dose,seed,gain\n1,1,5\n1,2,6\n2,1,7\n2,2,8\n", "", "dose", "gain"),
+        ("time,method,seed,k\n1.5,a,1,1\n2.5,a,1,2\n3.5,b,1,1\n4.5,b,1,2\n", "", "method k", "time"),
+        (
+            "method,time,won\n" + "".join(f"{m},{n}.{len(m)},{int(n > 0)}\n" for m in ("a", "bb") for n in range(5)),
+            "",
+            "method",
+            "time won",
+        ),
         ("run,score\nfirst,5\nsecond,6\n", "", "run", "score"),
         ("data,k,method,score\nx,1,a,5\nx,all,b,6\nx,2,b,6\n", "Factors: method, k", "method k", "score"),
         ("Method,Metric,Value\na,acc,0.5\na,time,3\nb,acc,0.7\n", "", "Method", "acc time"),
@@ -71,6 +78,7 @@ def test_a_table_keeps_its_columns_as_factors(tmp_path, text, notes, factors, me
         ("method,time\na,5 ms\nb,2 s\n", "line 3 has '2 s'"),
         ("method,score\nbase,1\nBase,2\n", "spell them alike"),
         ("method,seed,score\na,1,1\na,1,2\n", "line 3 repeats a"),
+        ("method,seed,acc,time\na,1,0.1,1\na,1,0.2,2\nb,1,0.3,3\n", "line 3 repeats a.*`Factors:`"),
         ("method,kind\na,x\nb,y\n", "measured numbers"),
         ('[{"a": [1]}]', "flat record"),
         ("[{" * 100_000, "not valid JSON"),
@@ -80,7 +88,7 @@ def test_a_table_keeps_its_columns_as_factors(tmp_path, text, notes, factors, me
         ("m,v\n" + "a,1\n" * 4_200_000, "more than 2,000,000 rows"),
         ('[{"a":' + "[" * 100_000, "nests too deeply"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_table_that_could_be_misread_is_refused_with_the_cause(tmp_path, text, cause):
     with pytest.raises(BadInput, match=cause):

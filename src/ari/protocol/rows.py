@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from statistics import fmean, geometric_mean
 from typing import Any, NamedTuple
@@ -74,10 +75,10 @@ def columns_of(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
     return {name: [row.get(name) for row in rows] for name in names}
 
 
-def tabulate(columns: Columns, said: Said, *, repeats_unmarked: bool = False) -> Table:
+def tabulate(columns: Columns, said: Said, *, cautious: bool = False) -> Table:
     """One entry for each value. A list of numbers is a curve. Raises ValueError.
 
-    With `repeats_unmarked`, rows that are alike may be repeats though no column says so.
+    If `cautious`, rows that are alike stay so unless a column is plainly a setting: they may be repeats, or a slip.
     """
     originals = {f"reported_{name}": name for name in _TAKEN if name in columns}
     said = said._replace(factors=[originals.get(name, name) for name in said.factors])
@@ -104,7 +105,7 @@ def tabulate(columns: Columns, said: Said, *, repeats_unmarked: bool = False) ->
     if not said.binding:
         marks = [*factors, *repeats, *(name for name in [step] if name in columns and list not in kinds[name])]
         numeric = [name for name in single if name not in marks and kinds[name]]
-        factors += _settings(columns, marks, repeats, numeric, said, alike_repeat=repeats_unmarked and not repeats)
+        factors += _settings(columns, marks, repeats, numeric, said, cautious=cautious)
     labels = list(dict.fromkeys([*factors, *repeats, *worded]))
     if len(labels) > MAX_LABELS:
         raise ValueError(f"it has more than {MAX_LABELS} columns that say what was measured, which is the limit")
@@ -141,13 +142,13 @@ def _is_worded(cells: Sequence[Any], kinds: set[type]) -> bool:
 
 
 def _settings(
-    columns: Columns, marks: list[str], repeats: list[str], numeric: list[str], said: Said, *, alike_repeat: bool
+    columns: Columns, marks: list[str], repeats: list[str], numeric: list[str], said: Said, *, cautious: bool
 ) -> list[str]:
     """The columns of numbers that it takes to tell the rows apart, such as a size. The rest are measured."""
     order, size = list(columns), len(next(iter(columns.values()), ()))
     named = [order.index(name) for name in said.metrics if name in columns]
     curves = any(type(cell) is list for name in order if name not in numeric for cell in columns[name])
-    candidates = numeric if named or curves else numeric[:-1]  # Something must have been measured.
+    room = len(numeric) - (not named and not curves)  # Something must have been measured.
 
     def distinct(names: list[str]) -> int:
         return len(set(zip(*(columns[name] for name in names)))) if names else 1  # noqa: B905
@@ -156,11 +157,11 @@ def _settings(
         return all(cell is None or number(cell).is_integer() for cell in columns[name])
 
     chosen: list[str] = []
-    while (told := distinct([*marks, *chosen])) < size:
+    while len(chosen) < room and (told := distinct([*marks, *chosen])) < size:
         groups = [name for name in (*marks, *chosen) if name not in repeats]
-        left = [name for name in candidates if name not in chosen and distinct([*marks, *chosen, name]) > told]
+        left = [name for name in numeric if name not in chosen and distinct([*marks, *chosen, name]) > told]
         likely = [name for name in left if _is_swept(columns, groups, name) or (not groups and name == order[0])]
-        if not likely and not alike_repeat:
+        if not likely and not cautious:
             leading = [name for name in left if order.index(name) < min(named, default=len(order))]
             likely = [name for name in left if is_whole(name)] or leading
         if not likely:
@@ -170,12 +171,13 @@ def _settings(
 
 
 def _is_swept(columns: Columns, groups: list[str], name: str) -> bool:
-    """Whether the groups of rows take their values from one list, as they do of a setting."""
-    taken: dict[Any, set[Any]] = {}
+    """Whether the groups of rows take their values from one list, each about equally often, as they do of a setting."""
+    taken: dict[Any, Counter[Any]] = defaultdict(Counter)
     for group, cell in zip(zip(*(columns[each] for each in groups)), columns[name]):  # noqa: B905
-        taken.setdefault(group, set()).add(cell)
-    whole = set(columns[name])
-    return len(taken) > 1 and len(whole) > 1 and whole in taken.values()
+        taken[group][cell] += 1
+    levels = len(set(columns[name]))
+    even = all(max(own.values()) - min(own.values()) <= 1 for own in taken.values())
+    return len(taken) > 1 and levels > 1 and even and any(len(own) == levels for own in taken.values())
 
 
 def _melted(

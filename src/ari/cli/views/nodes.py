@@ -31,7 +31,9 @@ def outcome_line(tree: Tree, node: Node) -> str:
         return f"Node {_name(node)}: failed: {_failure(node)}"
     metric = tree.plan.metric if tree.plan else ""
     standing = " (baseline)" if node is tree.baseline else " (best so far)" if node is tree.best else ""
-    measured = f"{metric} {number(tree.value(node))}" if metric in node.values else f"{len(node.values)} values"
+    rows = node.measurement.rows if node.measurement else None
+    count = len(node.values) + (rows.count - len(rows.scored) if rows else 0)
+    measured = f"{metric} {number(tree.value(node))}" if metric in node.values else f"{count:,} values"
     return f"Node {_name(node)}: {measured}{standing}"
 
 

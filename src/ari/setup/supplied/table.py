@@ -42,7 +42,7 @@ def _understand(sheet: Sheet, goal: Goal) -> Results:
         sheet = sheet._replace(rows=sheet.rows[:-1])
     columns, units = _typed(sheet, goal)
     said = rows.Said(_factors(columns, goal), goal.step, [metric.name for metric in goal.metrics], bool(goal.factors))
-    table = _with_seeds(rows.tabulate(columns, said, repeats_unmarked=True))
+    table = _with_seeds(rows.tabulate(columns, said, cautious=True))
     if not table.value or not table.factors:
         raise ValueError("it needs a column that names what was measured, and one of measured numbers")
     _check_names(goal, table, list(columns))
@@ -151,7 +151,8 @@ def _check_rows(sheet: Sheet, columns: dict[str, list[Any]], table: rows.Table) 
         for row, *levels in zip(sheet.rows, *given.values(), strict=True):
             if tuple(levels) in seen:
                 raise ValueError(
-                    f"{row.place} repeats {levels[0]} with the same seed; add a column that tells them apart"
+                    f"{row.place} repeats {levels[0]} with the same seed; "
+                    "name a column that tells them apart in a `Factors:` line of the notes"
                 )
             seen.add(tuple(levels))
 
