@@ -94,6 +94,8 @@ def test_a_supplied_sweep_is_plotted_and_contrasted_like_with_like(hpc):
         ("On uniform matrices at k = 4, tiled reached BANDED gflops.", False),
         ("On banded matrices at k = 8, tiled reached BANDED gflops.", False),
         ("On banded matrices at k = 4, the baseline reached BANDED gflops.", False),
+        ("On power-law and banded matrices at k = 4, tiled reached up to BANDED gflops.", True),
+        ("On power-law matrices at k = 4, tiled reached BANDED gflops.", False),
         ("On banded matrices, tiled had higher gflops than the baseline.", True),
         ("On banded matrices, tiled had lower gflops than the baseline.", False),
     ],

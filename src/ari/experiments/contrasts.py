@@ -52,7 +52,7 @@ def _against_the_first(run: RunContext, levels: Levels) -> Comparisons:
 async def _by_model(run: RunContext, node: Node, levels: Levels) -> Comparisons | None:
     directions = [each.direction for each in (*run.state.tree.ancestors(node), node) if each.direction]
     facts = {"goal": run.state.goal, "idea": run.state.idea_of(node), "directions": directions}
-    request = prompt("experiments/contrasts", levels=levels, most=MOST_PAIRS, **facts)
+    request = prompt("experiments/contrasts", levels=levels, most=MOST_PAIRS, step=run.plan.step, **facts)
     try:
         declared = await run.models.structured("contrast", [user(request)], Declared, node=node.id)
     except ModelFailed as error:

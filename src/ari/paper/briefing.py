@@ -17,10 +17,11 @@ class Listing(NamedTuple):
     left_out: int  # Estimates that are facts too.
 
 
-def listing(evidence: Evidence, values: Collection[str] = ()) -> Listing:
-    """The conclusion's facts, the contrasts before the cells; and of the search's single values, those named."""
+def listing(evidence: Evidence, wanted: Collection[str] = ()) -> Listing:
+    """The conclusion's facts, the contrasts before the cells. Any `wanted` cell or single value is among them."""
     cells = _cells(evidence)
-    shown = _sample(evidence, cells)
+    shown = dict.fromkeys([*_sample(evidence, cells), *(name for name in wanted if name in cells)])
+    values = [name for name in wanted if name in evidence.facts and evidence.facts[name].kind == "value"]
     general = [fact for fact in evidence.facts.values() if fact.kind not in ("value", "bound", "margin")]
     facts = [fact for fact in general if fact.id not in cells and fact.id.removesuffix("_n") not in cells]
     facts += [evidence.facts[name] for name in (*shown, *values)]

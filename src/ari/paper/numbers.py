@@ -38,8 +38,8 @@ def printed_within(value: float, interval: tuple[float, float]) -> str:
     if value == 0 or half_width <= 0:
         return printed(value)
     digits = _exponent(value) - _exponent(half_width) + 2
-    if 1 <= digits <= MAX_DIGITS and SMALLEST_PLAIN <= _exponent(half_width) < 0:
-        return f"{value:.{1 - _exponent(half_width)}f}"  # With no power of ten, like the ends of its interval.
+    if digits <= MAX_DIGITS and SMALLEST_PLAIN <= _exponent(half_width) < 0:
+        return f"{value:z.{1 - _exponent(half_width)}f}"  # With no power of ten, like the ends of its interval.
     return printed(value, min(max(digits, 1), MAX_DIGITS))
 
 

@@ -68,7 +68,7 @@ class Illustrator:
             data=self.data,
             keys=list(dict.fromkeys(key for config in self.data["configurations"] for key in config["values"])),
             others=others,
-            sources=winning_sources(self.run.journal),
+            sources=winning_sources(self.run.journal) if self.evidence.ran else {},
             factors=_factors(self.data["cells"]),
             feedback=feedback,
         )

@@ -72,6 +72,7 @@ def described(figure: Figure) -> str:
         for artist, points in marks_of(axes):
             label = "" if str(artist.get_label()).startswith("_") else f" {artist.get_label()!r}"
             kind = "bars" if isinstance(artist, BarContainer) else "points"
+            label += f", the first {DESCRIBED_POINTS}" * (len(points) > DESCRIBED_POINTS)
             lines.append(f"{len(points)} {kind}{label}: {' '.join(map(_point, points[:DESCRIBED_POINTS]))}")
         lines += [f"note {note.get_text()!r}" for note in axes.texts]
     return "; ".join(lines)

@@ -132,6 +132,8 @@ def _series(axes: Axes, points: Sequence[Sequence[Any]], number: int, kind: str)
     bars = [[m - end for m, end in zip(mean, low, strict=True)], [end - m for m, end in zip(mean, high, strict=True)]]
     line = "none" if kind == "grid" else "-"
     look = {"color": colour, "marker": mark, "markersize": 3, "linestyle": line, "linewidth": 1, "capsize": 1.5}
+    if kind == "sweep" and number == 0:  # It stays in sight where a later series lies on it.
+        look |= {"markersize": 5.5, "markerfacecolor": "none"}
     return axes.errorbar(x, mean, yerr=bars, **look)  # type: ignore[arg-type]
 
 

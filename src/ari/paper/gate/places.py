@@ -20,12 +20,20 @@ class Places:
         if not self._levels:
             return frozenset()
         words, numbers = _words(text), {literal_value(literal) for literal in literals(text)}
-        return frozenset(
+        named = {
             (factor, level)
             for factor, level in self._levels
             if (_is_in(level, words) if (number := as_number(level)) is None else abs(number) in numbers)
             and (number is None or re.search(rf"{re.escape(_words(factor)[:-1])}s? ", words))
-        )
+        }
+        # "Well and badly scaled" names `well_scaled` too, though its words stand apart.
+        whole = {(factor, word) for factor, level in named for word in _words(level).split()}
+        return frozenset(named) | {
+            (factor, level)
+            for factor, level in self._levels
+            if any((factor, word) in whole for word in _words(level).split())
+            and all(f" {word} " in words for word in _words(level).split())
+        }
 
 
 def is_at(fact: Fact, place: Place) -> bool:
@@ -49,4 +57,6 @@ def _words(text: str) -> str:
 
 
 def _is_in(level: str, words: str) -> bool:
-    return _words(level) in words and len(level) > 1 and not wording.FUNCTION_WORD.fullmatch(level)
+    """However it is spaced or hyphenated."""
+    letters = " ?".join(map(re.escape, _words(level).replace(" ", "")))
+    return len(level) > 1 and not wording.FUNCTION_WORD.fullmatch(level) and bool(re.search(f" {letters}s? ", words))

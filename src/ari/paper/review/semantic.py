@@ -1,5 +1,6 @@
 """A model compares the paper's words with the evidence, for the overclaims that no rule can catch."""
 
+from collections.abc import Collection
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -33,7 +34,9 @@ def no_semantic_review(status: str, reason: str) -> dict[str, Any]:
     return {"status": status, "reason": reason, "scores": {}, "warnings": [], "suggested_revisions": []}
 
 
-async def review_wording(run: RunContext, paper: str, evidence: Evidence) -> dict[str, Any]:
+async def review_wording(
+    run: RunContext, paper: str, evidence: Evidence, stated: Collection[str] = ()
+) -> dict[str, Any]:
     shown = {config.id for config in evidence.lineage(evidence.winner)}
     shown |= {config.id for config in evidence.configurations.values() if config.label in ("ablation", "validation")}
     configurations = sorted(evidence.configurations.values(), key=lambda c: c.id not in shown)[:MAX_CONFIGURATIONS]
@@ -41,7 +44,7 @@ async def review_wording(run: RunContext, paper: str, evidence: Evidence) -> dic
         "paper/review/semantic",
         paper=paper,
         evidence=evidence,
-        facts=listing(evidence),
+        facts=listing(evidence, stated),
         configurations=[
             (
                 config,

@@ -8,6 +8,7 @@ from ari.context import RunContext
 from ari.errors import ToolError
 from ari.paper.facts import gather_evidence
 from ari.paper.files import FIGURE_REVIEW, REVISIONS, TEX
+from ari.paper.gate.anchors import read_anchors
 from ari.paper.gate.reader import read_paper
 from ari.paper.outputs import read_json, read_source
 from ari.paper.review.manuscript import plain_text
@@ -57,7 +58,9 @@ async def evidence_grounded_semantic_review(
     """Have a model look for sentences of full_paper.tex that claim more than the evidence shows."""
     run = caller.run
     if run.settings.semantic_review:
-        review = await review_wording(run, _finished_text(run), gather_evidence(run.journal))
+        text, anchors = _finished_text(run), read_anchors(read_paper(read_source(run, TEX)))
+        stated = dict.fromkeys(anchor.declared.get("fact", "") for anchor in anchors)
+        review = await review_wording(run, text, gather_evidence(run.journal), stated)
     else:
         review = no_semantic_review("skipped", "semantic_review is off")
     run.dir.write_json(SEMANTIC if phase == "initial" else SEMANTIC_AGAIN, review)
