@@ -10,6 +10,7 @@ from scipy import stats
 
 from ari.analysis.findings import MOST_CELLS, MOST_POINTS, analyse
 from ari.analysis.observations import Observations
+from ari.protocol.rows import LAST
 
 
 def found(records, factors, *, step=None, paired=True):
@@ -77,7 +78,7 @@ def test_each_run_is_taken_at_its_own_last_step_and_a_curve_ends_where_the_first
 
     means = {row.cell.levels["epoch"]: row.mean for row in found(records, ["m", "epoch"], step="epoch").conditions}
 
-    assert means == pytest.approx({"last": 0.3, "1": 1, "2": 0.5})
+    assert means == pytest.approx({LAST: 0.3, "1": 1, "2": 0.5})
 
 
 def test_a_diverged_run_is_not_averaged_away():
@@ -98,5 +99,5 @@ def test_a_long_curve_is_thinned_keeps_its_ends_and_says_so():
     result = found([("a", n, 1, n) for n in range(1, 5001)], ["m", "step"], step="step")
 
     steps = [row.cell.levels["step"] for row in result.conditions]
-    assert {"1", "5000", "last"} <= set(steps) and len(steps) <= MOST_POINTS + 2
+    assert {"1", "5000", LAST} <= set(steps) and len(steps) <= MOST_POINTS + 2
     assert result.design.unlisted == 5000 - (len(steps) - 1)

@@ -41,7 +41,7 @@ def test_a_curve_is_the_same_however_it_is_reported(document):
     table = table_of(document)
 
     assert records(table) == [("loss", [("m", "a"), ("step", "1")], 3), ("loss", [("m", "a"), ("step", "2")], 2)]
-    assert rows.final_cells(table) == {"loss": {(("m", "a"), ("step", "last")): 2}}
+    assert rows.final_cells(table) == {"loss": {(("m", "a"), ("step", rows.LAST)): 2}}
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_candidates_are_ranked_over_the_baselines_cells_and_must_have_them_all(s
     run = search(0.5, 0.9, goal=reporting(tmp_path / "goal", CURVES % cells))
 
     _, lacking, padded = nodes(run)
-    assert "The baseline has error at data y, epoch last, and this candidate lacks it." in lacking.error
+    assert "The baseline has error at data y, the last epoch, and this candidate lacks it." in lacking.error
     assert padded.values["error"] == pytest.approx(0.9 * 2.5)
 
 

@@ -11,7 +11,7 @@ from ari.api.verifying import verify
 from ari.paper.facts import gather_evidence
 from ari.paper.gate.check import Audit
 from support.goals import researcher, write_goal
-from support.grids import GRID, STUDY
+from support.grids import GRID, STUDY, reporting
 from support.model_server import ModelServer
 from support.needs import outside_data
 from support.writing import author, pdf_text
@@ -147,3 +147,86 @@ def test_the_writer_is_told_what_is_left_out_and_can_look_it_up(model, tmp_path)
     listed = len(re.findall(r"^- mean_", outline, re.M))
     assert run.status == "done" and f"leaves out: {402 - listed} estimates" in outline
     assert "mean_loss_newer_epoch_2 = 3.0" in sections and "mean_loss_newer_epoch_2 " not in outline
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "said", "unsaid"),
+    [
+        (
+            "method,seed,epoch,loss",
+            [
+                (m, s, e, "nan" if m == "ours" and e > 4 else 1 / e + s / 99)
+                for m in ("control", "ours")
+                for s in (1, 2)
+                for e in range(1, 7)
+            ],
+            "gave no finite value",
+            "minus",
+        ),
+        (
+            "seed,epoch,loss,accuracy",
+            [(s, e, 1 / e + s / 99, 1 - 1 / e) for s in (1, 2) for e in range(1, 7)],
+            "Metric",
+            "minus",
+        ),
+        ("method,seed,score", [(f"m{n}", s, n + s / 9) for n in range(30) for s in (1, 2)], "for m29.", "for m27."),
+        (
+            "release,seed,time",
+            [(r, s, n + s / 9) for n, r in enumerate(["1.1", "1.2", "1.9", "1.10"]) for s in (1, 2)],
+            "4 configurations",
+            "Time against",
+        ),
+        (
+            "site,date,yield",
+            [(p, f"2024-0{n}-01", 5 * n + len(p)) for p in ("control", "wet") for n in (1, 2, 3)],
+            "2024-02-01",
+            "interval",
+        ),
+        (
+            "model,depth,seed,acc",
+            [(m, d, s, len(m) + n + s / 9) for m in ("ab", "cde") for n, d in enumerate([2, 4, None]) for s in (1, 2)],
+            "| None |",
+            "| – |",
+        ),
+        (
+            "group,size",
+            [(g, n + len(g) / 7) for g, count in (("a", 6), ("bb", 3)) for n in range(count)],
+            "unequal numbers of repeats",
+            "Each condition",
+        ),
+    ],
+    ids=["diverged", "two metrics", "two pages", "versions", "dates", "a level called None", "unequal groups"],
+)
+def test_a_supplied_table_is_told_as_it_is(model, tmp_path, header, rows, said, unsaid):
+    (tmp_path / "t.csv").write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]))
+
+    run = paper_from_results(tmp_path / "t.csv", workspace=tmp_path, writing="plain", **QUICK, **model.settings)
+
+    assert run.status == "done", run.reason
+    text = pdf_text(run.dir) + (run.dir / "full_paper.md").read_text()
+    assert said in text and unsaid not in text
+
+
+@pytest.mark.parametrize(
+    ("document", "lines"),
+    [
+        ('{"error": guess, "trace": [3, 2, guess]}', ["Study: yes"]),
+        (
+            '{"rows": [{"m": m, "d": d, "error": (2 - guess) * len(m)}'
+            ' for m in ("baseline", "best") for d in ("C1", "C2")]}',
+            [],
+        ),
+    ],
+)
+def test_reports_of_odd_shapes_and_names_give_a_paper_that_passes(search, tmp_path, document, lines):
+    run = search(1.4, goal=reporting(tmp_path / "goal", document, *lines), until="paper", writing="plain", **QUICK)
+
+    assert run.status == "done", run.reason
+
+
+def test_an_evaluators_own_seeds_count_where_it_ignores_the_harnesss(search, tmp_path):
+    document = '{"rows": [{"m": m, "seed": s, "error": s * len(m)} for m in ("a", "bb") for s in (1, 2, 6)]}'
+
+    (contrast,) = search(goal=reporting(tmp_path / "goal", document, "Study: yes")).state.confirmation.contrasts
+
+    assert (contrast.difference, contrast.n) == (3, 3) and contrast.interval[0] < 0

@@ -28,7 +28,7 @@ def read(tmp_path, text, notes=""):
         "My results, March\n\n" + CLEAN + "\nMeasured on Monday\n",
         "sep=;\nTitle;;\nmethod;seed;score (pt)\nbase;1;1.200,5\nbase;2;1 180,25\n;;\nnew;1;0,75\n",
         'method,seed,score (pt),\nbase,1,"1,200.5",\nbase,2,"1,180.25",\nnew,1,.75,\nTotal,,2381.5,\n',
-        "\tmethod\tseed\tscore\n0\tbase\t1\t1200.5 pt\n1\tbase\t2\t1180.25 pt\n2\tnew\t1\t7.5e-1 pt\n3\tnew\t2\tNaN\n",
+        "\tmethod\tseed\tscore\n0\tbase\t1\t1200.5 pt\n1\tbase\t2\t1180.25 pt\n2\tnew\t1\t7.5e-1 pt\n3\tnew\t2\tn/a\n",
         json.dumps({"results": [{"m": m, "score [pt]": v} for m, column in VALUES.items() for v in column]}),
         '{"m": "base", "score (pt)": 1200.5}\n{"m": "base", "score (pt)": 1180.25}\n{"m": "new", "score (pt)": 0.75}\n',
     ],

@@ -40,14 +40,19 @@ class _Sample:
 
 
 def levels_of(table: Observations, metrics: Sequence[str]) -> dict[str, list[str]]:
-    """The factors that can be compared in the leading metric that has any, with their levels; else the metrics."""
+    """The factors that can be compared in the leading metric that has any, with their levels.
+
+    Failing that, the values that no factor divides: an evaluator may give each condition a name of its own.
+    """
     names = _ordered(table, metrics)
     for metric in names[:MOST_METRICS]:
         part = table.frame.filter(pl.col("metric") == metric)
         found = {name: _levels(part, name) for name in table.factors if name != table.step}
         if usable := {name: levels.to_list() for name, levels in found.items() if 1 < len(levels) <= MOST_LEVELS}:
             return usable
-    return {"metric": names[:MOST_NAMED_CONDITIONS]}
+    divided = set(_levels(table.divided(), "metric")) if table.factors else set()
+    named = [name for name in names[:MOST_NAMED_CONDITIONS] if name not in divided]
+    return {"metric": named} if len(named) > 1 or not divided else {}
 
 
 def analyse(
@@ -63,24 +68,29 @@ def analyse(
     points: list[_Sample] = []
     axes: dict[str, str] = {}
     averaged: dict[str, tuple[str, ...]] = {}
-    covered = 0
+    covered, unshared, uneven = 0, False, False
     for name in names:
         part = parts[(name,)]
         factors = [factor for factor in table.factors if part[factor].null_count() < len(part)]
-        final = _at_last_step(part, factors, table.step)
+        final, ends = _at_last_step(part, factors, table.step)
+        uneven |= ends > 1
         kept = _listable(final, factors, compared, table.step)
+        common = final
         if over := tuple(factor for factor in factors if factor not in kept):
             averaged[name] = over
+            common = _shared_by_all(final, kept, over, compared)
+            unshared |= len(common) < len(final)
         axis = _axis(part, factors, table.step) if len(axes) < MOST_PLOTS else None
         if name not in settled or set(kept) - {compared, table.step}:
-            finals += _samples(final, name, kept, over, compared)
+            finals += _samples(common, name, kept)
         shown = final
         if axis:
             axes[name] = axis
         if axis and (axis == table.step or axis in over):
             along = [factor for factor in factors if factor in kept or factor == axis]
             drawn = _thinned(part if axis == table.step else final, along, axis)
-            points += _whole_points(_samples(drawn, name, along, [f for f in over if f != axis], compared), axis)
+            rest = [factor for factor in over if factor != axis]
+            points += _whole_points(_samples(_shared_by_all(drawn, along, rest, compared), name, along), axis)
             shown = pl.concat([final, drawn]) if axis != table.step else drawn
         covered += _count(shown, factors)
     sound = [sample for sample in (*finals, *points) if all(map(isfinite, sample.values.values()))]
@@ -89,6 +99,8 @@ def analyse(
         step=table.step,
         axes=axes,
         averaged=averaged,
+        unshared=unshared,
+        uneven=uneven,
         unlisted=max(_count(table.frame, ["metric", *table.factors]) - covered, 0),
         incomplete=len(finals) + len(points) - len(sound),
     )
@@ -121,14 +133,15 @@ def _count(frame: pl.DataFrame, factors: Sequence[str]) -> int:
     return frame.select(factors).n_unique() if factors else 1
 
 
-def _at_last_step(frame: pl.DataFrame, factors: Sequence[str], step: str | None) -> pl.DataFrame:
-    """Runs may stop at different steps, so each curve is taken at its own last."""
+def _at_last_step(frame: pl.DataFrame, factors: Sequence[str], step: str | None) -> tuple[pl.DataFrame, int]:
+    """Runs may stop at different steps, so each curve is taken at its own last. Also gives how many those are."""
     if step is None or step not in factors:
-        return frame
+        return frame, 0
     curve = [name for name in factors if name != step] + (["seed"] if frame["seed"].dtype == pl.Categorical else [])
     place = _place(step)
     last = frame.filter(place.is_null() | (place == place.max().over(curve or "metric")))
-    return last.with_columns(pl.when(place.is_null()).then(step).otherwise(pl.lit(LAST, pl.Categorical)).alias(step))
+    named = last.with_columns(pl.when(place.is_null()).then(step).otherwise(pl.lit(LAST, pl.Categorical)).alias(step))
+    return named, last.select(place.drop_nulls().n_unique()).item()
 
 
 def _listable(frame: pl.DataFrame, factors: Sequence[str], compared: str, step: str | None) -> list[str]:
@@ -144,7 +157,11 @@ def _axis(frame: pl.DataFrame, factors: Sequence[str], step: str | None) -> str 
     if step and sizes.get(step, 0) > 1:
         return step
     longest = max(sizes, key=sizes.__getitem__, default=None)
-    return longest if longest and sizes[longest] >= FEWEST_SWEPT else None
+    if longest is None or sizes[longest] < FEWEST_SWEPT:
+        return None
+    # Beside 3.9, the level 3.10 is a name, and has no place on a line.
+    decimals = _levels(frame, longest).cast(pl.String).str.extract(r"\.(\d+)$").drop_nulls()
+    return None if decimals.str.len_chars().n_unique() > 1 and decimals.str.contains(r"\d0$").any() else longest
 
 
 def _thinned(frame: pl.DataFrame, factors: Sequence[str], axis: str) -> pl.DataFrame:
@@ -155,13 +172,15 @@ def _thinned(frame: pl.DataFrame, factors: Sequence[str], axis: str) -> pl.DataF
     return frame.filter(pl.col(axis).is_in(kept))
 
 
-def _samples(
-    frame: pl.DataFrame, metric: str, factors: Sequence[str], over: Sequence[str], compared: str
-) -> list[_Sample]:
-    if over and compared in factors:  # A mean is only over what every compared level has.
-        context = [name for name in factors if name != compared]
-        sides = pl.col(compared).n_unique()
-        frame = frame.filter(sides.over([*context, *over]) == sides.over(context or "metric"))
+def _shared_by_all(frame: pl.DataFrame, kept: Sequence[str], over: Sequence[str], compared: str) -> pl.DataFrame:
+    """A mean is only over what every compared level has."""
+    if not (over and compared in kept):
+        return frame
+    context, sides = [name for name in kept if name != compared], pl.col(compared).n_unique()
+    return frame.filter(sides.over([*context, *over]) == sides.over(context or "metric"))
+
+
+def _samples(frame: pl.DataFrame, metric: str, factors: Sequence[str]) -> list[_Sample]:
     unit = next(iter(_levels(frame, "unit")), "")
     means = frame.group_by(*factors, "seed", maintain_order=True).agg(pl.col("value").mean())
     samples: dict[tuple[str | None, ...], _Sample] = {}

@@ -8,6 +8,7 @@ import polars as pl
 from ari.analysis.storage import from_parquet
 from ari.protocol.measurement import Measurement
 from ari.protocol.plan import Plan
+from ari.protocol.rows import REPEAT
 from ari.rundir.blobs import Blobs
 from ari.rundir.events import Confirmed
 from ari.rundir.reader import JournalReader
@@ -122,9 +123,14 @@ def observations_of(sources: Sequence[Source], blobs: Blobs, plan: Plan) -> Obse
     tables = [source.measurement.rows for source in sources if source.measurement.rows]
     arms = ["arm"] if len({source.arm for source in sources}) > 1 else []
     factors = tuple(dict.fromkeys([*arms, *(name for rows in tables for name in rows.factors)]))
+    # An evaluator that ignores the seed may make repeats of its own. Then those are all the repeats there are.
+    unmoved = len(sources) == len(tables) > 1 and len({rows.blob for rows in tables}) == 1 and not arms
+    labels = _column_names(blobs, tables[0].blob) if unmoved else ()
+    own = [name for name in labels if name not in factors and REPEAT.fullmatch(name.removeprefix("reported_"))]
     parts = []
     for source in sources:
         frame = frame_of(source, blobs, plan)
+        frame = frame.with_columns(seed=pl.coalesce(*own[:1], "seed"))
         texts = [name for name in (*factors, "seed", "metric", "unit") if name in frame]
         parts.append(frame.select(pl.col(texts).cast(pl.Categorical), "value"))
     frame = pl.concat(parts, how="diagonal")

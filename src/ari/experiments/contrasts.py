@@ -32,6 +32,8 @@ class Declared(BaseModel):
 
 
 async def declare(run: RunContext, node: Node, levels: Levels) -> Comparisons:
+    if not levels:
+        return "", []
     stated = [name for name in run.state.goal.factors if name in levels][:1]
     levels = {name: levels[name] for name in stated or levels}
     for factor, names in levels.items():

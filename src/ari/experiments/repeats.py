@@ -35,6 +35,14 @@ async def repeat_alone(run: RunContext, sampler: Sampler, node: Node) -> Confirm
     n = mode([each.n for each in estimates] or [0])
     if alone:
         reason = "There is no valid baseline, so the best candidate was measured again alone and no gain is claimed."
+    elif (
+        run.state.runs_code
+        and len(_tables(repeats)) == 1
+        and any(each.interval for each in estimates if each.cell and each.cell.levels)
+    ):
+        reason = (
+            "The contrasts were declared first. No seed of the harness changes the rows, so their own repeats count."
+        )
     elif run.state.runs_code:
         reason = "The contrasts were declared first; then every condition was measured again on fresh seeds."
     else:
@@ -59,8 +67,12 @@ async def _repeats(run: RunContext, sampler: Sampler, node: Node) -> list[Measur
         return []
     first = await sample(PILOT)
     names = node.values if run.plan.study else [run.plan.metric]
-    one_table = len({found.rows and found.rows.blob for found in first}) == 1
+    one_table = len(_tables(first)) == 1
     if one_table and all(same([found.values.get(name, 0.0) for found in first]) for name in names):
         return first
     n = int(min(max(min(comfortable, 2 * USUAL_PAIRS), USUAL_PAIRS), run.settings.max_pairs, limit))
     return await sample(n) if n >= FEWEST_PAIRS else []
+
+
+def _tables(measurements: list[Measurement]) -> set[str | None]:
+    return {found.rows.blob if found.rows else None for found in measurements}

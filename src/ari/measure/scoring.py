@@ -143,4 +143,10 @@ def describe_cells(run: RunContext, measurement: Measurement | None) -> str:
 
 
 def _spelled(key: rows.Key) -> str:
-    return ", ".join(f"{factor} {level}" for factor, level in key) or "no factor"
+    return (
+        ", ".join(
+            f"the last {factor}" if level == rows.LAST else f"{factor} {level}"
+            for factor, level in sorted(key, key=lambda item: item[1] == rows.LAST)
+        )
+        or "no factor"
+    )

@@ -81,7 +81,7 @@ class CellFacts:
             precision = _precision(row.interval, typical.get(self._table_of(cell)))
             yield from estimate_facts(name, row.mean, row.interval, fields, precision)
             if not result.design.is_plotted(cell) or result.design.axes[cell.metric] == self._compared:
-                yield from _margin(name, row.interval, precision, fields, cell)
+                yield from _margin(name, row.interval, precision, fields)
             if row.n != result.n or not cell.levels:
                 meaning = f"number of repeats of {row.name}"
                 yield Fact(id=f"{name}_n", value=row.n, text=str(row.n), kind="count", meaning=meaning)
@@ -93,7 +93,7 @@ class CellFacts:
             fields = self._about(*contrast.cells) | {"meaning": meaning}
             precision = _precision(contrast.interval, typical.get(""))
             yield from estimate_facts(name, contrast.difference, contrast.interval, fields, precision)
-            yield from _margin(name, contrast.interval, precision, fields, cell)
+            yield from _margin(name, contrast.interval, precision, fields)
 
     def _table_of(self, cell: Cell) -> str:
         return "" if self._compared == "metric" else cell.metric
@@ -128,9 +128,9 @@ class CellFacts:
         return self._plan.unit_of(cell.metric, named_by_condition=self._compared == "metric")
 
 
-def _margin(name: str, span: Interval | None, precision: Interval | None, fields: Any, cell: Cell) -> Iterator[Fact]:
+def _margin(name: str, span: Interval | None, precision: Interval | None, fields: Any) -> Iterator[Fact]:
     """For a table with several columns of estimates, which has no room for both ends."""
-    if span and precision and cell.levels:
+    if span and precision:
         half, meaning = (span[1] - span[0]) / 2, f"half the width of the interval of {name}"
         about = fields | {"meaning": meaning, "configurations": (), "conditions": ()}
         yield Fact(id=f"{name}_margin", value=half, text=printed_within(half, precision), kind="margin", **about)

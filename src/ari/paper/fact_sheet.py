@@ -152,6 +152,9 @@ class FactSheet:
         if {"confirmed_candidate", "confirmed_baseline"} <= self.facts.keys():
             self._add_relative("confirmed", self.facts["confirmed_candidate"], self.facts["confirmed_baseline"])
         self._add_all(CellFacts(result, self.plan, list(self.configurations.values()), self.state.measurements).facts())
+        if len(repeats := {row.n for row in result.conditions}) > 1:
+            self._add_count("n_fewest_repeats", min(repeats), "number of repeats of the condition that has the fewest")
+            self._add_count("n_most_repeats", max(repeats), "number of repeats of the condition that has the most")
         if len(result.contrasts) > 2:
             clear = sum(bool(row.interval and row.interval[0] * row.interval[1] > 0) for row in result.contrasts)
             self._add_count("n_contrasts", len(result.contrasts), "number of declared contrasts")

@@ -1,7 +1,7 @@
 """Lays estimates out as tables: the compared factor on the rows, and another factor or the metrics on the columns."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ari.paper.cell_facts import condition_ids
 from ari.protocol.measurement import Cell, Confirmation, level_name
@@ -17,6 +17,7 @@ class Entry:
     fact: str
     metric: str
     labels: Labels  # The compared factor leads. A contrast's level is `a minus b`.
+    at_last: bool  # It is the end of a curve.
 
 
 @dataclass
@@ -26,11 +27,17 @@ class Table:
     column_factor: str  # A factor, `metric`, or empty for a single column.
     fixed: dict[str, str]  # Levels that all its entries share.
     facts: dict[tuple[str, ...], dict[str, str]] = field(default_factory=dict)  # By row, then by column.
+    at_last: bool = False
     continued: bool = False
 
     @property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(column for row in self.facts.values() for column in row))
+
+    def pages(self) -> Iterator["Table"]:
+        rows = list(self.facts.items())
+        for start in range(0, len(rows), MOST_ROWS):
+            yield replace(self, facts=dict(rows[start : start + MOST_ROWS]), continued=start > 0)
 
     def column(self, heading: str) -> list[str]:
         return [row[heading] for row in self.facts.values() if heading in row]
@@ -58,9 +65,13 @@ def contrast_tables(result: Confirmation) -> list[Table]:
 
 def _entry(fact: str, compared: str, *cells: Cell) -> Entry:
     sides = [level_name(compared, level) for cell in cells if (level := cell.level(compared)) is not None]
-    rest = [(name, level_name(name, level)) for name, level in cells[0].levels.items() if name != compared]
+    rest = [
+        (name, level_name(name, level)) for name, level in cells[0].levels.items() if name != compared and level != LAST
+    ]
     labels = [(compared, " minus ".join(sides))] if sides else []
-    return Entry(fact, "" if compared == "metric" else cells[0].metric, (*labels, *rest))
+    return Entry(
+        fact, "" if compared == "metric" else cells[0].metric, (*labels, *rest), LAST in cells[0].levels.values()
+    )
 
 
 def _tables(entries: Sequence[Entry], compared: str) -> Iterator[Table]:
@@ -71,14 +82,14 @@ def _tables(entries: Sequence[Entry], compared: str) -> Iterator[Table]:
     groups: dict[object, list[Entry]] = {}
     for metric, own in by_metric.items():
         varying = _varying(own)
-        key = (*varying, *(item for item in own[0].labels if item[0] not in varying and item[1] != LAST))
+        key = (*varying, *(item for item in own[0].labels if item[0] not in varying))
         groups.setdefault(key if varying.keys() <= {compared} else metric, []).extend(own)
     for group in groups.values():
         metrics = list(dict.fromkeys(entry.metric for entry in group))
         size = MOST_COLUMNS - 1 if _varying(group, metrics[0]) else len(metrics)
         for start in range(0, len(metrics), size):
             part = metrics[start : start + size]
-            yield from _in_pages(_laid_out([entry for entry in group if entry.metric in part], part, compared))
+            yield _laid_out([entry for entry in group if entry.metric in part], part, compared)
 
 
 def _varying(entries: Sequence[Entry], metric: str | None = None) -> dict[str, int]:
@@ -105,18 +116,13 @@ def _laid_out(entries: Sequence[Entry], metrics: list[str], compared: str) -> Ta
     if len(metrics) > 1 and not varying:
         row_factors = [*row_factors[:has_sides], "metric"]
     fixed = {name: level for entry in entries for name, level in entry.labels if name not in (*row_factors, column)}
-    table = Table(metrics, row_factors, column, fixed)
+    facts: dict[tuple[str, ...], dict[str, str]] = {}
     for entry in entries:
         labels = {"metric": entry.metric} | dict(entry.labels)
         row = tuple(labels.get(name, "") for name in row_factors)
-        table.facts.setdefault(row, {})[labels.get(column, "")] = entry.fact
-    return table
-
-
-def _in_pages(table: Table) -> Iterator[Table]:
-    first_seen = [dict.fromkeys(levels) for levels in zip(*table.facts, strict=True)]
-    order = [{level: place for place, level in enumerate(levels)} for levels in first_seen]
-    rows = sorted(table.facts, key=lambda row: [places[level] for places, level in zip(order, row, strict=True)])
-    for start in range(0, len(rows), MOST_ROWS):
-        facts = {row: table.facts[row] for row in rows[start : start + MOST_ROWS]}
-        yield Table(table.metrics, table.row_factors, table.column_factor, table.fixed, facts, continued=start > 0)
+        facts.setdefault(row, {})[labels.get(column, "")] = entry.fact
+    order = [{level: n for n, level in enumerate(dict.fromkeys(levels))} for levels in zip(*facts, strict=True)]
+    rows = sorted(facts, key=lambda row: [places[level] for places, level in zip(order, row, strict=True)])
+    return Table(
+        metrics, row_factors, column, fixed, {row: facts[row] for row in rows}, any(e.at_last for e in entries)
+    )

@@ -151,6 +151,8 @@ class Design(Record):
     step: str | None = None  # The factor along which curves run.
     axes: dict[str, str] = {}  # For each metric that is plotted, the step or the swept setting.
     averaged: dict[str, tuple[str, ...]] = {}  # For each metric, the factors with too many levels to be listed.
+    unshared: bool = False  # Those means leave out levels that only some of the compared sides have.
+    uneven: bool = False  # The curves end at different steps.
     unlisted: int = 0  # Cells that have no estimate among the conditions, for want of room.
     incomplete: int = 0  # Cells that have none because a repeat gave no finite value.
 

@@ -53,6 +53,10 @@ class Plan(Record):
         """Those that the goal or the set-up named, the primary one first."""
         return list(dict.fromkeys(filter(None, [self.metric, *(other.name for other in self.other_metrics)])))
 
+    def is_a_condition(self, name: str) -> bool:
+        """Whether a value of this name measures the primary metric, and is no other metric of the goal."""
+        return is_kind_of(name, self.metric) and name not in self.metrics[1:]
+
     def unit_of(self, metric: str, *, named_by_condition: bool = True) -> str:
         """A study with no factors reports its metric under a name for each condition."""
         stated = {other.name: other.unit for other in self.other_metrics} | {self.metric: self.unit}

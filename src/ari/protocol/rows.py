@@ -13,7 +13,7 @@ MAX_VALUES = 5_000_000
 MAX_LABELS = 20
 MAX_LEVEL = 200  # Characters.
 LARGEST_VALUE = 1e150  # Beyond it squares overflow, and a value is a stand-in for infinity anyway.
-LAST = "last"  # The level of a step at which a curve ends.
+LAST = "(last)"  # The level of a step at which a curve ends.
 # Conventions for columns that nobody described.
 STEPS = ("step", "epoch", "iteration")
 REPEAT = re.compile(
@@ -160,7 +160,7 @@ def _settings(
     while len(chosen) < room and (told := distinct([*marks, *chosen])) < size:
         groups = [name for name in (*marks, *chosen) if name not in repeats]
         left = [name for name in numeric if name not in chosen and distinct([*marks, *chosen, name]) > told]
-        likely = [name for name in left if _is_swept(columns, groups, name) or (not groups and name == order[0])]
+        likely = [name for name in left if is_swept(columns, groups, name) or (not groups and name == order[0])]
         if not likely and not cautious:
             leading = [name for name in left if order.index(name) < min(named, default=len(order))]
             likely = [name for name in left if is_whole(name)] or leading
@@ -170,7 +170,7 @@ def _settings(
     return sorted(chosen, key=order.index)
 
 
-def _is_swept(columns: Columns, groups: list[str], name: str) -> bool:
+def is_swept(columns: Columns, groups: list[str], name: str) -> bool:
     """Whether the groups of rows take their values from one list, each about equally often, as they do of a setting."""
     taken: dict[Any, Counter[Any]] = defaultdict(Counter)
     for group, cell in zip(zip(*(columns[each] for each in groups)), columns[name]):  # noqa: B905

@@ -5,7 +5,7 @@ from typing import Any
 from ari.paper.cell_facts import condition_ids
 from ari.paper.evidence import Evidence
 from ari.paper.tables import contrast_tables, estimate_tables
-from ari.protocol.conditions import is_kind_of, short_name
+from ari.protocol.conditions import short_name
 from ari.protocol.measurement import Confirmation
 
 CROWDED = 0.15  # Values within this share of an axis cannot be told apart on it.
@@ -42,7 +42,7 @@ def figure_data(evidence: Evidence) -> dict[str, Any]:
         means = first.column(first.columns[0])
         differences = [name for table in contrast_tables(result) for name in table.ids]
     facts = [evidence.facts[name] for name in means]
-    alike = compared != "metric" or all(is_kind_of(fact.metric or "", plan.metric) for fact in facts)
+    alike = compared != "metric" or all(plan.is_a_condition(fact.metric or "") for fact in facts)
     metric, unit = (facts[0].metric, facts[0].unit) if facts and compared != "metric" else (plan.metric, plan.unit)
     return {
         "metric": metric if alike else "value",

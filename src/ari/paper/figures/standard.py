@@ -117,7 +117,7 @@ def _cells(figure: Figure, plot: dict[str, Any]) -> None:
     figure.supylabel(_quantity(plot, 16 + 14 * lines), fontsize="medium")
     if len(series) > 1:
         labels = [_label(name, 24) for name in handles]
-        across = max(1, min(len(labels), 78 // (6 + max(map(len, labels)))))
+        across = max(1, min(len(labels), 5, 78 // (6 + max(map(len, labels)))))
         figure.legend(list(handles.values()), labels, loc="outside upper center", ncols=across)
 
 

@@ -13,7 +13,7 @@ from ari.paper.gate.statements import SMALL, Statement
 _FACTS = {
     "candidates": r"n_(?:nodes|candidates|valid|configurations)",
     "failed": r"n_failed",
-    "repeats": r"confirmed_n|condition\d+_n",
+    "repeats": r"confirmed_n|\w+_n|n_\w+_repeats",
     "cores": r"cpus",
 }
 

@@ -32,7 +32,7 @@ class Ledger:
         sides = list(dict.fromkeys(side for fact in self.facts.values() for side in fact.conditions))
         # What is compared, if not configurations: names of metrics, or levels of a factor.
         self.conditions, self.levels = (sides, []) if evidence.design.compared == "metric" else ([], sides)
-        self.places = Places(self.facts.values())
+        self.places = Places(self.facts.values(), {config.name for config in evidence.configurations.values()})
         self.metrics = {fact.metric for fact in self.facts.values() if fact.metric} - set(self.conditions)
         self.values = [fact for fact in self.facts.values() if fact.kind == "value"]
         self.setup = [fact for fact in self.facts.values() if fact.kind in ("count", "setup")]

@@ -50,6 +50,8 @@ class NameFinder:
         self, evidence: Evidence, metrics: set[str], conditions: list[str], levels: list[str], best: Names
     ) -> None:
         self._roles = {"baseline": frozenset([evidence.baseline or "no baseline"]), "best": best}
+        # A word such as `baseline` may also be a level of a factor that is not compared. Then it names nobody.
+        self._places = {_words(level) for fact in evidence.facts.values() for level in fact.levels.values()}
         self._metrics = sorted(metrics)[: wording.FIRST_HOLDER - wording.FIRST_METRIC]
         self._metric_index = {_words(metric): index for index, metric in enumerate(self._metrics)}
         self._holders: list[tuple[Names, bool]] = [(frozenset(["unknown"]), False)]
@@ -68,7 +70,12 @@ class NameFinder:
         self._name = re.compile(rf"(?<!\w)(?:{alternatives})(?:(?<=[a-z]{{3}})s)?(?!\w|\.\d)", re.IGNORECASE)
 
     def masked(self, text: str) -> str:
-        return self._name.sub(lambda match: self._mask(match) * len(match[0]), _MASKS.sub("_", text))
+        def mask(match: re.Match[str]) -> str:
+            words = _words(match[0])
+            is_a_place = self._places and not self._places.isdisjoint([words, *((word,) for word in words)])
+            return match[0] if is_a_place and match.lastgroup != "name" else self._mask(match) * len(match[0])
+
+        return self._name.sub(mask, _MASKS.sub("_", text))
 
     def _mask(self, match: re.Match[str]) -> str:
         if match.lastgroup == "name":

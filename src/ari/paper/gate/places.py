@@ -1,7 +1,7 @@
 """Where a sentence says that a value was measured: the levels that it names, of the factors that are not compared."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ari.paper.evidence import Fact
 from ari.paper.gate import wording
@@ -12,8 +12,11 @@ Place = frozenset[tuple[str, str]]  # Factors with a level.
 
 
 class Places:
-    def __init__(self, facts: Iterable[Fact]) -> None:
-        self._levels = {item for fact in facts for item in fact.levels.items() if item[1] != LAST}
+    def __init__(self, facts: Iterable[Fact], arms: Collection[str]) -> None:
+        """A level that is spelt like one of the `arms` cannot be told from it, so its factor is not looked for."""
+        levels = {item for fact in facts for item in fact.levels.items() if item[1] != LAST}
+        doubtful = {factor for factor, level in levels if level in arms}
+        self._levels = {item for item in levels if item[0] not in doubtful}
 
     def named_in(self, text: str) -> Place:
         """A level that is a number counts where its factor is named too."""

@@ -21,7 +21,7 @@ from ari.paper.tables import Table, contrast_tables, estimate_tables
 from ari.paper.templating import capital
 from ari.paper.writing.checks import Checker, sentences
 from ari.paper.writing.listings import Listing, listings_of
-from ari.protocol.conditions import is_kind_of, short_name
+from ari.protocol.conditions import short_name
 from ari.protocol.measurement import level_name
 from ari.protocol.plan import RUN_SECONDS
 from ari.protocol.reading.statements import names_a_setting
@@ -104,14 +104,15 @@ class Account:
         names = [self.evidence.facts[name].metric or "" for name in table.ids]
         if self.evidence.design.compared != "metric":
             return self.metric(names[0]) if len(set(names)) == 1 else ""
-        alike = all(is_kind_of(name, self.evidence.plan.metric) for name in names)
+        alike = all(map(self.evidence.plan.is_a_condition, names))
         return self.metric(self.evidence.plan.metric) if alike else ""
 
     @property
     def labelled_tables(self) -> dict[str, Table]:
         stem = "table_cells" if "confirmed_candidate" in self.evidence.facts else "table_estimates"
         kinds = {stem: self.estimate_tables, "table_contrasts": self.contrast_tables}
-        return {f"{name}{n + 1 if n else ''}": table for name, found in kinds.items() for n, table in enumerate(found)}
+        pages = {name: [page for table in found for page in table.pages()] for name, found in kinds.items()}
+        return {f"{name}{n + 1 if n else ''}": page for name, found in pages.items() for n, page in enumerate(found)}
 
     @property
     def contrasts(self) -> list[str]:
@@ -127,7 +128,11 @@ class Account:
     def undivided(self) -> list[str]:
         """The first table's values from the lowest up, if it is a plain list of conditions."""
         first = self.estimate_tables[0] if self.estimate_tables else None
-        if first is None or len(first.row_factors) > 1 or first.column_factor not in ("", "metric"):
+        if (
+            first is None
+            or first.row_factors != [self.evidence.design.compared]
+            or first.column_factor not in ("", "metric")
+        ):
             return []
         names = first.column(first.columns[0])
         return sorted(names, key=lambda name: self.evidence.facts[name].value)

@@ -8,7 +8,8 @@ from functools import cache
 
 from ari.setup.supplied.cells import Sheet
 
-_MISSING = re.compile(r"|n/?a|#n/a|nan|null|none|[-–—?]+|[-+]?inf(inity)?", re.I)
+_MISSING = re.compile(r"|n/?a|#n/a|null|none|[-–—?]+", re.I)
+_NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)", re.I)
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?", re.I)
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _UNIT = re.compile(r"(.*?\S) *[(（\[]([^()\[\]]{1,20})[)）\]]")
@@ -40,7 +41,11 @@ def numbers_in(sheet: Sheet, heading: str, cells: Sequence[str]) -> list[float |
     def place(cell: str) -> str:
         return sheet.rows[cells.index(cell)].place
 
-    given = {cell: _bare(cell) for cell in dict.fromkeys(cells) if not _MISSING.fullmatch(cell)}
+    given = {
+        cell: _bare(cell)
+        for cell in dict.fromkeys(cells)
+        if not (_MISSING.fullmatch(cell) or _NOT_FINITE.fullmatch(cell))
+    }
     odd = [cell for cell, bare in given.items() if not _NUMBER.fullmatch(bare)]
     looks_measured = any(re.match(r"[-+<>~(]?[$€£]?\d[\d.,]* ?(±|\+/?-|\(|\)$|$)|[$€£]\d", given[cell]) for cell in odd)
     if not given or (2 * len(odd) > len(given) and not looks_measured) or (odd and heading == sheet.header[0]):
@@ -57,7 +62,7 @@ def numbers_in(sheet: Sheet, heading: str, cells: Sequence[str]) -> list[float |
     mark = _decimal_mark(given.values())
     if not mark and any("." in bare or "," in bare for bare in given.values()):
         mark = _decimal_mark(map(_bare, {cell for row in sheet.rows for cell in row.cells}))
-    values = {}
+    values = {cell: float(cell) for cell in set(cells) - given.keys() if _NOT_FINITE.fullmatch(cell)}
     for cell, bare in given.items():
         try:
             values[cell] = _value(bare, mark or ("" if sheet.delimiter == ";" or "," in bare else "."))

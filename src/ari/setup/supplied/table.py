@@ -1,8 +1,10 @@
 """What a table of results means: which columns say what was measured, count repeats, or hold measured values."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,16 +42,33 @@ def _understand(sheet: Sheet, goal: Goal) -> Results:
     if len(first_cells) > 2 and _SUMMARY.fullmatch(first_cells[-1]) and first_cells.count(first_cells[-1]) == 1:
         notes.append(f"The row {first_cells[-1]!r} looks like a summary, and is left out.")
         sheet = sheet._replace(rows=sheet.rows[:-1])
-    columns, units = _typed(sheet, goal)
+    texts = _columns(sheet, goal, notes)
+    columns, units = _typed(sheet, texts, goal)
+    named = {rows.plain(name_and_unit(name, ())[0]): name for name in columns}
+    goal = goal.model_copy(
+        update={
+            "factors": tuple(name if name == goal.step else named.get(rows.plain(name), name) for name in goal.factors)
+        }
+    )
     said = rows.Said(_factors(columns, goal), goal.step, [metric.name for metric in goal.metrics], bool(goal.factors))
-    table = _with_seeds(rows.tabulate(columns, said, cautious=True))
+    table = rows.tabulate(columns, said, cautious=True)
+    if settings := [name for name in table.factors if rows.plain(name) in units and name != table.step]:
+        # These were read as numbers, and are now known to be labels.
+        headings = {name_and_unit(heading, ())[0]: heading for heading in texts}
+        factors = [headings.get(name, name) if name in settings else name for name in table.factors]
+        columns, units = _typed(sheet, texts, goal.model_copy(update={"factors": tuple(factors)}))
+        table = rows.tabulate(columns, said._replace(factors=factors, binding=True), cautious=True)
+    table = _with_seeds(table)
     if not table.value or not table.factors:
         raise ValueError("it needs a column that names what was measured, and one of measured numbers")
     _check_names(goal, table, list(columns))
     _check_rows(sheet, columns, table)
     units = _units(table, units)
     if missing := sum(columns[name].count(None) for name in columns if name in units or name == "value"):
-        notes.append(f"Cells that are empty or not finite are left out: {missing}.")
+        notes.append(f"Cells that are empty are left out: {missing}.")
+    if failed := len(table.value) - sum(map(math.isfinite, table.value)):
+        advice = "Leave a cell empty if it was just not measured."
+        notes.append(f"{failed} values are not finite, so their conditions get no estimate. {advice}")
     repeats = (
         "Its seeds pair the repeats" if "seed" in table.labels else "Rows that are alike in these count as repeats"
     )
@@ -60,14 +79,16 @@ def _understand(sheet: Sheet, goal: Goal) -> Results:
     return Results(table._replace(unit=[units[name] or None for name in table.metric]), units, notes)
 
 
-def _columns(sheet: Sheet) -> dict[str, list[str]]:
+def _columns(sheet: Sheet, goal: Goal, notes: list[str]) -> dict[str, list[str]]:
     columns: dict[str, list[str]] = {}
     for index, heading in enumerate(sheet.header):
         cells = [unicodedata.normalize("NFC", row.cells[index]) for row in sheet.rows]
         is_counter = any(all(cell == str(n) for n, cell in enumerate(cells, first)) for first in (0, 1))
-        if (not heading and is_counter) or (
-            _IGNORED.fullmatch(heading) and (index or is_counter or heading.lower() != "id")
-        ):
+        is_remark = _IGNORED.fullmatch(heading) and (index or is_counter or heading.lower() != "id")
+        if not heading and is_counter:
+            continue
+        if is_remark and rows.plain(heading) not in map(rows.plain, goal.factors) and not _is_a_calendar(sheet, index):
+            notes.append(f"The column {heading!r} is left out. Name it in a `Factors:` line of the notes to keep it.")
             continue
         name = unicodedata.normalize("NFC", heading) or "name"
         if name in columns:
@@ -76,9 +97,17 @@ def _columns(sheet: Sheet) -> dict[str, list[str]]:
     return columns
 
 
-def _typed(sheet: Sheet, goal: Goal) -> tuple[dict[str, list[Any]], dict[str, str]]:
+def _is_a_calendar(sheet: Sheet, index: int) -> bool:
+    """Dates on which each of the first column's things was measured, as against when a run happened to be made."""
+    columns = {
+        "first": [row.cells[0 if index else 1] for row in sheet.rows],
+        "date": [row.cells[index] for row in sheet.rows],
+    }
+    return sheet.header[index].lower() == "date" and rows.is_swept(columns, ["first"], "date")
+
+
+def _typed(sheet: Sheet, texts: dict[str, list[str]], goal: Goal) -> tuple[dict[str, list[Any]], dict[str, str]]:
     """The columns, as numbers where they hold any, and the units that their headings or cells give."""
-    texts = _columns(sheet)
     spelled = {name.casefold(): name for name in texts}
     long = {"metric", "value"} <= spelled.keys()
     stated = set(map(rows.plain, goal.factors))
@@ -86,17 +115,15 @@ def _typed(sheet: Sheet, goal: Goal) -> tuple[dict[str, list[Any]], dict[str, st
     units = {}
     for heading, cells in texts.items():
         name = heading.casefold() if heading.casefold() in ("arm", "seed", "metric", "value", *_EXPORTED) else heading
-        is_label = name != "value" if long else rows.plain(name) in stated or rows.REPEAT.fullmatch(name)
-        try:
-            numbers = numbers_in(sheet, heading, cells)
-        except ValueError:
-            if not is_label:
-                raise
-            numbers = []
+        is_label = (
+            name != "value"
+            if long
+            else not stated.isdisjoint(map(rows.plain, (name, name_and_unit(name, ())[0])))
+            or rows.REPEAT.fullmatch(name)
+        )
+        numbers = _as_labels(sheet, heading, cells) if is_label else numbers_in(sheet, heading, cells)
         if numbers and not is_label:
             name, units[name_and_unit(heading, ())[0]] = name_and_unit(name, cells)
-        elif is_label and numbers and (name_and_unit("", cells)[1] or numbers.count(None) > cells.count("")):
-            numbers = []  # Such as `5 mg` or `none`, which say more as they are.
         if name in columns:
             raise ValueError("two columns differ only in their unit or their capitals; rename one")
         if not long and name in ("metric", "unit"):
@@ -107,9 +134,21 @@ def _typed(sheet: Sheet, goal: Goal) -> tuple[dict[str, list[Any]], dict[str, st
     return columns, {rows.plain(name): unit for name, unit in units.items()}
 
 
+def _as_labels(sheet: Sheet, heading: str, cells: list[str]) -> list[Any]:
+    """A label stays as it was written, since 1.10 is not 1.1. Only a comma in a number must be read."""
+    with suppress(ValueError):
+        if any("," in cell for cell in set(cells)) and (numbers := numbers_in(sheet, heading, cells)):
+            return [
+                cell or None if value is None or " " in cell else value
+                for cell, value in zip(cells, numbers, strict=True)
+            ]
+    return []
+
+
 def _factors(columns: dict[str, list[Any]], goal: Goal) -> Sequence[str]:
     """A column such as `run` that holds the only names is no count of repeats."""
     worded = [name for name, cells in columns.items() if any(isinstance(cell, str) for cell in cells)]
+    worded = [name for name in worded if any(rows.as_number(cell) is None for cell in set(columns[name]) - {None})]
     return goal.factors or (worded[:1] if all(map(rows.REPEAT.fullmatch, worded)) else ())
 
 
