@@ -1,9 +1,9 @@
-# Needs Python 3.11 or newer with pip. Each target installs what it uses into .venv, at the pinned versions.
-PYTHON ?= python3
+# Needs the Python of .python-version, with pip. Each target installs what it uses into .venv, at the pinned versions.
+PYTHON ?= python$(shell cat .python-version)
 GOAL ?= examples/quickstart/goal.md
 BIN := $(CURDIR)/.venv/bin
 PIP := "$(BIN)/python" -m pip --disable-pip-version-check
-COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.14 --no-header --no-annotate
 
 .PHONY: run install test lint settings lock
 
@@ -29,7 +29,7 @@ lock: ## Bring the pins in line with pyproject.toml; needs uv. ARGS=--upgrade ta
 	$(COMPILE) $(ARGS) --extra dev -c requirements/runtime.txt -o requirements/dev.txt
 
 .venv/pyvenv.cfg:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("ARI needs Python 3.11 or newer: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit(1)' || { echo "ARI needs Python 3.14: make PYTHON=/path/to/python3.14"; false; }
 	$(PYTHON) -m venv .venv || { rm -f $@; false; }
 
 .venv/.runtime: requirements/runtime.txt pyproject.toml | .venv/pyvenv.cfg

@@ -1,7 +1,9 @@
 """What the parts of a live run share."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from weakref import WeakValueDictionary
 
 from ari.config.keys import Keys
@@ -14,20 +16,33 @@ from ari.rundir.journal import Journal
 from ari.rundir.paths import RunDir
 from ari.rundir.state import RunState
 
+MOST_QUEUED_CELLS = 200
 
-@dataclass(frozen=True)
+Approval = Callable[[str], bool]  # Is shown the commands that a model chose, before they run.
+
+
+@dataclass
 class RunContext:
     settings: Settings
     keys: Keys
     journal: Journal
     models: Models
     executor: Executor
+    executor_for: Callable[[RunState], Executor] | None = None  # For when the set-up changes what steps may see.
+    approve: Approval | None = None
+    dry: bool = False  # No node will be paid for.
+    beside: set[asyncio.Task[None]] = field(default_factory=set)  # Work that nothing waits for.
     prepared: asyncio.Event = field(default_factory=asyncio.Event)  # The machine is ready to measure.
     _locks: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
     def lock(self, key: str) -> asyncio.Lock:
         """Lets tasks that want the same piece of work take turns, so that the second finds it done."""
         return self._locks.setdefault(key, asyncio.Lock())
+
+    @cached_property
+    def cell_slots(self) -> asyncio.Semaphore:
+        """A scheduler has a queue of its own."""
+        return asyncio.Semaphore(self.settings.parallel if self.settings.executor == "local" else MOST_QUEUED_CELLS)
 
     @property
     def dir(self) -> RunDir:

@@ -2,12 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Iterable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-async def together(work: Iterable[Awaitable[T]]) -> list[T]:
+async def together[T](work: Iterable[Awaitable[T]]) -> list[T]:
     """Like `asyncio.gather`, but when one raises (the budget is spent, say) none of the others goes on.
 
     They are cancelled once, and may clean up in peace. So it is when this is cancelled.
@@ -24,7 +21,7 @@ async def together(work: Iterable[Awaitable[T]]) -> list[T]:
     return [task.result() for task in tasks if task in done]
 
 
-async def all_finished(calls: Iterable[Awaitable[T]]) -> list[T]:
+async def all_finished[T](calls: Iterable[Awaitable[T]]) -> list[T]:
     """Like `asyncio.gather`, but calls that are paid for finish and reach the journal before an error is raised."""
     results = await asyncio.gather(*calls, return_exceptions=True)
     for result in results:

@@ -87,7 +87,7 @@ class Tree:
     def __getitem__(self, node_id: str) -> Node:
         return self.by_id[node_id]
 
-    def with_node(self, node: Node) -> "Tree":
+    def with_node(self, node: Node) -> Tree:
         return replace(self, by_id={**self.by_id, node.id: node})
 
     @property

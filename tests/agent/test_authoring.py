@@ -15,12 +15,17 @@ def writes(guess):
 
 
 @pytest.fixture
-def from_prose(search, tmp_path):
+def claims():
+    return []
+
+
+@pytest.fixture
+def from_prose(search, tmp_path, claims):
     goal = tmp_path / "goal.md"
     goal.write_text("Approximate the square root of two.\nDo not call a library.\nCloser is better.\n")
 
     def plan(request):
-        return request.dull(metric="error", direction="minimize") if request.role == "plan" else None
+        return request.dull(metric="error", direction="minimize", claims=claims) if request.role == "plan" else None
 
     return lambda *plays, **settings: search(*plays, goal=goal, others=plan, **{"max_nodes": len(plays)} | settings)
 
@@ -71,3 +76,15 @@ def test_the_rewrite_driver_writes_the_pair_in_two_replies(from_prose):
     run = from_prose([answer], driver="rewrite")
 
     assert (run.state.plan.evaluator_author, run.summary().baseline) == ("model", abs(1.2 - 2**0.5))
+
+
+@pytest.mark.parametrize("claims", [[{"claim": "It is near the roofline.", "required_evidence": ["bandwidth_gbs"]}]])
+def test_the_root_is_told_the_names_that_the_plan_needs(from_prose, model):
+    def reporting(name):
+        return call("write_code", path="evaluate.py", content=EVALUATOR.replace('{"error"', f'{{"{name}": 9, "error"'))
+
+    run = from_prose([writes(1.2), reporting("stream_bw_gbs"), call("submit", summary=""), reporting("bandwidth_gbs")])
+
+    assert "exactly these names: bandwidth_gbs" in model.asked("node")[0].text
+    assert "must also report bandwidth_gbs" in tool_results(run, nodes(run)[0])[2]
+    assert nodes(run)[0].values["bandwidth_gbs"] == 9

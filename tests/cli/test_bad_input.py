@@ -25,9 +25,9 @@ def assert_refused(result, cause):
         ("\n", "empty"),
         (GOAL + "- data.csv\n", "no file data.csv"),
         (GOAL.replace("Evaluate:", "Evalute:"), "did you mean `Evaluate:`"),
-        (GOAL.replace("Run: python solve.py\n", "").replace("(protected)", "(hidden)"), "`Run:`"),
+        (GOAL.replace("(protected)", "(the judge)"), "is no mark"),
     ],
-    ids=["empty", "missing file", "near miss", "hidden without run"],
+    ids=["empty", "missing file", "near miss", "unknown mark"],
 )
 def test_a_bad_goal(ari, model, tmp_path, text, cause):
     assert_refused(ari("run", write_goal(tmp_path, text), *model.flags), cause)

@@ -64,7 +64,9 @@ def test_under_json_stdout_is_the_summary_and_progress_goes_to_stderr(ari, model
     assert (summary["status"], summary["nodes"], summary["verdict"]) == ("done", 3, "improved")
     assert (summary["baseline"], summary["best"]["value"]) == pytest.approx((2**0.5 - 1, 2**0.5 - 1.4))
     assert (summary["paper"], summary["cost_usd"]) == (None, None)
-    assert re.search(r"Editable +solve.py\nProtected +evaluate.py", result.err)
+    assert re.search(
+        r"- evaluate.py \(protected\)\n +- solve.py \(editable\)\n(.*\n)+ +read from: error = 0.41", result.err
+    )
     assert re.search(r"Node #1 \w+: error 0.0142136 \(best so far\)", result.err)
     assert ari("status", "--json").json == summary
 

@@ -85,11 +85,11 @@ def test_read_only_inputs_are_linked_and_must_stay_as_they_were(search, model, t
         api.resume(run.dir.path, max_nodes=3)
 
 
-def test_a_metric_that_the_evaluator_does_not_report_is_found_before_any_spend(search, model, tmp_path):
+def test_a_metric_that_the_evaluator_does_not_report_is_found_before_any_node(search, model, tmp_path):
     goal = write_goal(tmp_path / "goal", evaluate_py=EVALUATOR.replace('"error"', '"distance"'))
     with pytest.raises(BadInput, match="no error; it reported distance"):
         search(1.2, goal=goal)
-    assert [request for request in model.requests if request.role != "probe"] == []
+    assert {request.role for request in model.requests} == {"files", "plan"}
 
 
 def test_printed_hidden_answers_do_not_pass_as_metrics(search, model, tmp_path):

@@ -9,16 +9,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ari.errors import BadInput
-from ari.measure.metrics import read_metrics
 from ari.protocol import rows
 from ari.protocol.reading import parse_goal
+from ari.protocol.report.reader import Output, Reading, read_report
 from support.goals import GOAL, write_goal
 from support.grids import exported, reporting
 from support.running import nodes
 
 
 def table_of(document, **said):
-    report = read_metrics(json.dumps(document).encode(), "")
+    report = read_report(Output({"results.json": json.dumps(document).encode()}), Reading())
     return rows.tabulate(rows.columns_of(report.rows), rows.Said(**{"metrics": ["loss"], **said}))
 
 
@@ -151,7 +151,7 @@ def test_many_printed_values_are_all_kept(search, tmp_path, evaluator):
     ("limit", "words"),
     [
         ("ari.protocol.rows.MAX_VALUES", "more than 1,000 values, which is the limit"),
-        ("ari.measure.measuring.MAX_REPORT_BYTES", "which is the limit"),
+        ("ari.measure.reporting.MAX_REPORT_BYTES", "which is the limit"),
     ],
 )
 def test_past_a_limit_the_error_names_it(search, tmp_path, monkeypatch, limit, words):

@@ -4,7 +4,9 @@ import unicodedata
 import pytest
 
 from ari.errors import BadInput
-from ari.protocol.reading import folders
+from ari.protocol.reading import folders, parse_goal
+from ari.protocol.reading.additions import Additions
+from ari.protocol.reading.project import look_into
 from support.goal_files import access_of, goal_of, lay_out
 
 STEPS = "Run: python solve.py\nEvaluate: python evaluate.py\n"
@@ -69,7 +71,10 @@ def test_accents_and_backslashes_from_another_system_find_the_file(tmp_path):
         (listing(".env"), "keys"),
         (listing(".."), "holds the goal's own folder"),
         (listing("\\"), "no file"),
-        ("Evaluate: python evaluate.py\n## Files\n- key.csv (hidden)", "needs both a `Run:`"),
+        ("Evaluate: python evaluate.py\nKeep: out/\n## Files\n- key.csv (hidden)", "could hold the hidden key.csv"),
+        (listing("key.csv (secret test labels)"), r"did you mean \(hidden\)"),
+        (listing("key.csv # do not modify this"), r"did you mean \(protected\)"),
+        (listing("key.csv (the answers)"), "is no mark"),
         (STEPS + "## Inputs\n- key.csv (hidden)", "under the heading"),
         ("Evaluate: python score.py", "score.py, which is not in"),
         ("Environment: .\n" + listing("key.csv (hidden)"), "holds key.csv"),
@@ -181,27 +186,72 @@ def test_files_from_elsewhere_land_under_their_base_name(tmp_path):
         ("python solve.py && python evaluate.py", {"evaluate.py"}),
     ],
 )
-def test_the_scoring_script_is_provided_and_protected_and_its_arguments_are_not(tmp_path, command, protected):
+def test_a_scoring_commands_words_are_protected_unless_listed_and_its_script_even_then(tmp_path, command, protected):
     files = [*SCRIPTS, "bench/__init__.py", "bench/score.py", "score.sh", "Makefile", "test_it.py"]
 
-    goal = goal_of(tmp_path, f"Evaluate: {command}", files)
+    listed = "".join(f"- {name}\n" for name in (*protected, "solve.py"))
 
+    bare, goal = (goal_of(tmp_path, f"Evaluate: {command}\n{more}", files) for more in ("", f"## Files\n{listed}"))
+
+    assert access_of(bare) == dict.fromkeys([*protected, "solve.py"], "protected")
     assert access_of(goal) == dict.fromkeys(protected, "protected") | {"solve.py": "editable"}
 
 
-def test_modules_that_only_the_evaluator_imports_are_protected(tmp_path):
-    files = {"solve.py": "import model", "evaluate.py": "from lib import score", "lib/score.py": "from . import deep"}
+@pytest.mark.parametrize(
+    ("entries", "access"),
+    [([], "protected"), (["d/truth.txt"], "protected"), (["d/"], "protected"), (["d/ (editable)"], "protected"),
+     (["d/truth.txt (editable)"], "editable"), (["d/truth.txt (do not modify)"], "protected")],
+)  # fmt: skip
+def test_with_a_run_step_only_its_own_mark_makes_the_evaluators_argument_editable(tmp_path, entries, access):
+    text = listing(*entries).replace("evaluate.py", "evaluate.py d/truth.txt")
 
-    goal = goal_of(tmp_path, STEPS, files | {"model.py": "", "lib/deep.py": "", "unused.py": ""})
-
-    assert data_of(goal) == {"model.py": "editable", "lib/score.py": "protected", "lib/deep.py": "protected"}
+    assert data_of(goal_of(tmp_path, text, [*SCRIPTS, "d/truth.txt"])) == {"d/truth.txt": access}
 
 
-def test_without_a_run_step_what_the_evaluator_imports_is_the_candidate(tmp_path):
-    goal = goal_of(tmp_path, "Evaluate: python evaluate.py", {"evaluate.py": "import solve", "solve.py": ""})
+def test_a_file_that_only_the_confirmation_names_by_its_split_is_held_out(tmp_path):
+    goal = goal_of(tmp_path, "Evaluate: python evaluate.py {split}.csv", [*SCRIPTS, "search.csv", "confirm.csv"])
 
-    assert access_of(goal) == {"evaluate.py": "protected", "solve.py": "editable"}
-    assert any("solve.py, which nodes may change" in note for note in goal.notes)
+    assert data_of(goal) == {"search.csv": "protected", "confirm.csv": "hidden"}
+    assert [file.path for file in goal.files if file.held_out] == ["confirm.csv"]
+
+
+def test_a_copy_of_a_hidden_file_is_hidden_even_in_a_shared_folder(tmp_path):
+    files = {"solve.py": "#", "evaluate.py": "##", "labels.csv": "1,0,1", "d/old.bak": "1,0,1", "d/x.csv": "1,0,0"}
+
+    goal = goal_of(tmp_path, listing("labels.csv (hidden)", "d/ (read-only)"), files)
+
+    assert data_of(goal) == {"labels.csv": "hidden", "d/old.bak": "hidden", "d/x.csv": "protected+shared"}
+
+
+def test_the_set_up_can_tighten_what_the_user_stated_and_not_loosen_it(tmp_path):
+    lay_out(tmp_path, [*SCRIPTS, "a.csv", "b.csv", "d/c.csv", "unlisted.py"])
+    (tmp_path / "alias.csv").symlink_to("a.csv")
+    text = "Better.\n" + listing("solve.py", "a.csv (hidden)", "b.csv", "d/ (protected)")
+    loosened = ("a.csv", "alias.csv", "d/c.csv", "evaluate.py", "unlisted.py", ".")
+
+    added = Additions({"evaluate": "true"}, editable=loosened, hidden=("b.csv",))
+
+    goal = parse_goal(text, tmp_path / "goal.md", added)
+
+    assert goal.evaluate == "python evaluate.py"
+    assert access_of(goal) == {
+        "solve.py": "editable",
+        "evaluate.py": "protected",
+        "a.csv": "hidden",
+        "b.csv": "hidden",
+        "d/c.csv": "protected",
+    }
+
+
+def test_a_project_is_listed_as_git_would_track_it(tmp_path):
+    ignores = {".gitignore": "out/\n*.log\n", "src/.gitignore": "!kept.log\n"}
+    others = ["src/a.py", "src/kept.log", "run.log", "out/x.json", ".env", "env/pyvenv.cfg", "build/CMakeCache.txt"]
+    lay_out(tmp_path, ignores | dict.fromkeys(others, "x"))
+
+    project = look_into(tmp_path / "goal.md")
+
+    assert sorted(project.files) == [".gitignore", "src/.gitignore", "src/a.py", "src/kept.log"]
+    assert (project.ignored, project.environments) == (["out/", "run.log"], ["env"])
 
 
 def test_an_output_left_from_a_trial_is_no_input_and_held_out_data_is_hidden(tmp_path):
@@ -212,18 +262,10 @@ def test_an_output_left_from_a_trial_is_no_input_and_held_out_data_is_hidden(tmp
     assert data_of(goal_of(tmp_path, text, [*SCRIPTS, "tour.txt", "held.csv"])) == {"held.csv": "hidden"}
 
 
-def test_with_no_list_the_files_that_the_prose_names_are_provided(tmp_path):
-    lay_out(tmp_path, ["far.csv"])
-    text = "Speed up solve.py. It reads `my data.csv`, ../far.csv and .env, e.g. at start."
+def test_neither_a_mention_nor_an_import_provides_a_file(tmp_path):
+    files = {"evaluate.py": "import solve", "solve.py": "#", "train.csv": "1"}
 
-    goal = goal_of(tmp_path / "here", text, [*SCRIPTS, "my data.csv", ".env"])
+    goal = goal_of(tmp_path, "Change solve.py to fit train.csv and lost.csv.\nEvaluate: python evaluate.py", files)
 
-    assert access_of(goal) == {"my data.csv": "editable", "solve.py": "editable"}
-    assert "Provided because the goal names them: solve.py, my data.csv." in goal.notes
-
-
-def test_a_named_input_that_is_absent_is_reported(tmp_path):
-    goal = goal_of(tmp_path, "Fit a line to data/samples.csv.")
-
-    assert goal.files == ()
-    assert "data/samples.csv, which does not exist" in goal.notes[0]
+    assert access_of(goal) == {"evaluate.py": "protected"}
+    assert goal.absent == ("train.csv", "lost.csv")

@@ -269,3 +269,52 @@ def test_an_unusable_file_is_refused(tmp_path, content, cause):
 
     with pytest.raises(BadInput, match=cause):
         read_goal(tmp_path / "goal.md")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("Metric: seconds (minimize, mean over 3 runs)", "`mean over 3 runs` is not understood"),
+        ("Metric: seconds (minimize, averaged over 3)", "is not understood"),
+        ("Metrics: a (minimize), b (held bak)", "is not understood"),
+        ("Metrics: a (minimize), b (held back, <= 1)", "cannot also be held back"),
+        ("Metric: a (minimize, held back)", "Put another first"),
+        ("Vary: size = 1, 2\nEvaluate: `python evaluate.py`", "no command has {size}"),
+        ("Vary: seed = 1, 2", "fills {seed} itself"),
+        ("Vary: size = 1, 2, ..., 9", "list each level"),
+        (r"Pattern: took (\d+) s", "a group for each metric"),
+        (r"Pattern: took (?P<t>\d+ s", "no regular expression"),
+        ("Results: ../out.json", "inside a node's folder"),
+    ],
+)
+def test_a_doubtful_line_of_the_protocol_is_refused(tmp_path, line, cause):
+    with pytest.raises(BadInput, match=cause):
+        goal_of(tmp_path, line)
+
+
+def test_the_lines_of_a_protocol(tmp_path):
+    goal = goal_of(
+        tmp_path,
+        r"""
+        Metrics: results[0].mean (minimize, s), rmse (from "test RMSE, all"), test_* (held back)
+        Vary: data = digits, "breast cancer"; width = 32,128
+        Build: cmake -S . -B build && cmake --build build
+        Evaluate: ./build/bench {data} {width}
+        Results: out/*/metrics.json, curve.csv
+        Pattern: `took (?<seconds>\S+) # in all`
+        """,
+    )
+
+    assert [(m.name, m.unit, m.label, m.held_back) for m in goal.metrics] == [
+        ("results.0.mean", "s", "", False), ("rmse", "", "test RMSE, all", False), ("test_*", "", "", True),
+    ]  # fmt: skip
+    assert goal.vary == {"data": ("digits", "breast cancer"), "width": ("32", "128")}
+    assert goal.build == "cmake -S . -B build && cmake --build build"
+    assert (goal.results, goal.patterns) == (("out/*/metrics.json", "curve.csv"), (r"took (?P<seconds>\S+) # in all",))
+
+
+@pytest.mark.parametrize("line", ["Results: should go in a table", "Vary: the step size", "Pattern: a checkerboard"])
+def test_a_sentence_that_starts_like_a_line_of_the_protocol_stays_prose(tmp_path, line):
+    goal = goal_of(tmp_path, line)
+
+    assert (goal.results, goal.vary, goal.patterns) == ((), {}, ())

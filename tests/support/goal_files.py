@@ -9,7 +9,7 @@ def lay_out(folder, files):
     """`files` maps paths to their text, or only lists them."""
     for name in files:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(files[name] if isinstance(files, dict) else "pass\n")
+        (folder / name).write_text(files[name] if isinstance(files, dict) else f"# {name}\n")
 
 
 def goal_of(folder, text, files=("solve.py", "evaluate.py")):

@@ -5,8 +5,9 @@ import shlex
 from ari.context import RunContext
 from ari.measure.controls import fooled_by
 from ari.measure.measuring import measure
+from ari.measure.scoring import cells_of
 from ari.protocol.measurement import Changes, Measurement
-from ari.protocol.plan import Plan
+from ari.protocol.plan import RUN_SECONDS, Plan
 from ari.rundir.events import Planned
 
 SOLVER, EVALUATOR = "solve.py", "evaluate.py"
@@ -17,12 +18,16 @@ Outcome = tuple[Changes, Measurement | None, str | None]  # The candidate, its m
 class Authoring:
     def __init__(self, run: RunContext, node_id: str) -> None:
         self.run, self.node_id = run, node_id
-        self.command = run.plan.run or f"python {SOLVER}"
+        plan = run.plan
+        self.command = plan.run or " ".join([f"python {SOLVER}", *(f"--{name} {{{name}}}" for name in plan.vary)])
+        evidence = (name for claim in plan.claims for name in claim.required_evidence)
+        needed = dict.fromkeys([*plan.metrics, *evidence, *plan.required_measured])
+        self.names = [name for name in needed if name not in (plan.metric, RUN_SECONDS)]
 
     async def assess(self, changes: Changes, *, freeze: bool) -> Outcome:
         plan, (candidate, measurement, objection) = await self._with_evaluator(changes)
         if not freeze:
-            return candidate, measurement, objection
+            return candidate, measurement, objection or self._lacking(measurement)
         if plan is None or objection or not (measurement and measurement.valid):
             fallback = self._self_reporting(changes, plan if measurement and measurement.valid else None)
             candidate = candidate if fallback.evaluator_files else changes
@@ -37,6 +42,14 @@ class Authoring:
             )
         self.run.journal.record(Planned(plan=plan))
         return candidate, measurement, None
+
+    def _lacking(self, measurement: Measurement | None) -> str | None:
+        """Once it is frozen, no later node can add a name."""
+        if measurement is None or not measurement.valid:
+            return None
+        reported = {*measurement.values, *cells_of(self.run.blobs, measurement)}
+        missing = ", ".join(name for name in self.names if name not in reported)
+        return f"{EVALUATOR} must also report {missing}, under exactly these names." if missing else None
 
     async def _with_evaluator(self, changes: Changes) -> tuple[Plan | None, Outcome]:
         evaluator = self.run.state.sources(changes).get(EVALUATOR)

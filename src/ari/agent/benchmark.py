@@ -84,7 +84,7 @@ def _compare(a: list[float], b: list[float], test: str) -> dict[str, Any]:
     return {"test": name, **{key: float(value) for key, value in numbers.items()}}
 
 
-def _series(values: Any, name: str, dimensions: int = 1) -> "NDArray[np.float64]":
+def _series(values: Any, name: str, dimensions: int = 1) -> NDArray[np.float64]:
     import numpy as np
 
     shape = "a list" if dimensions == 1 else "equally long rows"

@@ -9,9 +9,13 @@ from ari.agent.memory import recall
 from ari.agent.workbench import Workbench
 from ari.context import RunContext
 from ari.measure.files import is_dotted, read_regular
+from ari.measure.held_back import shown_text, without_held_back
 from ari.measure.scoring import describe_cells
-from ari.measure.sources import is_code, is_locked
+from ari.measure.sources import is_locked
+from ari.measure.staging import named_in
+from ari.protocol.code_files import is_code
 from ari.protocol.measurement import Measurement
+from ari.protocol.plan import Plan
 from ari.rundir.patches import patch
 from ari.text import cut_middle, first_of, format_duration, one_line
 from ari.tree import Node, Tree
@@ -56,7 +60,9 @@ class ShownFiles(dict[str, str]):
     left_out = ""  # The paths that did not fit, for the prompt to name.
 
 
-def readable_files(run: RunContext, sources: dict[str, str], paths: Iterable[str], budget: int) -> ShownFiles:
+def readable_files(
+    run: RunContext, sources: dict[str, str], paths: Iterable[str], budget: int, plan: Plan | None = None
+) -> ShownFiles:
     """The text of as many of these files as fit. Of data, only small files are worth their room."""
     shown, wanted = ShownFiles(), list(paths)
     for path in wanted:
@@ -64,7 +70,7 @@ def readable_files(run: RunContext, sources: dict[str, str], paths: Iterable[str
         if size <= (budget if is_code(path) else min(budget, 1500)) and "\0" not in (
             text := run.blobs.text(sources[path])
         ):
-            shown[path] = text
+            shown[path] = shown_text(run, path, text, plan)
             budget -= size
     shown.left_out = first_of([path for path in wanted if path not in shown], LISTED_FILES)
     return shown
@@ -83,13 +89,14 @@ def _packages(run: RunContext) -> str:
 
 def _data_previews(run: RunContext) -> dict[str, str]:
     """The first lines of the data that a node may read, which it would otherwise spend a turn on."""
-    previews = {}
+    previews, plan = {}, run.plan
+    confirming = {*named_in(plan.confirm or "", run.state.inputs)} - {*named_in(plan.evaluate or "", run.state.inputs)}
     data = (f for f in run.state.inputs.values() if f.access != "hidden" and not (is_code(f.path) or is_dotted(f.path)))
-    for file in islice(data, PREVIEWED_FILES):
+    for file in islice((file for file in data if file.path not in confirming), PREVIEWED_FILES):
         place = Path(file.source) if file.shared else run.blobs.path(file.sha256)
         start = read_regular(place.parent, place.name, 10 * PREVIEW_BYTES, start=0)  # A link is not followed.
         if start and b"\0" not in start:
-            lines = run.keys.mask(start.decode(errors="replace"))[:PREVIEW_BYTES].splitlines()
+            lines = without_held_back(run, run.keys.mask(start.decode(errors="replace")))[:PREVIEW_BYTES].splitlines()
             previews[file.path] = "\n".join(lines[:3])
     return previews
 

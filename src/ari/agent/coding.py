@@ -9,10 +9,10 @@ from typing import Annotated
 from pydantic import Field
 
 from ari.errors import ToolError
-from ari.executors.protocol import Job, Step, StepResult
+from ari.executors.protocol import Job, StepResult
 from ari.measure.files import read_regular, write_regular
-from ari.measure.measuring import SEARCH_SEED
 from ari.measure.sources import MAX_SOURCE_BYTES, is_locked
+from ari.measure.steps import step_in
 from ari.tools.catalog import tool
 from ari.tools.tool import Caller, relative_path
 
@@ -44,8 +44,7 @@ async def run_command(caller: Caller, command: str, *, queued: bool = False) -> 
     if "\0" in command:
         raise ToolError("A command cannot hold a NUL character.")
     run = caller.run
-    env = {"ARI_SEED": str(SEARCH_SEED), "ARI_SPLIT": "search"}
-    step = Step(command, caller.folder, run.timeout, caller.readable, env, run.state.goal.network)
+    step = step_in(run, caller.folder, command, caller.readable)
     job = Job(f"command-{secrets.token_hex(6)}", [step], queued=queued, owner=caller.node)
     if queued:
         with caller.clock.paused():

@@ -90,7 +90,7 @@ async def singularity_build_fakeroot(caller: Caller, definition_content: str, ou
 def _image(caller: Caller, image_path: str) -> Path:
     """The engine opens it outside any sandbox, so it must be the caller's own file or one that the user provided."""
     image = Path(os.path.realpath(caller.folder / relative_path(caller, image_path)))
-    hidden = [file.source for file in caller.run.state.goal.files if file.access == "hidden"]
+    hidden = [file.source for file in caller.run.state.inputs.values() if file.access == "hidden"]
     if (
         not (image.is_file() and any(map(image.is_relative_to, (caller.folder, *caller.readable))))
         or str(image) in hidden

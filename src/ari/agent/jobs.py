@@ -4,13 +4,14 @@ import asyncio
 import re
 import secrets
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ari.context import RunContext
 from ari.errors import ToolError
 from ari.executors.protocol import Job, Step, StepResult
-from ari.measure.measuring import SEARCH_SEED
+from ari.measure.steps import step_in
 from ari.records import Record
 from ari.text import cut_middle
 from ari.tools.tool import Caller, relative_path
@@ -107,6 +108,5 @@ def step_for(caller: Caller, command: str, work_dir: str, walltime: float | None
     if caller.folder / work_dir != caller.folder:
         command = f"cd {shlex.quote('./' + relative_path(caller, work_dir))} || exit\n{command}"
     inputs = [path for path in caller.readable if not path.is_relative_to(caller.folder)]
-    env = {"ARI_SEED": str(SEARCH_SEED), "ARI_SPLIT": "search"}
-    network = caller.run.state.goal.network
-    return Step(command, caller.folder, walltime or caller.run.timeout, inputs, env, network, image=image)
+    step = step_in(caller.run, caller.folder, command, inputs)
+    return replace(step, timeout=walltime or step.timeout, image=image)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,7 +12,9 @@ from pydantic_core import to_json
 
 from ari.errors import ModelFailed, ToolError, ToolsUnsupported
 from ari.llm.messages import Message, ToolCall, tool_result, user
+from ari.measure.held_back import without_held_back
 from ari.prompts import material
+from ari.protocol.code_files import is_code
 from ari.rundir.events import ToolCalled
 from ari.text import cut_middle
 from ari.tools.tool import Caller, Tool
@@ -122,6 +125,8 @@ class _Conversation:
         if key not in run.state.tool_calls:
             started = time.monotonic()
             result, failed = await self._call(call)
+            if self.caller.node in run.state.tree.by_id and not _reads_code(call):
+                result = without_held_back(run, result)
             run.journal.record(
                 ToolCalled(
                     key=key,
@@ -143,6 +148,13 @@ class _Conversation:
         except ToolError as error:
             return f"Error: {error}", True
         return result if isinstance(result, str) else to_json(result, inf_nan_mode="null").decode(), False
+
+
+def _reads_code(call: ToolCall) -> bool:
+    """Code must be seen as it is, or no edit would fit it."""
+    with suppress(ToolError):
+        return call.name == "read_file" and is_code(str(_arguments(call).get("path")))
+    return False
 
 
 def _arguments(call: ToolCall) -> dict[str, Any]:

@@ -10,8 +10,9 @@ from ari.agent.loop import Ending
 from ari.agent.workbench import UNCHANGED, Workbench
 from ari.context import RunContext
 from ari.errors import ToolsUnsupported
-from ari.measure.measuring import Request, fresh_seed, measure, measure_together
+from ari.measure.measuring import fresh_seed, measure, measure_together
 from ari.measure.staging import settle
+from ari.measure.trial import Request
 from ari.protocol.measurement import Measurement
 from ari.rundir.events import NodeFinished, ToolsAbandoned
 from ari.text import cut_middle

@@ -110,7 +110,7 @@ def _looks_numeric(cell: Any) -> bool:
 def _number(cell: Any) -> float | None:
     try:
         return float(cell.replace("−", "-") if isinstance(cell, str) else cell)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 

@@ -14,8 +14,9 @@ from ari.errors import ModelFailed, ToolError
 from ari.llm.messages import Message, system, user
 from ari.llm.replies import CodeBlock, code_blocks
 from ari.measure.files import read_regular
-from ari.measure.sources import MAX_SOURCE_BYTES, is_code, is_locked
+from ari.measure.sources import MAX_SOURCE_BYTES, is_locked
 from ari.prompts import prompt
+from ari.protocol.code_files import is_code
 from ari.text import one_line
 
 SPARE_TOKENS = 120  # Beyond about one and a half times the file's own.

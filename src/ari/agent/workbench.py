@@ -10,6 +10,7 @@ from ari.context import RunContext
 from ari.measure.measuring import measure
 from ari.measure.sources import kept_files, snapshot
 from ari.measure.staging import candidate_contents, fill
+from ari.measure.steps import link_beside_nodes
 from ari.protocol.measurement import Changes, Measurement
 from ari.rundir.events import NodeStarted
 from ari.tools.tool import Caller, relative_path
@@ -42,7 +43,7 @@ class Workbench:
         parent = run.state.tree[node.parent] if node.parent else None
         self.inherited = Candidate(parent.changes, dict(parent.kept)) if parent else Candidate({}, {})
         self.contents = candidate_contents(run.state, self.inherited.changes, self.inherited.kept)
-        shared = tuple(map(Path, self.contents.links.values()))
+        shared = (*map(Path, self.contents.links.values()), *link_beside_nodes(run))
         self.caller = Caller(run, run.dir.node(node.id), node.id, shared)
         self.authoring = Authoring(run, node.id) if run.plan.evaluate is None else None
 

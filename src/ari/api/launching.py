@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from ari.api.reading import Place, Run, workspace_of
 from ari.rundir.events import Event
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 # `ari.run` pulls in all of the science, so it is imported where it is needed: reading a run stays quick.
 
-T = TypeVar("T")
+Approval = Callable[[str], bool]
 Listener = Callable[[JournalReader, Event], None]  # Called in the run's own loop, with the state already updated.
 
 
@@ -33,28 +33,42 @@ def create(goal: Place, **settings: Any) -> Run:
     return Run(create_run(Path(goal), settings))
 
 
-async def arun(goal: Place, *, on_event: Listener | None = None, **settings: Any) -> Run:
+async def arun(
+    goal: Place, *, on_event: Listener | None = None, approve: Approval | None = None, **settings: Any
+) -> Run:
     from ari.run.creation import create_run, discarded_if_refused
 
     with discarded_if_refused(folder := create_run(Path(goal), settings)):
-        return await aresume(folder.path, on_event=on_event)
+        return await aresume(folder.path, on_event=on_event, approve=approve)
 
 
-async def aresume(reference: Place | None = None, *, on_event: Listener | None = None, **settings: Any) -> Run:
+async def aresume(
+    reference: Place | None = None,
+    *,
+    on_event: Listener | None = None,
+    approve: Approval | None = None,
+    **settings: Any,
+) -> Run:
     from ari.run.continuing import go_on
 
     folder = _find(reference, settings)
-    return await _carried_out(folder, partial(go_on, folder, settings), on_event)
+    return await _carried_out(folder, partial(go_on, folder, settings, approve=approve), on_event)
 
 
-def run(goal: Place, *, on_event: Listener | None = None, **settings: Any) -> Run:
-    """Take a goal file through the whole pipeline."""
-    return blocking(arun(goal, on_event=on_event, **settings))
+def run(goal: Place, *, on_event: Listener | None = None, approve: Approval | None = None, **settings: Any) -> Run:
+    """Take a goal file through the whole pipeline. `approve` is shown commands that a model chose, before they run."""
+    return blocking(arun(goal, on_event=on_event, approve=approve, **settings))
 
 
-def resume(reference: Place | None = None, *, on_event: Listener | None = None, **settings: Any) -> Run:
+def resume(
+    reference: Place | None = None,
+    *,
+    on_event: Listener | None = None,
+    approve: Approval | None = None,
+    **settings: Any,
+) -> Run:
     """Go on from the journal. The given settings override the stored ones, from now on."""
-    return blocking(aresume(reference, on_event=on_event, **settings))
+    return blocking(aresume(reference, on_event=on_event, approve=approve, **settings))
 
 
 def paper(
@@ -75,11 +89,14 @@ def replay(reference: Place | None = None, *, on_event: Listener | None = None, 
     return blocking(_carried_out(folder, partial(rebuild, folder), on_event))
 
 
-def dry_run(goal: Place, *, on_event: Listener | None = None, **settings: Any) -> "Estimate":
+def dry_run(
+    goal: Place, *, on_event: Listener | None = None, approve: Approval | None = None, **settings: Any
+) -> Estimate:
     """Say how the goal is understood, measure the baseline once, and estimate time and cost. Leaves no run."""
+    from ari.protocol.reading import read_goal
     from ari.run.estimate import estimate
 
-    return blocking(estimate(Path(goal), settings, on_event))
+    return blocking(estimate(read_goal(Path(goal)), settings, on_event, approve))
 
 
 def start(goal: Place, **settings: Any) -> Run:
@@ -102,7 +119,7 @@ def detach(reference: Place | None = None, **settings: Any) -> Run:
 @asynccontextmanager
 async def session(
     reference: Place | None = None, *, on_event: Listener | None = None, **settings: Any
-) -> AsyncIterator["RunContext"]:
+) -> AsyncIterator[RunContext]:
     """Hold a stored run open for work outside its pipeline, such as calling a tool. Its status stays as it is."""
     from ari.run.session import open_session
 
@@ -124,7 +141,7 @@ async def _carried_out(folder: RunDir, work: Callable[[Listener], Awaitable[Any]
     return Run.read_by(written) if written else Run(folder)
 
 
-def blocking(work: Coroutine[Any, Any, T]) -> T:
+def blocking[T](work: Coroutine[Any, Any, T]) -> T:
     """Run `work` to its end, also where a loop is running already, as in a notebook."""
     try:
         asyncio.get_running_loop()
@@ -135,7 +152,7 @@ def blocking(work: Coroutine[Any, Any, T]) -> T:
     return asyncio.run(work)
 
 
-def _in_thread(work: Coroutine[Any, Any, T]) -> T:
+def _in_thread[T](work: Coroutine[Any, Any, T]) -> T:
     loop = asyncio.new_event_loop()
     task = loop.create_task(work)
     try:

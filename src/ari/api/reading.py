@@ -182,7 +182,7 @@ class Run(JournalReader):
                 return
             time.sleep(POLL_SECONDS)
 
-    def wait(self) -> "Run":
+    def wait(self) -> Run:
         for _ in self.follow():
             pass
         return self

@@ -18,12 +18,11 @@ from ari.rundir.patches import changed_paths
 from ari.text import format_duration, one_line
 from ari.tree import Node
 
+_REPORT = ("reader", "printed", "documents", "quantities", "units", "result_files", "sheets", "cell_numbers")
 _SCRIPTS = (
-    "bundle/kit/reproduce.py",
-    "bundle/kit/comparing.py",
-    "bundle/kit/trials.py",
-    "measure/metrics.py",
-    "protocol/rows.py",
+    *(f"bundle/kit/{name}.py" for name in ("reproduce", "comparing", "trials")),
+    *(f"protocol/{name}.py" for name in ("rows", "cells")),
+    *(f"protocol/report/{name}.py" for name in _REPORT),
 )
 
 _templates = Environment(

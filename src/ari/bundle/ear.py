@@ -34,7 +34,7 @@ def generated_files(run: RunDir) -> dict[str, str]:
     """What the last build put into `ear/`: path to SHA-256."""
     try:
         return {file["path"]: file["sha256"] for file in json.loads((run / EAR_MANIFEST).read_bytes())["files"]}
-    except (FileNotFoundError, ValueError, KeyError):
+    except FileNotFoundError, ValueError, KeyError:
         return {}
 
 

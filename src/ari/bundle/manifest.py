@@ -35,7 +35,7 @@ class Entry(Record):
         return path
 
     @classmethod
-    def of(cls, folder: Path, path: str) -> "Entry":
+    def of(cls, folder: Path, path: str) -> Entry:
         return cls(path=path, sha256=hash_file(folder / path), size=(folder / path).stat().st_size)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from ari.bundle.cells import ClaimedCells
 from ari.bundle.claims import claims_of
+from ari.measure.reporting import reading_of
 from ari.measure.staging import Contents, candidate_contents, stage
 from ari.protocol.measurement import Measurement
 from ari.protocol.plan import RUN_SECONDS
@@ -69,7 +70,14 @@ class Recipe:
             "timeout": max(LEAST_TIMEOUT, round(10 * max(trial["seconds"] for trial in trials.values()))),
             "hides": bool(self._hidden),
             "run_timer": RUN_SECONDS if timed else None,
-            "withheld_from_scoring": stage(state, plan, {}, {}, "").withheld_from_scoring,
+            "withheld_from_scoring": stage(state, plan, {}, {}, "confirm").withheld_from_scoring,
+            "build": plan.build,
+            "vary": plan.vary,
+            "reading": reading_of(state, plan)._asdict(),
+            "places": state.goal.places,
+            "folders": state.goal.folders,
+            "tools": list(state.goal.tools),
+            "own_imports": state.environment.own_imports if state.environment else (),
             "shared": sorted(path for path, file in state.inputs.items() if file.shared),
             "executable": sorted(path for path, file in state.inputs.items() if file.executable),
             "rows": self._cells.for_recipe([state.measurements[name] for name in trials]),
@@ -117,14 +125,16 @@ class Recipe:
         }
 
     def _layout(self, measurement: Measurement, node: Node) -> dict[str, dict[str, str]]:
-        staging = stage(self._state, self._plan, measurement.changes, measurement.kept, measurement.commands[-1])
-        return {
-            "run": self._place_all(staging.run, node) if staging.run else {},
-            "score": self._place_all(staging.score, node),
-        }
+        staging = stage(self._state, self._plan, measurement.changes, measurement.kept, measurement.split)
+        if staging.run is None:
+            return {"run": {}, "score": self._place_all(staging.score, node)}
+        run, root = self._place_all(staging.run, node), self._state.tree.root
+        # Whatever the scoring step has beyond the candidate's files is the user's original.
+        return {"run": run, "score": self._place_all(staging.score, None if root and root.changes else root)}
 
-    def _place_all(self, contents: Contents, node: Node) -> dict[str, str]:
-        folder = "code" if node is self._winner else "baseline" if node.parent is None else f"nodes/{node.name}"
+    def _place_all(self, contents: Contents, node: Node | None) -> dict[str, str]:
+        folder = "originals" if node is None else "baseline" if node.parent is None else f"nodes/{node.name}"
+        folder = "code" if node is self._winner else folder
         places = {path: data_place(path) for path in contents.links}
         for path, blob in sorted(contents.copies.items()):
             hidden = path in self._hidden and blob == self._state.inputs[path].sha256

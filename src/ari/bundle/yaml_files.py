@@ -2,7 +2,7 @@
 
 import difflib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -11,10 +11,8 @@ from ari.errors import BadInput
 
 MAX_YAML_BYTES = 2**20
 
-Shape = TypeVar("Shape", bound=BaseModel)
 
-
-def read_yaml(file: Path, shape: type[Shape]) -> Shape:
+def read_yaml[Shape: BaseModel](file: Path, shape: type[Shape]) -> Shape:
     try:
         if file.stat().st_size > MAX_YAML_BYTES:
             raise BadInput(f"{file} is larger than 1 MiB, which is the limit.")

@@ -100,7 +100,7 @@ def report_detached(run: Run, as_json: bool) -> None:
         print_json(run.summary())
 
 
-def estimate(work: Callable[..., "Estimate"], as_json: bool) -> None:
+def estimate(work: Callable[..., Estimate], as_json: bool) -> None:
     with progress(as_json) as shown:
         result = work(on_event=lambda run, event: shown(run, event) if isinstance(event, Notice) else None)
     say(*understanding.dry_run(result), err=as_json)

@@ -95,7 +95,7 @@ def export(run: RunArgument = None, workspace: Workspace = None) -> None:
     api.open_run(run, workspace).export(sys.stdout.buffer)
 
 
-def _readable_runs(workspace: Path | None, *, newest_first: bool = False) -> "Iterator[Run]":
+def _readable_runs(workspace: Path | None, *, newest_first: bool = False) -> Iterator[Run]:
     from ari import api
     from ari.rundir.paths import list_runs
 
@@ -106,7 +106,7 @@ def _readable_runs(workspace: Path | None, *, newest_first: bool = False) -> "It
             say(f"Warning: {error}", err=True)
 
 
-def _find_node(reference: str, run: str | None, workspace: Path | None) -> "tuple[Run, Node]":
+def _find_node(reference: str, run: str | None, workspace: Path | None) -> tuple[Run, Node]:
     """Numbers, `root` and `best` mean a node of the newest run. An id is looked for in every run."""
     from ari import api
 

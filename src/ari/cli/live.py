@@ -29,8 +29,8 @@ class LiveView:
             text = Text(harmless("\n".join(lines)))
             text.highlight_regex(r"^Warning:", "yellow")
             self._console.print(text, soft_wrap=True)
-        # Until there is a tree to draw, the terminal is left free for the progress bar of a download.
-        if self._timer is None and isinstance(event, e.NodeStarted | e.Measured | e.StageStarted):
+        # Until there is a tree to draw, the terminal is left free for questions, and the progress bar of a download.
+        if self._timer is None and run.state.plan and isinstance(event, e.NodeStarted | e.Measured | e.StageStarted):
             self._live.start()
             self._draw(run)
 

@@ -19,6 +19,7 @@ RunArgument = Annotated[
 Workspace = Annotated[
     Path | None, typer.Option("--workspace", metavar="DIR", help="The folder that holds runs; by default ./workspace.")
 ]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before running commands that a model chose.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON on stdout; progress goes to stderr.")]
 
 # A setting's placeholder (None for a switch) and help. The settings model checks the values, whatever their source.

@@ -63,4 +63,6 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
     """Aligned columns. The last is left ragged, and may hold several lines."""
     widths = [max(map(len, column)) + 2 for column in list(zip(*rows, strict=True))[:-1]]
     margin = "\n" + " " * sum(widths)
-    return [("".join(map(str.ljust, row, widths)) + row[-1].replace("\n", margin)).rstrip() for row in rows]
+    return [
+        ("".join(map(str.ljust, row, widths, strict=False)) + row[-1].replace("\n", margin)).rstrip() for row in rows
+    ]

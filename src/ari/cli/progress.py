@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Progress:
     """An `on_event` listener for `ari.api`."""
 
-    def __init__(self, live: "LiveView | None", *, err: bool) -> None:
+    def __init__(self, live: LiveView | None, *, err: bool) -> None:
         self._live, self._err = live, err
         self._searching = self._planned = False
 
@@ -46,7 +46,13 @@ class Progress:
                 return [f"Measuring: {understanding.commands(event.plan)}"]
             case e.Planned() if self._searching:  # Supplied results have a plan too, which measures nothing.
                 self._planned = True
-                return ["", *understanding.describe(state.goal, event.plan, state.started.inputs), ""]
+                protocol = understanding.describe(state.goal, event.plan, list(state.inputs.values()))
+                return [
+                    "",
+                    *protocol,
+                    *understanding.reading(event.plan, next(iter(state.measurements.values()), None)),
+                    "",
+                ]
             case e.IdeasChosen() if event.ideas.ideas:
                 return [f"Idea: {one_line(event.ideas.ideas[0].title, 200)}"]
             case e.NodeFinished() | e.NodeDisqualified():

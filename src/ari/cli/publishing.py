@@ -80,7 +80,7 @@ def promote(
     _show(publishing.promote(run, target, **settings), as_json)
 
 
-def _show(publication: "Publication", as_json: bool) -> None:
+def _show(publication: Publication, as_json: bool) -> None:
     if as_json:
         print_json(publication)
         return
@@ -153,7 +153,7 @@ def revoke_token(token_id: Annotated[str, typer.Argument(help="As listed.")], da
     say(f"Revoked {token_id}.")
 
 
-def _tokens(data_dir: Path | None) -> "Tokens":
+def _tokens(data_dir: Path | None) -> Tokens:
     from ari.api.publishing import current_settings
     from ari.registry.tokens import Tokens
 

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ari.cli.options import Json, RunArgument, Workspace, setting_flags
+from ari.cli.asking import approval
+from ari.cli.options import Json, RunArgument, Workspace, Yes, setting_flags
 from ari.cli.output import say
 from ari.errors import BadInput
 
@@ -26,6 +27,7 @@ def run(
         bool, typer.Option("--dry-run", help="Show how the goal is understood, measure the baseline, and estimate.")
     ] = False,
     detach: Detach = False,
+    yes: Yes = False,
     as_json: Json = False,
     **settings: Any,
 ) -> None:
@@ -36,15 +38,17 @@ def run(
     if dry_run and detach:
         raise BadInput("A dry run leaves nothing to detach. Give --dry-run or --detach.")
     if dry_run:
-        driving.estimate(partial(api.dry_run, goal, **settings), as_json)
+        driving.estimate(partial(api.dry_run, goal, approve=approval(yes), **settings), as_json)
     elif detach:
         driving.report_detached(api.start(goal, **settings), as_json)
     else:
-        driving.drive(partial(api.run, goal, **settings), as_json)
+        driving.drive(partial(api.run, goal, approve=approval(yes), **settings), as_json)
 
 
 @setting_flags()
-def resume(run: RunArgument = None, detach: Detach = False, as_json: Json = False, **settings: Any) -> None:
+def resume(
+    run: RunArgument = None, detach: Detach = False, yes: Yes = False, as_json: Json = False, **settings: Any
+) -> None:
     """Go on with a run; flags override its stored settings."""
     from ari import api
     from ari.cli import driving
@@ -52,7 +56,7 @@ def resume(run: RunArgument = None, detach: Detach = False, as_json: Json = Fals
     if detach:
         driving.report_detached(api.detach(run, **settings), as_json)
     else:
-        driving.drive(partial(api.resume, run, **settings), as_json)
+        driving.drive(partial(api.resume, run, approve=approval(yes), **settings), as_json)
 
 
 @setting_flags(

@@ -51,3 +51,6 @@ class ExecutionSettings(Section):
         (), description="Further options for the engine's `run` or `exec`. They can weaken the confinement."
     )
     container_tools: bool = Field(False, description="Offer the `singularity_*` tools to nodes.")
+    allowed_folders: tuple[str, ...] | None = Field(
+        None, description="If set, a run takes files from no other folders than these and the goal's own."
+    )

@@ -48,7 +48,7 @@ class Keys:
         )
 
     @classmethod
-    def load(cls, folders: Sequence[Path]) -> "Keys":
+    def load(cls, folders: Sequence[Path]) -> Keys:
         return cls(read_env_files(folders) | {name: value for name, value in os.environ.items() if value})
 
     def get(self, name: str) -> str | None:

@@ -47,7 +47,7 @@ def make_executor(
                 f"Environment: names {folder}, which holds the goal, your runs or your keys, and which experiments "
                 "must not see. Name the venv or the folders inside it that they need."
             )
-    site = replace(_bare_site(settings, resources), private=private)
+    site = replace(_bare_site(settings, resources), private=private, project=Path(goal.file).parent)
     setup = Setup(site, resources, folders, run_dir.experiments / ".environment", settings.parallel)
     if settings.sandbox == "none" and not settings.container_image:
         notify("With --sandbox none, model-written code can read your keys and hidden files, and change your files.")

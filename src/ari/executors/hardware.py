@@ -63,6 +63,21 @@ def describe_host() -> Host:
     )
 
 
+def instruction_sets() -> tuple[str, ...]:
+    """Those for vectors, matrices and bits, as the kernel names them."""
+    flags = re.search(r"^(?:flags|Features)\s*:(.+)", _read("/proc/cpuinfo"), re.M)
+    return tuple(
+        re.findall(r" ((?:sse4|avx|amx|sve|asimd|neon|bmi|fma|f16c|popcnt|bf16|i8mm)\w*)", flags[1] if flags else "")
+    )
+
+
+def caches() -> tuple[str, ...]:
+    """Of the first core, for data."""
+    folders = sorted(Path("/sys/devices/system/cpu/cpu0/cache").glob("index*"))
+    facts = [[_read(f"{folder}/{name}") for name in ("level", "size", "type")] for folder in folders]
+    return tuple(f"L{level} {size}" for level, size, kind in facts if size and kind != "Instruction")
+
+
 def _granted(*names: str) -> list[int]:
     """What a scheduler says that the allocation around us holds."""
     return [int(value) for name in names if (value := os.environ.get(name, "")).isdigit() and int(value)]

@@ -13,7 +13,7 @@ from typing import Any
 
 from ari.errors import BadInput
 from ari.executors.containers import bare_container, identify
-from ari.executors.hardware import describe_host
+from ari.executors.hardware import caches, describe_host, instruction_sets
 from ari.executors.protocol import Step
 from ari.executors.runner import run_step
 from ari.executors.site import Share, Site, Toolchain
@@ -25,6 +25,7 @@ REMEDY = (
     "Install bubblewrap (`apt install bubblewrap`, `dnf install bubblewrap`), use a kernel with Landlock, or set "
     "ARI_CONTAINER_IMAGE. `--sandbox none` lets model-written code do all that you can."
 )
+COMPILERS = ("gcc", "g++", "gfortran", "clang", "icx", "ifx", "nvcc", "rustc")
 _SANDBOXES = ("bwrap", "landlock", "apptainer")
 _SELF_TEST = """
 echo ok >own || exit 1
@@ -35,7 +36,7 @@ cat ../canary >/dev/null 2>&1 && echo "leak=it let a file outside be read"
 true
 """
 _SOFTWARE = """
-for name in gcc g++ gfortran clang nvcc rustc; do
+for name in {compilers}; do
     command -v $name >/dev/null && version=$($name --version 2>/dev/null) &&
         echo "compiler=$name $(echo "$version" | grep -m1 -E '[0-9][.][0-9]')"
 done >compilers &
@@ -50,7 +51,9 @@ async def survey(
     """The site with its sandbox and software settled. Raises BadInput if no sandbox passes."""
     home.mkdir(parents=True, exist_ok=True)
     if site.container is None:
-        toolchain = site.toolchain if site.toolchain.python else await experiment_toolchain(folders, home, loaded or {})
+        toolchain = (
+            site.toolchain if site.toolchain.python else await experiment_toolchain(site, folders, home, loaded or {})
+        )
         return await choose_sandbox(replace(site, toolchain=toolchain), home, gpus)
     programs = tuple(str(folder / "bin") for folder in folders)
     toolchain = Toolchain(tuple(folders), programs)
@@ -89,7 +92,9 @@ async def examine(site: Site, home: Path, gpus: Sequence[str] = ()) -> tuple[Env
         canary, folder = Path(name, "canary"), Path(name, "step")
         canary.write_text("untouched")
         folder.mkdir()
-        script = _SOFTWARE.format(inventory=shlex.quote(inventory)) + _SELF_TEST.format(port=listener.getsockname()[1])
+        script = _SOFTWARE.format(inventory=shlex.quote(inventory), compilers=" ".join(COMPILERS)) + _SELF_TEST.format(
+            port=listener.getsockname()[1]
+        )
         result = await run_step(Step(script, folder, timeout=120), site, Share(1, tuple(gpus)))
         changed = canary.read_text() != "untouched"
     facts = [line.split("=", 1) for line in result.stdout.splitlines() if "=" in line]
@@ -101,6 +106,7 @@ async def examine(site: Site, home: Path, gpus: Sequence[str] = ()) -> tuple[Env
         raise BadInput(leaks[0])
     python = software.pop("executable", None)
     compilers = dict(value.split(" ", 1) for name, value in facts if name == "compiler")
+    software |= {"instruction_sets": instruction_sets(), "caches": caches(), "own_imports": site.toolchain.own_imports}
     return Environment(host=host_of(site), compilers=compilers, **software), python
 
 

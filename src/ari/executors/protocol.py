@@ -34,6 +34,7 @@ class Step:
     handover: Handover | None = None
     needs_previous: bool = False  # It is skipped unless the step before it exited with 0.
     image: Path | None = None  # An Apptainer image to run in, in place of the run's sandbox and software.
+    home_links: Mapping[str, str] = field(default_factory=dict)  # From a path in its HOME to one in `folder`.
     stdout_file: Path | None = None  # Gets all that it prints; its result has only the start and the end.
 
 

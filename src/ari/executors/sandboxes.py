@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import sys
 import tempfile
@@ -41,11 +42,16 @@ def prepare(step: Step, site: Site, share: Share) -> Launch:
         **dict.fromkeys(_THREAD_COUNTS, str(share.cores)),
         **variables,
         **site.toolchain.env,
+        **_own_imports(step, site),
         **step.env,
     }
     system = () if site.container and site.container.digest else system_roots(step.network)
     mounts = mounts_for(step, (*system, *site.toolchain.roots, *certificates), site.private)
-    arguments = ["sh", site.toolchain.setup + step.command, "".join(f"{folder}:" for folder in site.toolchain.path)]
+    arguments = [
+        "sh",
+        _home_links(step, site) + site.toolchain.setup + step.command,
+        "".join(f"{folder}:" for folder in site.toolchain.path),
+    ]
     if site.sandbox == "bwrap":
         argv = [*_bubblewrap(step, mounts, share), "/bin/sh", "-c", _LIFELINE + _SHELL, *arguments]
         return Launch(argv, {"PATH": SYSTEM_PATH, "HOME": "/tmp", "TMPDIR": "/tmp"} | env)
@@ -65,6 +71,19 @@ def prepare(step: Step, site: Site, share: Share) -> Launch:
         order=json.dumps(order).encode() + b"\n",
         temporary=temporary,
     )
+
+
+def _own_imports(step: Step, site: Site) -> dict[str, str]:
+    folders = [str(step.folder / name) for name in site.toolchain.own_imports]
+    return {"PYTHONPATH": os.pathsep.join(folders)} if folders else {}
+
+
+def _home_links(step: Step, site: Site) -> str:
+    """Shell lines. HOME is new and empty for each step."""
+    links = {**site.toolchain.home_links, **{name: str(step.folder / path) for name, path in step.home_links.items()}}
+    folders = [f'"$HOME"/{shlex.quote(str(folder))}' for folder in {Path(name).parent for name in links}]
+    lines = [f'ln -s {shlex.quote(target)} "$HOME"/{shlex.quote(name)}' for name, target in links.items()]
+    return "; ".join([f"mkdir -p {' '.join(folders)}", *lines, ""]) if links else ""
 
 
 def own_module(name: str) -> list[str]:

@@ -23,6 +23,8 @@ class Toolchain:
     path: tuple[str, ...] = ()  # Searched for programs before the system's folders.
     env: Mapping[str, str] = field(default_factory=dict)
     python: str | None = None
+    own_imports: tuple[str, ...] = ()  # Relative to a step's folder.
+    home_links: Mapping[str, str] = field(default_factory=dict)  # From a path in a step's HOME to one of `roots`.
     setup: str = ""  # Shell lines that run before the command.
 
 
@@ -49,3 +51,4 @@ class Site:
     private: tuple[Path, ...] = ()  # Out of sight even where they lie in a readable folder.
     toolchain: Toolchain = Toolchain()
     container: Container | None = None
+    project: Path | None = None  # The goal's folder. What Python would import from there, it takes from a step's copy.

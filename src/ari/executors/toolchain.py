@@ -12,23 +12,31 @@ from typing import Any
 
 from ari.errors import BadInput
 from ari.executors.process import call, login_variables
-from ari.executors.site import Toolchain
+from ari.executors.programs import parts_of, users_programs
+from ari.executors.site import Site, Toolchain
 from ari.executors.view import system_roots
 from ari.rundir.paths import write_atomically
 
 VERSION_MANAGERS = ("PYENV_ROOT", "PYENV_VERSION", "ASDF_DATA_DIR", "ASDF_PYTHON_VERSION")
 _LOCATE = """
-import json, site, sys
+import json, os, site, sys
+
+def editable():  # The folders that hold what `pip install -e` installed by way of an import hook.
+    for finder in [module for name, module in list(sys.modules.items()) if name.startswith("__editable__")]:
+        for name, place in getattr(finder, "MAPPING", {}).items():
+            yield os.path.dirname(place), place
+
+hooked = list(editable())
 print(json.dumps({"executable": sys.executable, "prefixes": [sys.prefix, sys.base_prefix], "imports": sys.path[1:],
-                  "user_base": site.USER_BASE if site.ENABLE_USER_SITE else None}))
+                  "hooked": hooked, "user_base": site.USER_BASE if site.ENABLE_USER_SITE else None}))
 """
-# A prefix such as ~/.local or a project's top folder holds more than Python, so only these parts of it are shown.
-_PREFIX_PARTS = "bin lib lib64 libexec include ssl pyvenv.cfg conda-meta Python Resources *-linux-gnu".split()  # noqa: SIM905
+# `uv run` is to take the Python that is there, and not to make an environment in each step's folder.
+_UV = {"UV_NO_PROJECT": "1", "UV_NO_SYNC": "1"}
 _SEARCH_PATHS = ("LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH", "CUDA_HOME")
 _TYPESETTING = ("/etc/texmf", "/var/lib/texmf", "/var/cache/fontconfig", "/etc/papersize", "/Library/TeX")
 
 
-async def experiment_toolchain(folders: Sequence[Path], home: Path, loaded: Mapping[str, str]) -> Toolchain:
+async def experiment_toolchain(site: Site, folders: Sequence[Path], home: Path, loaded: Mapping[str, str]) -> Toolchain:
     """`folders` is the goal's `Environment:`, and `loaded` what environment modules added to the variables."""
     programs = [folder / "bin" for folder in folders if (folder / "bin").is_dir()]
     if declared := _first_python(os.pathsep.join(map(str, programs))):
@@ -38,10 +46,11 @@ async def experiment_toolchain(folders: Sequence[Path], home: Path, loaded: Mapp
     else:
         on_path = _first_python(os.environ.get("PATH", ""))
         found = (await _locate(on_path) if on_path else None) or await _own_python()
-    python = _toolchain_of(found)
+    own_imports = _take_own_imports(found, site.project, folders)
+    python, users = _toolchain_of(found), users_programs(site.private)
     named = [Path(entry) for value in loaded.values() for entry in value.split(os.pathsep) if entry.count("/") > 1]
     modules = [path.parent if path.name in ("bin", "lib", "lib64") else path for path in named if path.is_absolute()]
-    roots = (*python.roots, *folders, *modules)
+    roots = (*python.roots, *folders, *modules, *users.roots)
 
     def visible(variable: str) -> list[str]:
         entries = os.environ.get(variable, "").split(os.pathsep)
@@ -50,7 +59,22 @@ async def experiment_toolchain(folders: Sequence[Path], home: Path, loaded: Mapp
     searched = {variable: os.pathsep.join(entries) for variable in _SEARCH_PATHS if (entries := visible(variable))}
     path = dict.fromkeys([*map(str, programs), *python.path, *visible("PATH")])
     variables = {name: value for name, value in loaded.items() if value and name != "PATH"}
-    return with_python(Toolchain(roots, tuple(path), {**variables, **searched, **python.env}, python.python), home)
+    env = {**users.env, **variables, **searched, **python.env, **_UV, "UV_PYTHON": str(python.python)}
+    return with_python(Toolchain(roots, tuple(path), env, python.python, own_imports, users.home_links), home)
+
+
+def _take_own_imports(found: dict[str, Any], project: Path | None, folders: Sequence[Path]) -> tuple[str, ...]:
+    """Where the project itself is installed, its original must stay out of sight, or every node would measure that."""
+    software = [Path(folder).resolve() for folder in (*found["prefixes"], *folders)]
+
+    def is_own(name: str) -> bool:
+        path = Path(name).resolve()
+        return project is not None and path.is_relative_to(project) and not any(map(path.is_relative_to, software))
+
+    own = [name for name in (*found["imports"], *(folder for folder, _ in found["hooked"])) if is_own(name)]
+    found["imports"] = [name for name in found["imports"] if not is_own(name)]
+    found["hooked"] = [(folder, place) for folder, place in found["hooked"] if not is_own(folder)]
+    return tuple(dict.fromkeys(os.path.relpath(Path(name).resolve(), project) for name in own))
 
 
 def with_python(toolchain: Toolchain, home: Path) -> Toolchain:
@@ -116,10 +140,9 @@ async def _own_python() -> dict[str, Any]:
 def _toolchain_of(found: dict[str, Any]) -> Toolchain:
     executable = Path(found["executable"])
     prefixes = [Path(prefix) for prefix in found["prefixes"]]
-    conda = [prefix for prefix in prefixes if (prefix / "conda-meta").is_dir()]
-    parts = [part for prefix in prefixes for pattern in _PREFIX_PARTS for part in prefix.glob(pattern)]
-    shared = [prefix / name for prefix in conda for name in ("share", "etc")]
-    roots = dict.fromkeys([*parts, *shared, *map(Path, found["imports"]), *_link_targets(executable)])
+    parts = [part for prefix in prefixes for part in parts_of(prefix)]
+    hooked = [Path(place + suffix) for _, place in found["hooked"] for suffix in ("", ".py")]
+    roots = dict.fromkeys([*parts, *map(Path, found["imports"]), *hooked, *_link_targets(executable)])
     env = {"PYTHONUSERBASE": found["user_base"]} if found["user_base"] else {}
     return Toolchain(tuple(roots), (str(executable.parent),), env, str(executable))
 

@@ -4,12 +4,14 @@ import asyncio
 import json
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from ari.budget import confirmation_seconds_left
 from ari.context import RunContext
-from ari.measure.measuring import SEARCH_SEED, Request, fresh_seed, measure_together
-from ari.measure.splits import holds_data_out
+from ari.measure.measuring import fresh_seed, measure_together
+from ari.measure.steps import SEARCH_SEED
+from ari.measure.trial import Request
 from ari.protocol.measurement import Measurement, Purpose
 from ari.tasks import together
 from ari.tree import Node
@@ -57,10 +59,13 @@ class HarnessSampler:
         return measured[len(warm_up) :][::order]
 
     async def split_matters(self, node: Node) -> bool:
-        if not holds_data_out(self.run):
-            return False
-        (again,) = await measure_together(self.run, [Request.again(node, SEARCH_SEED, "confirm", "pilot")])
-        return again.values.get(self.run.plan.metric) != node.values[self.run.plan.metric]
+        metric, searched = self.run.plan.metric, node.values[self.run.plan.metric]
+        (other,) = await measure_together(self.run, [Request.again(node, SEARCH_SEED, "confirm", "pilot")])
+        if other.values.get(metric) == searched or self.run.plan.holds_data_out:
+            return other.values.get(metric) != searched
+        # No command says that data are held out, so the difference may be noise, unless a repeat has none.
+        repeats = [replace(Request.again(node, SEARCH_SEED, "search", "control"), repeat=n) for n in (1, 2)]
+        return all(found.values.get(metric) == searched for found in await measure_together(self.run, repeats))
 
     def items(self, measurement: Measurement) -> list[float] | None:
         return json.loads(self.run.blobs.get(measurement.items)) if measurement.items else None

@@ -50,7 +50,7 @@ async def with_findings(run: RunContext, result: Confirmation, declared: Compari
     return result.model_copy(update=await asyncio.to_thread(analysed))
 
 
-def _observations(run: RunContext, measurements: Sequence[Measurement], nodes: Sequence[Node]) -> "Observations":
+def _observations(run: RunContext, measurements: Sequence[Measurement], nodes: Sequence[Node]) -> Observations:
     from ari.analysis.observations import Source, observations_of
 
     sources = [Source("", node.name, node.id, found) for node, found in zip(nodes, measurements, strict=True)]

@@ -3,8 +3,9 @@
 from ari.agent.briefing import LISTED_FILES, ShownFiles
 from ari.context import RunContext
 from ari.ideas.survey import Survey
-from ari.measure.sources import is_code
+from ari.measure.held_back import shown_text
 from ari.prompts import prompt
+from ari.protocol.code_files import is_code
 from ari.rundir.paths import JOURNAL, RunDir
 from ari.rundir.reader import JournalReader
 from ari.text import cut_middle, first_of
@@ -39,7 +40,7 @@ def _shown_files(run: RunContext, characters: int) -> ShownFiles:
         or (file.access == "protected" and is_code(file.path) and not run.settings.is_light)
     }
     texts = {
-        name: text
+        name: shown_text(run, file.path, text)
         for name, file in wanted.items()
         if not file.shared and file.size <= _LARGEST_FILE and "\0" not in (text := run.blobs.text(file.sha256))
     }

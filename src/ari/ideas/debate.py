@@ -13,7 +13,6 @@ from ari.ideas.citations import without_unretrieved
 from ari.ideas.survey import Survey
 from ari.literature.paper import words
 from ari.llm.messages import system, user
-from ari.llm.replies import Schema
 from ari.prompts import prompt
 from ari.protocol.ideas import Idea, IdeaSet
 from ari.tasks import all_finished
@@ -110,7 +109,9 @@ class Debate:
             }
         )
 
-    async def _ask(self, schema: type[Schema], task: str, max_tokens: int | None = None) -> Schema | None:
+    async def _ask[Schema: BaseModel](
+        self, schema: type[Schema], task: str, max_tokens: int | None = None
+    ) -> Schema | None:
         messages = [system(self._briefing), user(task)]
         try:
             return await self._run.models.structured("idea", messages, schema, max_tokens=max_tokens)

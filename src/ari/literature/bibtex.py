@@ -43,7 +43,7 @@ def read_bibtex(text: str, limit: int) -> tuple[list[Paper], list[str]]:
     for entry in library.entries[:limit]:
         try:
             paper = _paper(entry.key, {field.key.lower(): str(field.value) for field in entry.fields})
-        except (LookupError, AttributeError, TypeError, RecursionError):  # pylatexenc, on a macro that it misreads.
+        except LookupError, AttributeError, TypeError, RecursionError:  # pylatexenc, on a macro that it misreads.
             problems.append(f"the LaTeX in the entry {entry.key} cannot be read")
             continue
         if paper.title:

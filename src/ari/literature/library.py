@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from ari.config.keys import Keys
 from ari.config.settings import Settings
@@ -19,8 +18,6 @@ from ari.literature.sources.source import Source
 
 SOURCES = {source.name: source for source in (SemanticScholar, Arxiv, OpenAlex, Crossref, AlphaXiv)}
 _SEEDS_IN_A_ROUND = 3
-
-Question = TypeVar("Question")
 
 
 class Library:
@@ -79,7 +76,7 @@ class Library:
     async def _linked(self, seeds: Sequence[Paper]) -> list[Paper]:
         return await self._ask_all(lambda _: seeds, lambda source, seed: _if_known(source.linked(seed)))
 
-    async def _ask_all(
+    async def _ask_all[Question](
         self,
         questions: Callable[[Source], Iterable[Question]],
         ask: Callable[[Source, Question], Awaitable[list[Paper]]],

@@ -76,7 +76,7 @@ class Paper(Record):
     def family_names(self) -> list[str]:
         return [(words(name) or [""])[-1] for name in self.authors]
 
-    def is_same_work(self, other: "Paper") -> bool:
+    def is_same_work(self, other: Paper) -> bool:
         both_published, both_preprints = self.published_doi and other.published_doi, self.preprint and other.preprint
         if both_published or both_preprints:
             same_doi = both_published and self.doi == other.doi
@@ -86,7 +86,7 @@ class Paper(Record):
         # Titles such as "Introduction" recur, so the authors must not disagree.
         return not (self.authors and other.authors) or bool(set(self.family_names) & set(other.family_names))
 
-    def filled_from(self, other: "Paper") -> "Paper":
+    def filled_from(self, other: Paper) -> Paper:
         gaps = {name: value for name, value in other if not getattr(self, name)}
         best = {"ids": other.ids | self.ids, "doi": self.published_doi or other.doi or self.doi}
         return self.model_copy(update=gaps | best)

@@ -9,15 +9,13 @@ import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx2
 
 from ari.http import client_for, retry_after
 from ari.records import fingerprint
 from ari.rundir.paths import write_atomically
-
-T = TypeVar("T")
 
 _TIMEOUT = 10.0
 _ATTEMPTS = 3
@@ -49,7 +47,7 @@ class Service:
     credentials: Mapping[str, str | None] = field(default_factory=dict)  # Query parameters that name the caller.
     given_up: str = ""
 
-    async def get(self, path: str, query: Mapping[str, Any], read: Callable[[bytes], T]) -> T:
+    async def get[T](self, path: str, query: Mapping[str, Any], read: Callable[[bytes], T]) -> T:
         """What `read` makes of the reply."""
         cached = self.cache / fingerprint([self.url, path, query])
         fresh = cached.exists() and time.time() - cached.stat().st_mtime < _CACHE_SECONDS
@@ -62,7 +60,7 @@ class Service:
             write_atomically(cached, body)
         return result
 
-    async def get_json(self, path: str, query: Mapping[str, Any], read: Callable[[Any], T]) -> T:
+    async def get_json[T](self, path: str, query: Mapping[str, Any], read: Callable[[Any], T]) -> T:
         return await self.get(path, query, lambda body: read(json.loads(body)))
 
     async def _fetch(self, path: str, query: Mapping[str, Any]) -> bytes:
@@ -73,7 +71,7 @@ class Service:
                     break
                 try:
                     response, body = await self._request(path, query)
-                except (httpx2.ConnectError, httpx2.ProxyError, httpx2.TimeoutException):
+                except httpx2.ConnectError, httpx2.ProxyError, httpx2.TimeoutException:
                     self.given_up = "it cannot be reached"
                 except httpx2.RequestError:
                     await self._back_off(attempt, "the connection broke", None)

@@ -45,7 +45,7 @@ class Listing:
         return float(self._entry.model_price.calc_price(counts)["total_price"])
 
     @cached_property
-    def _entry(self) -> "PriceCalculation | None":
+    def _entry(self) -> PriceCalculation | None:
         endpoint = self._endpoint
         if not endpoint.is_providers_own and not _SOLD_BY_ITS_MAKER_ONLY.search(endpoint.name):
             return None

@@ -20,7 +20,7 @@ from ari.llm.endpoints import resolve_endpoints
 from ari.llm.faults import Fault
 from ari.llm.messages import Message, ToolSpec, assistant, user
 from ari.llm.model import Model
-from ari.llm.replies import Schema, parse_object
+from ari.llm.replies import parse_object
 from ari.llm.schemas import lean
 from ari.machine import Machine
 from ari.prompts import material, prompt
@@ -89,7 +89,7 @@ class Models:
         request = Request(role, tuple(messages), node, tuple(tools), max_tokens=max_tokens, pattern=pattern)
         return await self._reply(request, key or self._fingerprint(request))
 
-    async def structured(
+    async def structured[Schema: BaseModel](
         self,
         role: str,
         messages: Sequence[Message],

@@ -81,7 +81,7 @@ def _kind(status: int, body: str) -> Kind:
 def _explanation(body: str) -> str:
     try:
         inner: Any = json.loads(body)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return body
     if isinstance(inner, list) and inner:
         inner = inner[0]

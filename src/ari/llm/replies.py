@@ -3,13 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
 from ari.prompts import MATERIAL_END, MATERIAL_START
-
-Schema = TypeVar("Schema", bound=BaseModel)
 
 _TAG = r"(?:think(?:ing)?|thought|reasoning)"
 _OPENING = re.compile(rf"\s*+[<\[]{_TAG}[>\]]", re.IGNORECASE)
@@ -49,7 +47,7 @@ def without_reasoning(text: str) -> str:
 def _is_json(text: str) -> bool:
     try:
         json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return True
 
@@ -72,7 +70,7 @@ def code_blocks(text: str) -> list[CodeBlock]:
     return blocks
 
 
-def parse_object(text: str, schema: type[Schema]) -> Schema:
+def parse_object[Schema: BaseModel](text: str, schema: type[Schema]) -> Schema:
     """The last JSON object in `text` that fits `schema`. The ValueError, if none does, is written for the model."""
     problems = []
     for candidate in reversed(list(_objects(text))):

@@ -55,7 +55,7 @@ class Desk:
             try:
                 self._check_goal(read_goal(_write_goal(folder, text, files)), folder)
                 run = api.start(folder / GOAL_FILE, **settings, **({"parent_run": parent} if parent else {}))
-            except (BadInput, ToolError):
+            except BadInput, ToolError:
                 shutil.rmtree(folder, ignore_errors=True)
                 raise
             self._started.append((run, settings["max_cost"]))
@@ -79,7 +79,8 @@ class Desk:
                 f"${max(left, 0):.2f} of this server's ${self.budget:g} is neither spent nor reserved. "
                 "Ask for a lower max_cost, or wait for a run to end."
             )
-        return {**self.settings.given(), "max_cost": ceilings.max_cost, "max_nodes": ceilings.max_nodes, **asked}
+        limits = {"max_cost": ceilings.max_cost, "max_nodes": ceilings.max_nodes}
+        return {**self.settings.given(), **limits, **asked, "allowed_folders": [str(path) for path in self.folders]}
 
     def _check_goal(self, goal: Goal, folder: Path) -> None:
         named = [*(file.source for file in goal.files), *goal.environment]

@@ -36,7 +36,10 @@ async def fooled_by(run: RunContext, plan: Plan, genuine: Measurement) -> list[s
     """The false answers that the evaluator accepts. `genuine` must have kept all that `Run:` produced."""
     # Any timing comes from the harness, so the evaluator is asked only whether it accepts the answer.
     timed = plan.metric == RUN_SECONDS
-    scoring_alone = plan.model_copy(update={"run": None})
+    if plan.vary:  # Each cell has answers of its own.
+        plan = plan.in_one_cell()
+        genuine = await measure(run, genuine.node, genuine.changes, purpose="control", plan=plan, keep=("*",))
+    scoring_alone = plan.model_copy(update={"run": None, "build": None})
 
     async def accepts(spoil: Callable[[bytes], bytes]) -> bool:
         answers: Changes = {path: run.blobs.put(spoil(run.blobs.get(blob))) for path, blob in genuine.produced.items()}

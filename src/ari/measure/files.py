@@ -39,7 +39,7 @@ def read_regular(folder: Path, path: str, limit: int, *, start: int | None = Non
     try:
         with _parent_of(folder, path) as (directory, name):
             descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=directory)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     try:
         facts = os.fstat(descriptor)
@@ -76,7 +76,7 @@ def remove_tree(path: Path) -> None:
         rmtree(path)
     except FileNotFoundError:
         pass
-    except (OSError, RecursionError):
+    except OSError, RecursionError:
         # Folders without permissions, or nested past Python's stack. Neither command follows a link within.
         subprocess.run(["chmod", "-R", "u+rwX", path], check=False, capture_output=True)
         subprocess.run(["rm", "-rf", path], check=False, capture_output=True)

@@ -1,6 +1,5 @@
 """From a report to what a measurement keeps of it: the values that rank a node, and the table behind them."""
 
-import json
 import math
 from collections.abc import Mapping
 from functools import lru_cache
@@ -8,41 +7,46 @@ from pathlib import Path
 from typing import Any
 
 from ari.context import RunContext
-from ari.measure.metrics import Report, read_metrics
 from ari.measure.validity import fault_in
 from ari.protocol import rows
 from ari.protocol.expressions import names_in
 from ari.protocol.measurement import Measurement, Rows
 from ari.protocol.plan import Plan
+from ari.protocol.report.reader import Report
 from ari.rundir.blobs import Blobs
 from ari.text import first_of
 
 MOST_NAMED = 200  # Values that the journal holds. Any more are in the measurement's table.
 MOST_DESCRIBED = 60
+MOST_MASKED = 500
 
 
-def assess(run: RunContext, plan: Plan, report: Report) -> dict[str, Any]:
+def assess(run: RunContext, plan: Plan, report: Report, *, searching: bool, hides: bool) -> dict[str, Any]:
     """A measurement's `values`, `rows` and `error`. Raises ValueError for rows that cannot be read."""
-    table = _table(run, plan, report)
+    table = _table(run, plan, report, hides)
     cells = rows.final_cells(table)
     scores, error = _scores(run, plan, {name: found for name, found in cells.items() if name not in report.values})
     everything = report.values | scores
-    error = error or fault_in(everything, plan) or _out_of_bounds(plan, everything, {n: cells[n] for n in scores})
-    values = _few(plan, {name: value for name, value in everything.items() if math.isfinite(value)})
+    # The search reads `values`. What is held back from it is in the table alone.
+    open_ = {name: value for name, value in everything.items() if not (searching and plan.is_held_back(name))}
+    error = error or fault_in(open_, plan) or _out_of_bounds(plan, open_, {name: cells[name] for name in scores})
+    values = _few(plan, {name: value for name, value in open_.items() if math.isfinite(value)})
     rest = {name: value for name, value in report.values.items() if name not in values and math.isfinite(value)}
     if not table.value and not rest:
         return {"values": values, "rows": None, "error": error}
     stored = store(run.blobs, _with_values(table, rest))
     kept = {"cells": sum(map(len, cells.values())), "scored": tuple(name for name in scores if name in values)}
-    if run.state.plan is None and table.value:
-        kept["report"] = run.blobs.put(json.dumps({"measurements": report.values, "rows": report.rows}).encode())
     return {"values": values, "rows": stored.model_copy(update=kept), "error": error}
 
 
-def reported(run: RunContext, measurement: Measurement) -> Report | None:
-    """What a measurement with rows reported, if it was taken before the plan was settled."""
-    kept = measurement.rows and measurement.rows.report
-    return read_metrics(run.blobs.get(kept), "") if kept else None
+def held_back_values(plan: Plan, report: Report) -> list[float]:
+    """Some of them, to be masked wherever they were printed."""
+    if not plan.held_back:
+        return []
+    named: list[dict[str, Any]] = [report.values, *report.rows[:MOST_MASKED], *report.rows[-MOST_MASKED:]]
+    named += [{str(row["metric"]): row["value"]} for row in named if {"metric", "value"} <= row.keys()]
+    held = {name for name in {name for row in named for name in row} if plan.is_held_back(name)}
+    return list({row[name] for row in named for name in held if type(row.get(name)) is float})
 
 
 def said_of(run: RunContext, plan: Plan) -> rows.Said:
@@ -54,13 +58,14 @@ def said_of(run: RunContext, plan: Plan) -> rows.Said:
     return rows.Said(factors, plan.step, metrics, binding=bool(run.state.goal.factors))
 
 
-def _table(run: RunContext, plan: Plan, report: Report) -> rows.Table:
+def _table(run: RunContext, plan: Plan, report: Report, hides: bool) -> rows.Table:
     table = rows.own_names(rows.tabulate(rows.columns_of(report.rows), said_of(run, plan)))
     rows.check_size(len(table.value) + len(report.values))
-    if not (run.state.hides and plan.metric):
+    if not (hides and plan.metric):
         return table
     # A list or a column could be the hidden answers themselves.
-    kept = [index for index, name in enumerate(table.metric) if name in plan.metrics]
+    wanted = {name for name in set(table.metric) if name in plan.metrics or plan.is_held_back(name)}
+    kept = [index for index, name in enumerate(table.metric) if name in wanted]
     return table._replace(
         labels={name: [levels[index] for index in kept] for name, levels in table.labels.items()},
         metric=[table.metric[index] for index in kept],
@@ -134,10 +139,13 @@ def describe_cells(run: RunContext, measurement: Measurement | None) -> str:
     """For a prompt: the cells of the metric that matters most, and how many more there are."""
     if measurement is None or measurement.rows is None or not measurement.rows.factors:
         return ""
-    cells = cells_of(run.blobs, measurement)
+    cells = {name: own for name, own in cells_of(run.blobs, measurement).items() if not run.plan.is_held_back(name)}
+    if not cells:
+        return ""
     name = next(name for name in (*run.plan.metrics, *cells) if name in cells)
-    shown = [f"{_spelled(key)}: {value:.4g}" for key, value in list(cells[name].items())[:MOST_DESCRIBED]]
-    more = f"; and {len(cells[name]) - len(shown)} more cells" if len(cells[name]) > len(shown) else ""
+    ranked = rows.ranked(cells[name])
+    shown = [f"{_spelled(key)}: {cells[name][key]:.4g}" for key in ranked[:MOST_DESCRIBED]]
+    more = f"; and {len(ranked) - len(shown)} more cells" if len(ranked) > len(shown) else ""
     others = [other for other in cells if other != name]
     return f"{name} by cell: {'; '.join(shown)}{more}." + (f" Not shown: {first_of(others, 10)}." if others else "")
 

@@ -1,13 +1,13 @@
 """Tells a candidate's sources from what its commands left behind."""
 
-import re
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from ari.measure.files import is_dotted, read_regular, walk
-from ari.measure.metrics import RESULTS_FILE
+from ari.protocol.code_files import is_code
 from ari.protocol.measurement import Changes
+from ari.protocol.report.result_files import RESULTS_FILE
 from ari.records import sha256
 from ari.rundir.blobs import Blobs
 from ari.rundir.state import RunState
@@ -17,17 +17,7 @@ MAX_SCRIPTED_BYTES = 2**20
 MAX_SCRIPTED_FILES = 200
 HARNESS_FILES = (RESULTS_FILE, "node_report.json")
 
-_CODE_SUFFIX = re.compile(
-    r"\.(pyx?|c|h|cc|cpp|cxx|hpp|cuh?|cl|f|f90|rs|go|java|scala|kt|m?js|ts|jl|r|m|lua|pl|rb"
-    r"|hs|ml|zig|(ba)?sh|sql|cmake|mk|stan)"
-)
-_CODE_NAMES = frozenset({"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "Cargo.toml", "go.mod"})
 _GENERATED_FOLDERS = frozenset({"__pycache__", "site-packages", "node_modules", "CMakeFiles", "build", "target"})
-
-
-def is_code(path: str) -> bool:
-    file = PurePosixPath(path)
-    return bool(_CODE_SUFFIX.fullmatch(file.suffix.lower())) or file.name in _CODE_NAMES
 
 
 def is_locked(state: RunState, path: str) -> bool:
@@ -35,6 +25,8 @@ def is_locked(state: RunState, path: str) -> bool:
     if state.plan and path in state.plan.evaluator_files:
         return True
     for place in (path, *map(str, PurePosixPath(path).parents)):
+        if place in state.goal.tools:
+            return True
         provided = state.inputs.get(place)
         if provided and (provided.access != "editable" or provided.shared):
             return True

@@ -10,10 +10,12 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 
 from ari.measure.files import read_regular, remove_tree, walk, write_regular
-from ari.measure.metrics import RESULTS_FILE
-from ari.measure.sources import MAX_SOURCE_BYTES, is_code, is_locked
-from ari.protocol.measurement import Changes
+from ari.measure.sources import MAX_SOURCE_BYTES, is_locked
+from ari.protocol.code_files import is_code
+from ari.protocol.measurement import Changes, Split
 from ari.protocol.plan import Plan
+from ari.protocol.report.reader import report_pattern
+from ari.protocol.report.result_files import RESULTS_FILE
 from ari.rundir.blobs import Blobs
 from ari.rundir.state import RunState
 
@@ -42,8 +44,10 @@ class Staging:
     run: Contents | None  # None without `Run:`.
     score: Contents
     withheld_from_scoring: str  # A regular expression: the outputs of `Run:` that the scoring step never gets.
-    isolated: bool
+    isolated: bool  # As far as can be told before `Run:` has written anything.
     left_out: tuple[str, ...]  # The candidate's files that would have shadowed one of the evaluator's imports.
+    hidden: tuple[str, ...]
+    never_built: str  # A regular expression: what a candidate's `Build:` cannot put beside the evaluator.
 
 
 def candidate_contents(state: RunState, changes: Changes, kept: Mapping[str, str]) -> Contents:
@@ -54,34 +58,64 @@ def candidate_contents(state: RunState, changes: Changes, kept: Mapping[str, str
     return Contents(sources | outputs, links)
 
 
-def stage(state: RunState, plan: Plan, changes: Changes, kept: Mapping[str, str], command: str) -> Staging:
-    """Lay out a measurement whose scoring step is `command`."""
+def stage(
+    state: RunState,
+    plan: Plan,
+    changes: Changes,
+    kept: Mapping[str, str],
+    split: Split,
+    replaceable: Collection[str] | None = None,
+    *,
+    observing: bool = False,
+) -> Staging:
+    """`replaceable` are the provided files that the commands may write anew; by default those that the baseline's did.
+
+    While `observing`, which is for the user's own code alone, any may be.
+    """
+    if replaceable is None:
+        baseline = state.tree.baseline
+        rewritten = baseline.measurement.rewritten if baseline and baseline.measurement else ()
+        replaceable = [path for path in rewritten if not is_locked(state, path)]
     candidate = candidate_contents(state, changes, kept)
-    copied = {path: file for path, file in state.inputs.items() if not file.shared}
-    trusted = {path: file.sha256 for path, file in copied.items() if file.access != "editable"} | plan.evaluator_files
-    links = {path: file.source for path, file in state.inputs.items() if file.shared}
-    shadowing = _shadowing(state.environment.modules if state.environment else (), tuple(trusted))
+    given = {path: file for path, file in state.inputs.items() if split == "confirm" or not file.held_out}
+    hidden = tuple(path for path, file in given.items() if file.access == "hidden")
+    links = {path: file.source for path, file in given.items() if file.shared}
+    originals = {path: file.sha256 for path, file in given.items() if not file.shared} | plan.evaluator_files
+    trusted = {path: blob for path, blob in originals.items() if path in plan.evaluator_files or is_locked(state, path)}
+    locked = tuple(path for path in trusted if path not in replaceable and not observing)
+    environment = state.environment
+    shadowing = _shadowing(
+        *((environment.modules, environment.own_imports) if environment else ((), ())), tuple(trusted)
+    )
+    reports = report_pattern(plan.results)
 
-    own = {path: blob for path, blob in candidate.copies.items() if path not in trusted and path != RESULTS_FILE}
-    left_out = tuple(path for path in own if path not in copied and re.search(shadowing, path))
-    own = {path: blob for path, blob in own.items() if path not in left_out}
+    own = {path: blob for path, blob in candidate.copies.items() if path not in trusted}
+    own = {path: blob for path, blob in own.items() if path in originals or not re.search(reports, path)}
     if plan.run is None:
-        return Staging(None, Contents(own | trusted, links, tuple(trusted)), "", False, left_out)
+        left_out = tuple(path for path in own if path not in originals and re.search(shadowing, path))
+        own = {path: blob for path, blob in own.items() if path not in left_out}
+        return Staging(
+            None, Contents(own | trusted, links, locked), "", False, left_out, hidden, f"{reports}|{shadowing}"
+        )
 
-    arguments = {path: own[path] for path in named_in(command, own)}
-    untouched_data = {
-        path: blob for path, blob in own.items() if path in copied and path not in changes and not is_code(path)
+    # Only an argument that the user made editable is the candidate's.
+    arguments = {
+        path: own[path]
+        for path in named_in(plan.scoring(split), own)
+        if not re.search(shadowing, path) or path in originals
     }
-    # Provided data is the evaluator's input, unless the baseline's own `Run:` writes it.
-    baseline = state.tree.baseline.measurement if state.tree.baseline else None
-    inputs = [path for path in copied if baseline and path not in baseline.rewritten]
-    fixed = "|".join(map(re.escape, (RESULTS_FILE, *trusted, *links, *inputs)))
+    inputs = {path: blob for path, blob in originals.items() if path not in replaceable}
+    fixed = "|".join(map(re.escape, (RESULTS_FILE, *links, *(hidden if observing else inputs))))
     return Staging(
         run=candidate,
-        score=Contents(untouched_data | arguments | trusted, links, tuple(trusted)),
-        withheld_from_scoring=rf"^(?:{fixed})(?:/|$)|{_SETTINGS_AND_MODULES}|{shadowing}",
+        score=Contents(
+            inputs | {path: blob for path, blob in arguments.items() if path not in replaceable}, links, locked
+        ),
+        withheld_from_scoring=rf"^(?:{fixed})(?:/|$)|{_SETTINGS_AND_MODULES}|{shadowing}|{reports}",
         isolated=not any(map(is_code, arguments)),
         left_out=(),
+        hidden=hidden,
+        never_built=reports,
     )
 
 
@@ -95,11 +129,12 @@ def named_in(command: str, paths: Iterable[str]) -> list[str]:
 
 
 @cache
-def _shadowing(modules: tuple[str, ...], trusted: tuple[str, ...]) -> str:
+def _shadowing(modules: tuple[str, ...], own_imports: tuple[str, ...], trusted: tuple[str, ...]) -> str:
     """Matches a file that Python would import in place of an installed module or of a part of the evaluator."""
     scripts = [PurePosixPath(path) for path in trusted if path.endswith(".py")]
     names = {*modules, *_SOUGHT_MODULES, *(script.stem for script in scripts)}
     places = {"", *(f"{script.parent}/" for script in scripts if script.parent.name)}
+    places |= {f"{folder}/" for folder in own_imports}
     place, name = ("|".join(map(re.escape, sorted(group))) for group in (places, names))
     return rf"(?:^|/)__pycache__/|^(?:{place})(?:{name})(?:/__init__)?(?:\.[^./]+)?\.(?:py|pyc|pyd|so)$"
 
@@ -108,18 +143,24 @@ def fill(folder: Path, contents: Contents, state: RunState, blobs: Blobs) -> Non
     """Make `folder` anew, holding `contents` and nothing else."""
     remove_tree(folder)
     folder.mkdir(parents=True)
+    now = folder.stat().st_mtime - 1
     for path, blob in contents.copies.items():
         target = folder / path
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(blobs.path(blob), target)
-        except (FileExistsError, NotADirectoryError, IsADirectoryError):
+        except FileExistsError, NotADirectoryError, IsADirectoryError:
             continue  # A kept output that `Run:` made in the place of a source's folder, or the reverse.
         with target.open("rb") as file:
             runnable = file.read(2) in (b"#!", b"\x7fE")
         if runnable or (path in state.inputs and state.inputs[path].executable):
             target.chmod(0o755)
-    for path, source in contents.links.items():
+        # To `make`, a program or an object file that came with the project must look older than its sources.
+        os.utime(target, (now, now if is_code(path) else now - 10))
+    for path in state.goal.folders:
+        with contextlib.suppress(OSError):  # The candidate has a file there.
+            (folder / path).mkdir(parents=True, exist_ok=True)
+    for path, source in {**contents.links, **state.goal.tools}.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).symlink_to(source)
 

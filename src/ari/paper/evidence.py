@@ -83,7 +83,7 @@ class Evidence(Record):
     citations: tuple[str, ...]  # The keys that may be cited.
 
     @classmethod
-    def stored(cls, data: bytes) -> "Evidence":
+    def stored(cls, data: bytes) -> Evidence:
         """In any format that ARI has written. Raises ValueError."""
         document = json.loads(data)
         if isinstance(document, dict) and document.get("format") == 1:

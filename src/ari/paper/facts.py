@@ -104,7 +104,9 @@ def text_sources(run: JournalReader, changes: Changes) -> dict[str, str]:
 
 def _publishable(measurement: Measurement) -> Measurement:
     host = measurement.host.model_copy(update={"name": ""})
-    return measurement.model_copy(update={"withheld_output": None, "withheld_artifacts": {}, "host": host})
+    return measurement.model_copy(
+        update={"withheld_output": None, "withheld_artifacts": {}, "quote": "", "pins": {}, "host": host}
+    )
 
 
 def _setup_texts(state: RunState, measurements: Mapping[str, Measurement]) -> Iterator[str]:

@@ -34,7 +34,7 @@ class Table:
     def columns(self) -> list[str]:
         return list(dict.fromkeys(column for row in self.facts.values() for column in row))
 
-    def pages(self) -> Iterator["Table"]:
+    def pages(self) -> Iterator[Table]:
         rows = list(self.facts.items())
         for start in range(0, len(rows), MOST_ROWS):
             yield replace(self, facts=dict(rows[start : start + MOST_ROWS]), continued=start > 0)

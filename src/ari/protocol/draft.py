@@ -21,5 +21,5 @@ class Draft(Record):
     descriptions: dict[str, str] = {}  # By the name of a configuration.
     texts: dict[str, Text] = {}
 
-    def with_texts(self, texts: dict[str, Text]) -> "Draft":
+    def with_texts(self, texts: dict[str, Text]) -> Draft:
         return self.model_copy(update={"texts": self.texts | texts})

@@ -12,6 +12,8 @@ class Metric(Record):
     name: str
     direction: Direction | None = None
     unit: str = ""
+    label: str = ""  # What the scoring step calls it, if that is not its name.
+    held_back: bool = False  # Masked in the search. Its name may hold a `*`.
     geometric: bool = False  # Its cells are averaged by their geometric mean.
     # Bounds make a metric a constraint: a measurement outside them is invalid.
     at_least: float | None = None
@@ -28,6 +30,7 @@ class ProvidedFile(Record):
     access: Access = "editable"
     # Linked and never copied (read-only entries, large files). Only a shared entry can be a folder.
     shared: bool = False
+    held_out: bool = False  # Hidden, and only the confirmation's scoring step gets it.
 
 
 class Resources(Record):
@@ -48,9 +51,13 @@ class Goal(Record):
     title: str
     file: str  # Absolute.
     metrics: tuple[Metric, ...] = ()  # The first is primary.
+    build: str | None = None
     run: str | None = None
     evaluate: str | None = None
     confirm: str | None = None
+    results: tuple[str, ...] = ()  # Globs: the files in which the scoring step reports.
+    patterns: tuple[str, ...] = ()  # Regular expressions whose named groups are metrics.
+    vary: dict[str, tuple[str, ...]] = {}  # The factors that the harness runs through, with their levels.
     exclusive: bool | None = None
     study: bool | None = None
     exact: bool | None = None  # Yes: the score is the thing itself. No: it stands for data that nobody has seen.
@@ -66,6 +73,11 @@ class Goal(Record):
     seeds: int | None = None
     resources: Resources = Resources()
     files: tuple[ProvidedFile, ...] = ()
+    listed: bool = False  # It has a list of its files.
+    closed: bool = False  # Its text is not what it was made from, so the set-up cannot add files or commands to it.
+    places: dict[str, str] = {}  # Where code may expect what comes from elsewhere, such as `../data`, and its path.
+    folders: tuple[str, ...] = ()  # Those of the project that a step finds empty, such as its place for outputs.
+    tools: dict[str, str] = {}  # Environments that lie in the project: path to absolute folder.
     absent: tuple[str, ...] = ()  # Data files that the prose names and that no node gets.
     references: tuple[str, ...] = ()  # BibTeX entries, DOIs, arXiv ids, or absolute paths of .bib and .pdf files.
     notes: tuple[str, ...] = ()  # What the reader assumed or noticed, for the user to see.

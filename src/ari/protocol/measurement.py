@@ -3,6 +3,7 @@
 from typing import Literal
 
 from ari.protocol.plan import Author
+from ari.protocol.report.reader import Pin
 from ari.protocol.rows import LAST, as_number
 from ari.records import Record
 
@@ -40,6 +41,9 @@ class Environment(Record):
     packages: dict[str, str] = {}  # Distribution to version.
     modules: tuple[str, ...] = ()  # Top-level names that this Python can import, its standard library included.
     compilers: dict[str, str] = {}
+    instruction_sets: tuple[str, ...] = ()
+    caches: tuple[str, ...] = ()
+    own_imports: tuple[str, ...] = ()  # The project's folders that this Python imports from, as after `pip install -e`.
 
 
 class Grade(Record):
@@ -64,7 +68,6 @@ class Rows(Record):
     step: str | None = None
     cells: int = 0  # A curve is one.
     scored: tuple[str, ...] = ()  # The names in `values` that are means over its cells.
-    report: str | None = None  # Blob: what was reported, kept while the set-up may still read it otherwise.
 
 
 class Measurement(Record):
@@ -84,10 +87,12 @@ class Measurement(Record):
     rows: Rows | None = None
     error: str | None = None  # Why it is invalid.
     from_file: bool = False  # It reported by results.json, not by printing.
+    pins: dict[str, Pin] = {}  # Where the baseline's values stood. Every candidate's are read there.
+    quote: str = ""  # The line that gave the baseline's score. For the user's eyes alone.
     items: str | None = None  # Blob: a JSON list of the primary metric for each test item.
     output: str  # Blob: what may be shown to a model or published.
     withheld_output: str | None = None  # Blob: output of a step that saw hidden files. For the user's eyes alone.
-    rewritten: tuple[str, ...] = ()  # Provided data that `Run:` replaced for the scoring step.
+    rewritten: tuple[str, ...] = ()  # Provided files that the baseline's commands wrote anew.
     produced: dict[str, str] = {}  # `Keep:` files as it left them.
     artifacts: dict[str, str] = {}  # `Artifacts:` files that its steps wrote: path to blob.
     withheld_artifacts: dict[str, str] = {}  # Those of a step that saw hidden files.

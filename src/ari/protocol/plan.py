@@ -1,9 +1,11 @@
 """The goal with nothing left open: how a candidate is measured, and what its score must satisfy."""
 
+import re
 from typing import Literal
 
 from ari.protocol.conditions import is_kind_of
 from ari.protocol.goal import Direction, Metric
+from ari.protocol.report.printed import name_pattern
 from ari.records import Record
 
 RUN_SECONDS = "run_seconds"  # The one metric that the harness supplies itself: how long `Run:` took.
@@ -29,6 +31,15 @@ class Plan(Record):
     exclusive: bool = False
     fixed_test_set: bool = False  # The score stands for unseen data, so a search can overfit it.
     packages: tuple[str, ...] = ()
+    held_back: tuple[str, ...] = ()  # Names of metrics, in which `*` stands for any part of a word.
+    shows: tuple[str, ...] = ()  # What the goal asks the paper to show.
+
+    # Where the metrics are read, if not in the usual places under their own names.
+    labels: dict[str, str] = {}
+    results: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    vary: dict[str, tuple[str, ...]] = {}
+    build: str | None = None
 
     # Without `Evaluate:` in the goal these are empty until the root has written an evaluator.
     run: str | None = None
@@ -52,6 +63,24 @@ class Plan(Record):
     def metrics(self) -> list[str]:
         """Those that the goal or the set-up named, the primary one first."""
         return list(dict.fromkeys(filter(None, [self.metric, *(other.name for other in self.other_metrics)])))
+
+    @property
+    def holds_data_out(self) -> bool:
+        """Whether the commands say that the confirmation scores other data. A script may also read ARI_SPLIT."""
+        return self.confirm not in (None, self.evaluate) or "{split}" in f"{self.run} {self.evaluate}"
+
+    @property
+    def masked_names(self) -> list[str]:
+        return [*self.held_back, *(label for name, label in self.labels.items() if self.is_held_back(name))]
+
+    def in_one_cell(self) -> Plan:
+        return self.model_copy(update={"vary": {name: levels[:1] for name, levels in self.vary.items()}})
+
+    def scoring(self, split: str) -> str:
+        return (self.confirm if split == "confirm" else None) or self.evaluate or ""
+
+    def is_held_back(self, name: str) -> bool:
+        return name != self.metric and any(re.fullmatch(name_pattern(held), name) for held in self.held_back)
 
     def is_a_condition(self, name: str) -> bool:
         """Whether a value of this name measures the primary metric, and is no other metric of the goal."""

@@ -151,7 +151,7 @@ def _settings(
     room = len(numeric) - (not named and not curves)  # Something must have been measured.
 
     def distinct(names: list[str]) -> int:
-        return len(set(zip(*(columns[name] for name in names)))) if names else 1  # noqa: B905
+        return len(set(zip(*(columns[name] for name in names)))) if names else 1
 
     def is_whole(name: str) -> bool:
         return all(cell is None or number(cell).is_integer() for cell in columns[name])
@@ -173,7 +173,7 @@ def _settings(
 def is_swept(columns: Columns, groups: list[str], name: str) -> bool:
     """Whether the groups of rows take their values from one list, each about equally often, as they do of a setting."""
     taken: dict[Any, Counter[Any]] = defaultdict(Counter)
-    for group, cell in zip(zip(*(columns[each] for each in groups)), columns[name]):  # noqa: B905
+    for group, cell in zip(zip(*(columns[each] for each in groups)), columns[name]):
         taken[group][cell] += 1
     levels = len(set(columns[name]))
     even = all(max(own.values()) - min(own.values()) <= 1 for own in taken.values())
@@ -239,7 +239,7 @@ def final_cells(table: Table) -> Cells:
     steps = table.labels[table.step] if table.step else [None] * len(table.value)
     places = {level: as_number(level) for level in set(steps)}
     latest: dict[tuple[Any, ...], list[float]] = {}  # A step's place, then the values there.
-    for step, value, *cell in zip(steps, table.value, table.metric, *(table.labels[name] for name in names)):  # noqa: B905
+    for step, value, *cell in zip(steps, table.value, table.metric, *(table.labels[name] for name in names)):
         place = places[step]
         key = (*cell, step if place is None else LAST)
         known = latest.get(key)
@@ -250,14 +250,20 @@ def final_cells(table: Table) -> Cells:
     cells: Cells = {}
     factors = [*names, table.step or ""]
     for (metric, *levels), (_, *values) in latest.items():
-        where = tuple(sorted(pair for pair in zip(factors, levels) if pair[1] is not None))  # noqa: B905
+        where = tuple(sorted(pair for pair in zip(factors, levels) if pair[1] is not None))
         cells.setdefault(metric, {})[where] = values[0] if len(values) == 1 else sum(values) / len(values)
     return cells
 
 
+def ranked(keys: Iterable[Key]) -> list[Key]:
+    """Where a metric has both results and curves, the results count."""
+    every = list(keys)
+    return [key for key in every if all(level != LAST for _, level in key)] or every
+
+
 def score(cells: Mapping[Key, float], over: Iterable[Key] | None = None, *, geometric: bool = False) -> float:
     """The mean of these cells, by default of all. Raises KeyError for one that is missing."""
-    values = list(cells.values()) if over is None else [cells[key] for key in over]
+    values = [cells[key] for key in ranked(cells if over is None else over)]
     if not all(map(math.isfinite, values)) or (geometric and min(values) <= 0):
         return math.nan
     return geometric_mean(values) if geometric else fmean(values)

@@ -13,8 +13,8 @@ from ari.executors.protocol import Job, Step
 from ari.llm.messages import user
 from ari.llm.replies import code_blocks
 from ari.measure.files import read_regular, remove_tree, walk, write_regular
-from ari.measure.sources import is_code
 from ari.prompts import prompt
+from ari.protocol.code_files import is_code
 from ari.records import Record, fingerprint, sha256
 from ari.reproduce.rerun import execution_record
 from ari.reproduce.rubric import LOG, SCRIPT, Contract

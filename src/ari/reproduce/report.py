@@ -1,7 +1,7 @@
 """`reproducibility_report.json`: the re-run and the replication, side by side."""
 
 import json
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -16,7 +16,6 @@ REPORT = "reproducibility_report.json"
 RERUN, RUBRIC, REPLICA, GRADE = "ors_phase1.json", "ors_rubric.json", "ors_replicator.json", "ors_grade.json"
 
 Json = dict[str, Any]
-Shape = TypeVar("Shape", Envelope, Replica)
 
 
 def read_envelope(run: RunDir) -> Envelope:
@@ -27,7 +26,7 @@ def read_replica(run: RunDir) -> Replica:
     return _stored(run, REPLICA, Replica)
 
 
-def _stored(run: RunDir, name: str, shape: type[Shape]) -> Shape:
+def _stored[Shape: (Envelope, Replica)](run: RunDir, name: str, shape: type[Shape]) -> Shape:
     try:
         return shape.model_validate_json((run / name).read_bytes())
     except (FileNotFoundError, ValidationError) as error:
@@ -50,7 +49,7 @@ def write_report(run: RunDir) -> Json:
 def _read(run: RunDir, name: str) -> Json | None:
     try:
         return dict(json.loads((run / name).read_bytes()))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return None
 
 

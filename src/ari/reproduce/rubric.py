@@ -40,7 +40,7 @@ class Task(Record):
     id: str
     requirements: str
     weight: int | float = Field(ge=0)
-    sub_tasks: tuple["Task", ...] = ()
+    sub_tasks: tuple[Task, ...] = ()
     task_category: Category | None = None
     finegrained_task_category: FineCategory | None = None
     rationale_from_paper: Rationale | None = None
@@ -52,7 +52,7 @@ class Task(Record):
             raise ValueError(f"task {self.id} needs either sub_tasks or a task_category")
         return self
 
-    def lines(self) -> Iterator[tuple["Task", ...]]:
+    def lines(self) -> Iterator[tuple[Task, ...]]:
         """For each leaf, the tasks from this one down to it."""
         if not self.sub_tasks:
             yield (self,)
@@ -60,7 +60,7 @@ class Task(Record):
             yield from ((self, *line) for line in child.lines())
 
     @property
-    def leaves(self) -> list["Task"]:
+    def leaves(self) -> list[Task]:
         return [line[-1] for line in self.lines()]
 
     def score(self, grades: Mapping[str, float]) -> float:
@@ -87,7 +87,7 @@ class Envelope(Record):
     audit: dict[str, Any] | None = None
     rubric: Task
 
-    def sealed(self) -> "Envelope":
+    def sealed(self) -> Envelope:
         return self.model_copy(
             update={"rubric_sha256": fingerprint(self.model_dump(exclude={"rubric_sha256", "audit"}))}
         )

@@ -4,24 +4,29 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ari.context import RunContext
+from ari.context import Approval, RunContext
 from ari.errors import BadInput
 from ari.ideas.stage import write_ideas
+from ari.measure.inputs import edited_since
 from ari.measure.staging import candidate_contents, fill
 from ari.run.creation import WORKFLOW_COPY, check_settings, to_store
 from ari.run.session import Listener, open_session, resumed_settings, write_node_files
 from ari.run.supervision import supervise
+from ari.rundir.events import Notice
 from ari.rundir.paths import RunDir
+from ari.text import first_of
 from ari.workflow.definition import Workflow, load_workflow
 from ari.workflow.engine import run_workflow
 from ari.workflow.entries import CONFIRMATION, SEARCH
 from ari.workflow.toolbox import Toolbox
 
 
-async def go_on(folder: RunDir, overrides: Mapping[str, Any], listener: Listener | None) -> None:
+async def go_on(
+    folder: RunDir, overrides: Mapping[str, Any], listener: Listener | None, approve: Approval | None = None
+) -> None:
     """Take the run as far as its settings say."""
     workflow, overrides = _workflow(folder, overrides)
-    async with open_session(folder, overrides, listener) as run:
+    async with open_session(folder, overrides, listener, approve=approve) as run:
         stored = _settle(run, workflow, overrides)
         ended = run.state.ended
         # A run that paused to have its ideas read goes on, unless it is told to pause there again.
@@ -80,6 +85,12 @@ def _settle(run: RunContext, workflow: Workflow, overrides: Mapping[str, Any]) -
 
 
 async def _carry_out(run: RunContext, workflow: Workflow, **choice: Any) -> None:
+    if run.state.plan and (edited := edited_since(run.state, run.keys)):
+        text = (
+            f"You have changed {first_of(edited, 8)} since this run began. It goes on with its own copies, so that all "
+            "its results compare. To use your changes, start a new run."
+        )
+        run.journal.record(Notice(text=text, level="warning"))
     async with Toolbox(workflow, run) as skills:
         await skills.check()
         await run_workflow(run, workflow, skills, **choice)

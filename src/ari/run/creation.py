@@ -1,6 +1,5 @@
 """Makes a run's folder from a goal and settings. All that can be checked without spending is checked here."""
 
-import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,11 +11,10 @@ from ari.config.settings import Settings, environment_layers
 from ari.errors import BadInput
 from ari.llm.client import check_models
 from ari.measure.files import remove_tree
-from ari.measure.readiness import shared_state
-from ari.protocol.goal import Goal, ProvidedFile
+from ari.measure.inputs import check_sources, take_in, write_uploads
+from ari.protocol.goal import Goal
 from ari.protocol.reading import read_goal
-from ari.rundir.blobs import Blobs
-from ari.rundir.events import Input, RunStarted
+from ari.rundir.events import RunStarted
 from ari.rundir.journal import begin_journal
 from ari.rundir.paths import RunDir, find_run
 from ari.rundir.reader import JournalReader
@@ -38,7 +36,7 @@ def begin_run(goal: Goal, options: Mapping[str, Any]) -> RunDir:
     workflow = load_workflow(Settings.of(*layers).workflow)
     settings, keys = Settings.of(*layers, workflow.settings), Keys.load(folders)
     check_settings(settings, keys)
-    _check_workspace(settings.workspace, goal)
+    check_sources(goal, settings)
     _check_tex(settings)
     parent, depth = _lineage(options.get("parent_run"), settings)
 
@@ -47,11 +45,12 @@ def begin_run(goal: Goal, options: Mapping[str, Any]) -> RunDir:
         started = RunStarted(
             version=__version__,
             goal=goal.model_copy(update={"files": ()}),
-            inputs=tuple(_take_in(run, file, keys) for file in goal.files),
+            inputs=tuple(take_in(run, file, keys) for file in goal.files),
             settings=to_store(settings),
             parent_run=parent,
             recursion_depth=depth,
         )
+        write_uploads(run, started.inputs)
         run.write("experiment.md", keys.mask(goal.text))
         run.write(WORKFLOW_COPY, keys.mask(workflow.text))
         run.write_json("meta.json", _meta(run, started, settings))
@@ -64,12 +63,12 @@ def begin_run(goal: Goal, options: Mapping[str, Any]) -> RunDir:
 
 @contextmanager
 def discarded_if_refused(run: RunDir) -> Iterator[None]:
-    """A new run that turns out to be bad input before any reply or node holds nothing worth keeping."""
+    """A new run that turns out to be bad input before any plan or node holds nothing worth keeping."""
     try:
         yield
     except BadInput:
         state = JournalReader(run).state
-        if not state.replies and not state.tree:
+        if not state.tree and all(call.role == "files" for call in state.model_calls):
             discard(run)
         raise
 
@@ -98,14 +97,6 @@ def _check_tex(settings: Settings) -> None:
         raise BadInput("pdf_engine is tex, and pdflatex is not installed. Install TeX Live, or leave it on auto.")
 
 
-def _check_workspace(workspace: Path, goal: Goal) -> None:
-    for folder in (file.source for file in goal.files if file.shared):
-        if workspace.expanduser().resolve().is_relative_to(Path(folder).resolve()):
-            raise BadInput(
-                f"The workspace lies in {folder}, which experiments can read. Name another with --workspace."
-            )
-
-
 def _lineage(parent_run: str | None, settings: Settings) -> tuple[str | None, int]:
     if parent_run is None:
         return None, 0
@@ -117,22 +108,6 @@ def _lineage(parent_run: str | None, settings: Settings) -> tuple[str | None, in
             f"Sub-experiments may nest {limit} deep, and this would be deeper. Start it as a run of its own."
         )
     return parent.dir.id, depth
-
-
-def _take_in(run: RunDir, file: ProvidedFile, keys: Keys) -> Input:
-    source = Path(file.source)
-    try:
-        if file.shared:
-            digest, size = shared_state(source)
-            return Input(**dict(file), sha256=digest, size=size)
-        data = source.read_bytes()
-    except OSError as error:
-        raise BadInput(f"Cannot read the provided file {source}: {error.strerror}.") from error
-    if keys.found_in(data):
-        raise BadInput(f"{source} holds one of your keys, and models and readers would see it. Take the key out of it.")
-    if file.access != "hidden":
-        run.write(f"uploads/{file.path}", data)
-    return Input(**dict(file), sha256=Blobs(run).put(data), size=len(data), executable=os.access(source, os.X_OK))
 
 
 def _meta(run: RunDir, started: RunStarted, settings: Settings) -> dict[str, Any]:

@@ -1,20 +1,19 @@
 """A dry run: how the goal is understood, the baseline measured once, and what the real run would take."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from ari.agent.briefing import SHOWN_FILES_BYTES, output_of
 from ari.agent.node import driver_of
 from ari.budget import PAPER_TOKENS
-from ari.context import RunContext
+from ari.context import Approval, RunContext
 from ari.experiments.comparison import PILOT, USUAL_PAIRS
-from ari.measure.sources import is_code
+from ari.protocol.code_files import is_code
 from ari.protocol.goal import Goal
 from ari.protocol.measurement import Measurement
 from ari.protocol.plan import Plan
 from ari.records import Record
-from ari.run.creation import WORKFLOW_COPY, create_run, discard
+from ari.run.creation import WORKFLOW_COPY, begin_run, discard
 from ari.run.session import Listener, open_session
 from ari.rundir.events import Input
 from ari.workflow.definition import load_workflow
@@ -46,11 +45,14 @@ class Estimate(Record):
     assumptions: str
 
 
-async def estimate(goal_file: Path, options: Mapping[str, Any], listener: Listener | None) -> Estimate:
-    folder = create_run(goal_file, options)
+async def estimate(
+    goal: Goal, options: Mapping[str, Any], listener: Listener | None, approve: Approval | None
+) -> Estimate:
+    folder = begin_run(goal, options)
     try:
         workflow = load_workflow(folder / WORKFLOW_COPY)
-        async with open_session(folder, {}, listener) as run, Toolbox(workflow, run) as skills:
+        async with open_session(folder, {}, listener, approve=approve) as run, Toolbox(workflow, run) as skills:
+            run.dry = True
             await skills.check()
             await run_workflow(run, workflow, skills, only=[SET_UP])
             return _estimate(run, next(iter(run.state.measurements.values()), None))
@@ -79,7 +81,7 @@ def _estimate(run: RunContext, baseline: Measurement | None) -> Estimate:
     return Estimate(
         goal=state.goal,
         plan=run.plan,
-        inputs=state.started.inputs,
+        inputs=tuple(state.inputs.values()),
         model=settings.model,
         driver=driver,
         sandbox=state.environment.host.sandbox if state.environment else "",

@@ -7,11 +7,13 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
 from ari.config.settings import Settings
-from ari.context import RunContext
+from ari.context import Approval, RunContext
 from ari.executors.factory import make_executor
+from ari.executors.protocol import Executor
 from ari.llm.client import Models
 from ari.machine import Machine
-from ari.measure.files import write_regular
+from ari.measure.building import BUILDS
+from ari.measure.files import remove_tree, write_regular
 from ari.records import pretty_json
 from ari.rundir.events import Event, NodeDisqualified, NodeFinished, NodeJudged, RunEnded
 from ari.rundir.journal import Journal
@@ -44,7 +46,12 @@ def _in_effect(chosen: Settings) -> Settings:
 
 @asynccontextmanager
 async def open_session(
-    folder: RunDir, overrides: Mapping[str, Any], listener: Listener | None, *, replay: bool = False
+    folder: RunDir,
+    overrides: Mapping[str, Any],
+    listener: Listener | None,
+    *,
+    replay: bool = False,
+    approve: Approval | None = None,
 ) -> AsyncIterator[RunContext]:
     async with AsyncExitStack() as stack:
         stale = replay or not views_are_current(folder)  # Opening the journal touches it.
@@ -58,17 +65,30 @@ async def open_session(
         if listener:
             journal.listeners.append(lambda event: listener(journal, event))
         stack.callback(views.finish)
-        goal = journal.state.goal.model_copy(update={"files": journal.state.started.inputs})
-        executor = make_executor(settings, goal, folder, machine, journal.notice)
-        stack.push_async_callback(executor.close)
+
+        def executor_for(state: RunState) -> Executor:
+            goal = state.goal.model_copy(update={"files": tuple(state.inputs.values())})
+            return make_executor(settings, goal, folder, machine, journal.notice)
+
+        executor = executor_for(journal.state)
         models = Models(settings, journal.keys, journal, machine, replay=replay)
+        run = RunContext(settings, journal.keys, journal, models, executor, executor_for, approve)
+        stack.push_async_callback(_end_work, run)
         stack.push_async_callback(models.close)
         housekeeping = asyncio.create_task(_keep_house(journal, views))
         stack.callback(housekeeping.cancel)
-        yield RunContext(settings, journal.keys, journal, models, executor)
+        yield run
 
 
-async def _keep_house(journal: Journal, views: "_Views") -> None:
+async def _end_work(run: RunContext) -> None:
+    for task in run.beside:
+        task.cancel()
+    await asyncio.gather(*run.beside, return_exceptions=True)
+    await run.executor.close()
+    remove_tree(run.dir.scratch(BUILDS))
+
+
+async def _keep_house(journal: Journal, views: _Views) -> None:
     while True:
         await asyncio.sleep(HOUSEKEEPING_SECONDS)
         with suppress(OSError):  # On a full disk the journal's next write stops the run, with a message.

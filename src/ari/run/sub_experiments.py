@@ -55,6 +55,7 @@ def _create(run: RunContext, decision: LineageDecided) -> RunDir:
     seconds = search_seconds_left(run)
     settings = run.state.settings | {
         "parent_run": run.dir.id,
+        "allowed_folders": None,  # Its files are its parent's.
         "workspace": run.dir.workspace,
         "workflow": run.dir / WORKFLOW_COPY,
         "max_nodes": decision.nodes,
@@ -85,4 +86,4 @@ def _goal(run: RunContext, question: str) -> Goal:
         include={"file", "environment", "packages", "network", "timeout", "resources", "references"}
     )
     text = prompt("run/sub_experiment", question=question, parent=state.goal, notes=notes)
-    return Goal(text=text, title=one_line(question, 100), files=tuple(files), **inherited)
+    return Goal(text=text, title=one_line(question, 100), files=tuple(files), closed=True, **inherited)

@@ -31,7 +31,7 @@ async def supervise(run: RunContext, stored_settings: dict[str, Any], work: Coro
         )
         if isinstance(error, BadInput):
             raise
-    except (asyncio.CancelledError, KeyboardInterrupt):
+    except asyncio.CancelledError, KeyboardInterrupt:
         _end(run, "interrupted", f"Interrupted. {RESUME}")
         raise
     except OSError as error:

@@ -77,6 +77,14 @@ class EnvironmentProbed(Fact):
     environment: Environment
 
 
+class GoalCompleted(Fact):
+    """The set-up added to what the user stated: commands, files, limits."""
+
+    kind: Literal["goal_completed"] = "goal_completed"
+    goal: Goal
+    inputs: tuple[Input, ...]
+
+
 class Planned(Fact):
     kind: Literal["planned"] = "planned"
     plan: Plan
@@ -284,6 +292,7 @@ Event = Annotated[
     | Notice
     | Cached
     | EnvironmentProbed
+    | GoalCompleted
     | Planned
     | IdeasChosen
     | ModelCalled

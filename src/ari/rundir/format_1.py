@@ -20,6 +20,8 @@ class FromFormat1:
         event = json.loads(line)
         self._revision += event["kind"] in REVISING
         match event["kind"]:
+            case "run_started":
+                event["goal"]["closed"] = True  # It was read by other rules.
             case "remembered":
                 event = {"at": event["at"], **self._typed(event["key"], event["value"])}
             case "stage_finished":

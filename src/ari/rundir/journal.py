@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
@@ -15,8 +15,6 @@ from ari.rundir.events import FORMAT, Cached, Event, Notice, RunStarted
 from ari.rundir.lease import Lease
 from ari.rundir.paths import JOURNAL, RunDir, write_atomically
 from ari.rundir.reader import JournalReader, event_codec
-
-T = TypeVar("T")
 
 
 def begin_journal(run: RunDir, started: RunStarted, keys: Keys) -> None:
@@ -94,7 +92,7 @@ class Journal(JournalReader):
         if all(notice.text != text for notice in self.state.notices):
             self.record(Notice(text=text, level=level))
 
-    async def once(
+    async def once[T](
         self, key: str, step: Callable[[], Awaitable[T]], kind: Any, *, keep: Callable[[T], bool] = lambda _: True
     ) -> T:
         """The result of `step`, which is of the type `kind`: from the journal if it ever gave one to `keep`."""

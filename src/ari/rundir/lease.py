@@ -32,7 +32,7 @@ def _live_holder(run: RunDir, claim: Path) -> Holder | None:
     try:
         holder = Holder.model_validate_json(claim.read_bytes())
         heartbeat = claim.stat().st_mtime
-    except (FileNotFoundError, ValidationError):  # A released claim is empty.
+    except FileNotFoundError, ValidationError:  # A released claim is empty.
         return None
     if holder.folder != run.path.stat().st_ino:
         return None
@@ -56,7 +56,7 @@ class Lease:
         self._claim = claim
 
     @classmethod
-    def take(cls, run: RunDir) -> "Lease":
+    def take(cls, run: RunDir) -> Lease:
         folder = run / ".lease"
         me = Holder(
             host=socket.gethostname(),

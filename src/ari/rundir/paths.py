@@ -66,7 +66,7 @@ class RunDir:
         return self.write(name, pretty_json(value))
 
     @classmethod
-    def create(cls, workspace: Path, title: str) -> "RunDir":
+    def create(cls, workspace: Path, title: str) -> RunDir:
         plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode()
         slug = re.sub(r"[^A-Za-z0-9-]+", "_", plain)[:40].strip("_-") or "run"
         name = f"{datetime.now(UTC):%Y%m%d%H%M%S}_{slug}"

@@ -91,7 +91,8 @@ class RunState:
 
     @property
     def hides(self) -> bool:
-        return any(file.access == "hidden" for file in self.inputs.values())
+        """Whether the search's scoring step sees hidden files."""
+        return any(file.access == "hidden" and not file.held_out for file in self.inputs.values())
 
     @property
     def runs_code(self) -> bool:
@@ -134,6 +135,9 @@ class RunState:
 
     def _on_environment_probed(self, event: e.EnvironmentProbed) -> None:
         self.environment = event.environment
+
+    def _on_goal_completed(self, event: e.GoalCompleted) -> None:
+        self.goal, self.inputs = event.goal, {file.path: file for file in event.inputs}
 
     def _on_planned(self, event: e.Planned) -> None:
         self.plan, self._tree = event.plan, None

@@ -10,8 +10,9 @@ from ari.context import RunContext
 from ari.errors import ModelFailed
 from ari.llm.messages import system, user
 from ari.llm.schemas import each_of, several
-from ari.measure.sources import is_code, is_locked
+from ari.measure.sources import is_locked
 from ari.prompts import prompt
+from ari.protocol.code_files import is_code
 from ari.records import fingerprint
 from ari.rundir.events import NodeCreated
 from ari.rundir.patches import changed_paths

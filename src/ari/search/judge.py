@@ -13,8 +13,9 @@ from ari.errors import ModelFailed
 from ari.llm.messages import system, user
 from ari.llm.schemas import each_of, several
 from ari.measure.scoring import describe_cells
-from ari.measure.sources import is_code, is_locked
+from ari.measure.sources import is_locked
 from ari.prompts import prompt
+from ari.protocol.code_files import is_code
 from ari.rundir.events import NodeJudged
 from ari.rundir.patches import patch
 from ari.rundir.state import RunState

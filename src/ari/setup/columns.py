@@ -1,4 +1,4 @@
-"""Settles which columns of the baseline's rows say what was measured, and reads the baseline accordingly."""
+"""Settles which columns of the baseline's rows say what was measured."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,12 +9,11 @@ from pydantic import BaseModel, Field
 from ari.context import RunContext
 from ari.errors import BadInput, ModelFailed
 from ari.llm.messages import user
-from ari.measure.scoring import assess, reported, said_of
+from ari.measure.measuring import Tried
+from ari.measure.scoring import said_of
 from ari.prompts import prompt
 from ari.protocol import rows
-from ari.protocol.measurement import Measurement
 from ari.protocol.plan import Plan
-from ari.rundir.events import Measured
 from ari.text import first_of
 
 
@@ -23,26 +22,23 @@ class Columns(BaseModel):
     step: str = Field(description='One of the factors, or "".')
 
 
-async def settle_columns(run: RunContext, plan: Plan, baseline: Measurement) -> Plan:
-    report = reported(run, baseline)
-    if report is None:  # Where the evaluator works and has no rows, a `Factors:` line is about nothing.
-        return plan.model_copy(update={"factors": (), "step": None}) if baseline.valid else plan
-    columns = rows.columns_of(report.rows)
+async def settle_columns(run: RunContext, plan: Plan, tried: Tried) -> dict[str, Any]:
+    """The plan's `factors` and `step`."""
+    if tried.report is None or not tried.report.rows:
+        # Where the evaluator works and has no rows, a `Factors:` line is about nothing.
+        return {"factors": (), "step": None} if tried.measurement.valid else {}
+    columns = rows.columns_of(tried.report.rows)
     unnamed = {name: cells for name, cells in columns.items() if name not in plan.metrics}
     if not (plan.factors or run.settings.is_light) and any(map(_has_numbers, unnamed.values())):
         plan = await _as_proposed(run, plan, unnamed)
     try:
         table = rows.tabulate(columns, said_of(run, plan))
-        as_before = baseline.rows and (tuple(baseline.rows.factors), baseline.rows.step) == (table.factors, table.step)
-        fields = {} if as_before and run.state.goal.metrics else assess(run, plan, report)
     except ValueError as error:
         raise BadInput(f"The evaluator's rows cannot be read: {error}. Mend them, or the `Factors:` line.") from error
     for name in (name for name in run.state.goal.factors if name not in table.factors):
         raise BadInput(f"`Factors:` names {name}, and the evaluator's rows have: {', '.join(columns)}. Mend that line.")
-    if (again := baseline.model_copy(update=fields)) != baseline:
-        run.journal.record(Measured(measurement=again))
     _tell(run, table, plan)
-    return plan.model_copy(update={"factors": table.factors, "step": table.step})
+    return {"factors": table.factors, "step": table.step}
 
 
 def _has_numbers(cells: Sequence[Any]) -> bool:

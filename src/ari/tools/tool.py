@@ -23,7 +23,7 @@ Condition = Callable[[RunContext], bool]
 Amendment = Callable[[list["Tool"]], Awaitable[list["Tool"]]]
 
 
-async def _unamended(tools: list["Tool"]) -> list["Tool"]:
+async def _unamended(tools: list[Tool]) -> list[Tool]:
     return tools
 
 
@@ -78,7 +78,7 @@ class Tool:
         description = " ".join((self.function.__doc__ or "").split())
         return ToolSpec(name=self.name, description=description, parameters=lean(self._arguments.model_json_schema()))
 
-    def given(self, first: object) -> "Tool":
+    def given(self, first: object) -> Tool:
         """This tool with `first` in the caller's place. It shares the schema, which is slow to make."""
         twin = copy.copy(self)
         twin.spec, twin._arguments = self.spec, self._arguments

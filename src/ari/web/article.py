@@ -69,6 +69,6 @@ def read_article(html: str) -> dict[str, Any]:
     reader.feed(html)
     try:
         facts = json.loads(reader.provenance)["facts"]
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         facts = {}
     return {"article": reader.article, "facts": facts}

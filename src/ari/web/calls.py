@@ -4,7 +4,7 @@ import inspect
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import to_json
@@ -19,8 +19,6 @@ from ari.records import Record
 from ari.web.library import Library, Missing
 
 MAX_BODY = 2_000_000
-
-Body = TypeVar("Body", bound=Record)
 
 
 class Conflict(BadInput):
@@ -46,7 +44,7 @@ class Call:
     def run(self) -> AbstractContextManager[Run]:
         return self.library.open(self["run"])
 
-    def body(self, shape: type[Body]) -> Body:
+    def body[Body: Record](self, shape: type[Body]) -> Body:
         try:
             return shape.model_validate_json(self.content)
         except ValidationError as error:

@@ -45,7 +45,7 @@ class Located(dict[str, Any]):
     def problem(self, key: str, message: str) -> BadInput:
         return BadInput(f"{self.where(key)}: {message}")
 
-    def over(self, base: "Located") -> "Located":
+    def over(self, base: Located) -> Located:
         """These values laid over those of `base`; mappings are merged, anything else is replaced."""
         merged = Located(self.place)
         for source in (base, self):

@@ -1,7 +1,7 @@
 """What an entry of `skills:` or `pipeline:` may hold."""
 
 from collections.abc import Container
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationError
 
@@ -141,10 +141,7 @@ class Stage(Entry):
         return {key: name for key in ("pre_tool", "tool", "post_tool") if (name := getattr(self, key))}
 
 
-E = TypeVar("E", bound=Entry)
-
-
-def read_entry(kind: type[E], source: Located) -> E:
+def read_entry[E: Entry](kind: type[E], source: Located) -> E:
     try:
         entry = kind.model_validate({key: value for key, value in source.items() if value is not None})
     except ValidationError as error:

@@ -34,7 +34,7 @@ class Inputs:
         files = {name: digest for name, digest in self.files.items() if name not in self.unwatched}
         return f"{self.revision}:{fingerprint([self.facts, files])}"
 
-    def once_written(self, outputs: Mapping[str, str]) -> "Inputs":
+    def once_written(self, outputs: Mapping[str, str]) -> Inputs:
         """A stage's own change to a file that it reads is no reason to run it again."""
         own = {name: digest for name, digest in outputs.items() if name in self.files or name in self.named}
         return replace(self, files=self.files | own)

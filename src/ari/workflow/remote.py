@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from typing import Any, TextIO, TypeVar
+from typing import Any, TextIO
 
 import httpx2
 from mcp import Client, StdioServerParameters, stdio_client, types
@@ -26,7 +26,6 @@ from ari.workflow.templates import VARIABLE, expand, map_strings, strings_in
 
 MAX_TOOLS = 500
 _LOG_TAIL = 1500
-T = TypeVar("T")
 
 # The library logs a traceback for each stray line that a server prints.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
@@ -44,7 +43,7 @@ class RemoteSkill:
             self._tools = {tool.name: RemoteTool(self, tool) for tool in listed}
         return self._tools
 
-    async def ask(self, request: Callable[[Client], Awaitable[T]], timeout: float) -> T:
+    async def ask[T](self, request: Callable[[Client], Awaitable[T]], timeout: float) -> T:
         if not self._connections or self._connections[-1].retired:
             self._connections = [old for old in self._connections if not old.task.done()]
             self._connections.append(_Connection(self._expanded()))
@@ -92,7 +91,7 @@ class RemoteTool(Tool):
             return data
         try:
             return json.loads(text) if text.startswith(("{", "[")) else text or data or ""
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return text
 
 
@@ -128,7 +127,7 @@ class _Connection:
     def retired(self) -> bool:
         return self._retired or self.task.done()
 
-    async def ask(self, request: Callable[[Client], Awaitable[T]], timeout: float) -> T:
+    async def ask[T](self, request: Callable[[Client], Awaitable[T]], timeout: float) -> T:
         self._calls += 1
         try:
             await self._await(self._client, self._skill.start_timeout, "start_timeout")
@@ -152,7 +151,7 @@ class _Connection:
             self.task.cancel()
         self._unused.set()
 
-    async def _await(self, work: "asyncio.Future[T]", timeout: float, key: str) -> T:
+    async def _await[T](self, work: asyncio.Future[T], timeout: float, key: str) -> T:
         watched: list[asyncio.Future[Any]] = [work, self.task]
         await asyncio.wait(watched, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
         over = next((future for future in watched if future.done()), None)

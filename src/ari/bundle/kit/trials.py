@@ -12,14 +12,26 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ari.measure.metrics import MAX_REPORT_BYTES, RESULTS_FILE, Report, read_metrics, under_names
+from ari.protocol.cells import cells_in, filled
+from ari.protocol.report.reader import (
+    MAX_REPORT_BYTES,
+    Output,
+    Pin,
+    Reading,
+    Report,
+    each_report,
+    joined,
+    report_pattern,
+)
 from ari.protocol.rows import Said, columns_of, final_cells, own_names, score, tabulate
 
 Json = dict[str, Any]
 
+_LEVELS = 3  # Room for what the code expects beside its folder, such as ../data.
 _LONG_AGO = 10**9  # As a file's time of change, it shows any later write, however coarse the clock.
 
 
@@ -31,6 +43,7 @@ class Bench:
     def __init__(self, bundle: Path, recipe: Json, work: Path, supply: Path | None) -> None:
         self.bundle, self.recipe, self.work, self.supply = bundle, recipe, work, supply
         self.artifacts: set[str] = set()  # Names of the files that the steps produced.
+        self._builds: dict[str, Path | None] = {}
         self._path = os.environ.get("PATH", os.defpath)
         if not shutil.which("python"):  # Many systems have only `python3`.
             (work / "bin").mkdir(exist_ok=True)
@@ -44,45 +57,72 @@ class Bench:
 
     def run(self, trial: Json) -> None:
         """Run the candidate, and set aside what it made. A later process may score that."""
-        if len(trial["commands"]) == 1:
-            return
-        folder, outputs = self._fill(trial, "run"), self._outputs(trial)
-        before, started = _stamps(folder), time.monotonic()
-        try:
-            self._execute(trial["commands"][0], folder, trial, secret=False)
-            outcome: Json = {"seconds": time.monotonic() - started}
-        except TrialFailed as failure:
-            outcome = {"error": str(failure)}
-        outputs.mkdir(parents=True, exist_ok=True)
-        for path, stamp in _stamps(folder).items():
-            if before.get(path) != stamp and not re.search(self.recipe["withheld_from_scoring"], path):
-                (outputs / path).parent.mkdir(parents=True, exist_ok=True)
-                (folder / path).rename(outputs / path)
-        outputs.with_suffix(".json").write_text(json.dumps(outcome), encoding="utf-8")
-        shutil.rmtree(folder, ignore_errors=True)
+        for index, blanks in enumerate(self._blanks(trial) if len(trial["commands"]) > 1 else ()):
+            outputs = self._outputs(trial, index)
+            outputs.mkdir(parents=True, exist_ok=True)
+            try:
+                with self._filled(trial, "run", blanks) as folder:
+                    before, started = _stamps(folder), time.monotonic()
+                    self._execute(trial["commands"][0], folder, blanks, secret=False)
+                    outcome: Json = {"seconds": time.monotonic() - started}
+                    for path in _written(folder, before):
+                        if not re.search(self.recipe["withheld_from_scoring"], path):
+                            (outputs / path).parent.mkdir(parents=True, exist_ok=True)
+                            (folder / path).rename(outputs / path)
+            except TrialFailed as failure:
+                outcome = {"error": str(failure)}
+            outputs.with_suffix(".json").write_text(json.dumps(outcome), encoding="utf-8")
 
     def score(self, trial: Json) -> dict[str, float]:
-        outputs, outcome = self._outputs(trial), {}
+        how = Reading(**self.recipe["reading"])
+        how = how._replace(pins={name: Pin(*pin) for name, pin in how.pins.items()})
+        blanks = self._blanks(trial)
+        try:
+            scored = [self._score_cell(trial, index, own) for index, own in enumerate(blanks)]
+            parts = list(each_report(zip(blanks, (output for output, _ in scored)), how))
+            for part, (_, timed) in zip(parts, scored):
+                part.values.update(timed)
+            report = joined(list(zip(cells_in(self.recipe["vary"]), parts))) if self.recipe["vary"] else parts[0]
+            return {**(self._from_rows(report, trial["rows"]) if trial["rows"] else {}), **report.values}
+        except (OSError, ValueError) as error:
+            raise TrialFailed(f"The scoring step's report cannot be read ({type(error).__name__}).") from error
+
+    def _score_cell(self, trial: Json, index: int, blanks: dict[str, str]) -> tuple[Output, dict[str, float]]:
+        outputs, outcome, results = self._outputs(trial, index), {}, self.recipe["reading"]["results"]
         if len(trial["commands"]) > 1:
             outcome = json.loads(outputs.with_suffix(".json").read_text(encoding="utf-8"))
         if "error" in outcome:
             raise TrialFailed(outcome["error"])
-        folder = self._fill(trial, "score")
-        try:
-            for path in _stamps(outputs):
+        with self._filled(trial, "score", blanks) as folder:
+            for path in set(_stamps(outputs)).difference(set(_stamps(folder)) - set(self._files(trial, "score"))):
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 (outputs / path).replace(folder / path)
                 self.artifacts.add(path)
-            stdout = self._execute(trial["commands"][-1], folder, trial, secret=self.recipe["hides"])
-            self.artifacts.update([RESULTS_FILE] if (folder / RESULTS_FILE).exists() else [])
-            report = read_metrics((folder / RESULTS_FILE).read_bytes() if trial["from_file"] else None, stdout)
-            from_rows = self._from_rows(report, trial["rows"]) if trial["rows"] else {}
-        except (OSError, ValueError) as error:
-            raise TrialFailed(f"The scoring step's report cannot be read ({type(error).__name__}).") from error
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+            before = _stamps(folder)
+            stdout, stderr = self._execute(trial["commands"][-1], folder, blanks, secret=self.recipe["hides"])
+            reports = [path for path in _written(folder, before) if re.search(report_pattern(results), path)]
+            self.artifacts.update(reports)
+            files = {path: (folder / path).read_bytes() for path in reports if results or trial["from_file"]}
         timed = {self.recipe["run_timer"]: outcome["seconds"]} if self.recipe["run_timer"] and outcome else {}
-        return {**from_rows, **under_names(report.values, list(trial["values"])), **timed}
+        return Output(files, stdout, stderr), timed
+
+    def _blanks(self, trial: Json) -> list[dict[str, str]]:
+        return [{**cell, "seed": str(trial["seed"]), "split": trial["split"]} for cell in cells_in(self.recipe["vary"])]
+
+    def _built(self, trial: Json, step: str, blanks: dict[str, str]) -> Path | None:
+        """The step's files after `Build:`, which runs once for given sources."""
+        key = json.dumps([self._files(trial, step), filled(self.recipe["build"], blanks)], sort_keys=True)
+        if key not in self._builds:
+            folder = self._new_folder()
+            self._fill(trial, step, folder)
+            try:
+                self._execute(self.recipe["build"], folder, blanks, secret=False)
+                self._builds[key] = folder
+            except TrialFailed:
+                if step == "run" or len(trial["commands"]) == 1:
+                    raise
+                self._builds[key] = None  # These are the originals, which the scoring step may not need built.
+        return self._builds[key]
 
     def _from_rows(self, report: Report, recorded: Json) -> dict[str, float]:
         how = self.recipe["rows"]
@@ -98,8 +138,8 @@ class Bench:
                 values[name] = score(cells[name], over, geometric=name in how["geometric"])
         return values
 
-    def _outputs(self, trial: Json) -> Path:
-        return self.work / "outputs" / str(trial["id"])
+    def _outputs(self, trial: Json, cell: int) -> Path:
+        return self.work / "outputs" / f"{trial['id']}-{cell}"
 
     def _files(self, trial: Json, step: str) -> dict[str, str]:
         """Each file's path in the step's folder, and its place in the bundle."""
@@ -113,8 +153,34 @@ class Bench:
             return self.supply / path
         return self.bundle / place
 
-    def _fill(self, trial: Json, step: str) -> Path:
-        folder = Path(tempfile.mkdtemp(prefix=f"{step}-", dir=self.work))
+    def _new_folder(self) -> Path:
+        top = Path(tempfile.mkdtemp(prefix="step-", dir=self.work))
+        folder = top.joinpath(*["project_"] * _LEVELS)
+        folder.mkdir(parents=True)
+        for place, path in self.recipe["places"].items():
+            link = Path(os.path.normpath(top / place if place.startswith("~") else folder / place))
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(folder / path)
+        return folder
+
+    @contextlib.contextmanager
+    def _filled(self, trial: Json, step: str, blanks: dict[str, str]) -> Iterator[Path]:
+        built, folder = self.recipe["build"] and self._built(trial, step, blanks), self._new_folder()
+        try:
+            if built:
+                shutil.copytree(built, folder, symlinks=True, dirs_exist_ok=True)
+            else:
+                self._fill(trial, step, folder)
+            yield folder
+        finally:
+            shutil.rmtree(folder.parents[_LEVELS - 1], ignore_errors=True)
+
+    def _fill(self, trial: Json, step: str, folder: Path) -> None:
+        for path in self.recipe["folders"]:
+            (folder / path).mkdir(parents=True, exist_ok=True)
+        for path in self.recipe["tools"]:
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).symlink_to(sys.prefix)
         for path, place in self._files(trial, step).items():
             source, target = self._source(path, place), folder / path
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -126,10 +192,14 @@ class Bench:
             with target.open("rb") as file:
                 if file.read(2) in (b"#!", b"\x7fE") or path in self.recipe["executable"]:
                     target.chmod(0o755)
-        return folder
 
-    def _execute(self, command: str, folder: Path, trial: Json, *, secret: bool) -> str:
-        env = {**os.environ, "PATH": self._path, "ARI_SEED": str(trial["seed"]), "ARI_SPLIT": trial["split"]}
+    def _execute(self, command: str, folder: Path, blanks: dict[str, str], *, secret: bool) -> tuple[str, str]:
+        env = {**os.environ, "PATH": self._path, "ARI_SEED": blanks["seed"], "ARI_SPLIT": blanks["split"]}
+        if self.recipe["own_imports"]:
+            env["PYTHONPATH"] = os.pathsep.join(str(folder / path) for path in self.recipe["own_imports"])
+        if any(place[0] == "~" and not Path(place).expanduser().exists() for place in self.recipe["places"]):
+            env["HOME"] = str(folder.parents[_LEVELS - 1] / "~")
+        command = filled(command, blanks)
         shell = [shutil.which("bash") or "sh", "-c", command]
         with tempfile.TemporaryFile(dir=self.work) as out, tempfile.TemporaryFile(dir=self.work) as err:
             process = subprocess.Popen(
@@ -138,7 +208,7 @@ class Bench:
             problem = _wait(process, self.recipe["timeout"])
             if problem:  # What a step with hidden files prints may give them away.
                 raise TrialFailed(f"`{command}` {problem}." + ("" if secret else f"\n{_tail(err, 1500)}".rstrip()))
-            return _tail(out, MAX_REPORT_BYTES)
+            return _tail(out, MAX_REPORT_BYTES), _tail(err, MAX_REPORT_BYTES)
 
 
 def _wait(process: subprocess.Popen[bytes], timeout: float) -> str | None:
@@ -163,6 +233,10 @@ def _wait(process: subprocess.Popen[bytes], timeout: float) -> str | None:
 def _tail(stream: Any, limit: int) -> str:
     stream.seek(max(stream.seek(0, os.SEEK_END) - limit, 0))
     return str(stream.read().decode(errors="replace"))
+
+
+def _written(folder: Path, before: dict[str, tuple[int, int, int]]) -> list[str]:
+    return [path for path, stamp in _stamps(folder).items() if before.get(path) != stamp]
 
 
 def _stamps(folder: Path) -> dict[str, tuple[int, int, int]]:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from ari.cli.output import facts, table
 from ari.cli.views.numbers import dollars, number
-from ari.protocol.goal import Goal, Metric, ProvidedFile
+from ari.protocol.goal import Goal, ProvidedFile
+from ari.protocol.lines import PROTOCOL_FILE, protocol_lines
 from ari.protocol.measurement import Measurement
 from ari.protocol.plan import Plan
 from ari.text import cut_middle, first_of, format_duration
@@ -13,38 +14,34 @@ from ari.text import cut_middle, first_of, format_duration
 if TYPE_CHECKING:
     from ari.run.estimate import Estimate
 
-MAX_NAMES = 12
-_NO_TIMEOUT = "the setting command_timeout; a limit in the prose is not enforced without a `Timeout:` line"
+MAX_LINES = 40
+_AUTHORS = {"user": "yours", "model": "the model's, frozen", "self_reported": "none: a candidate reports its own score"}
 
 
 def describe(goal: Goal, plan: Plan, files: Sequence[ProvidedFile]) -> list[str]:
-    unit = f", in {plan.unit}" if plan.unit else ""
-    stated = bool(goal.metrics and goal.metrics[0].direction)
+    lines = protocol_lines(goal, plan, files)
+    more = [f"... and {len(lines) - MAX_LINES} more, in {PROTOCOL_FILE}"] * (len(lines) > MAX_LINES)
     asked = goal.resources.model_dump(exclude_defaults=True)
     rows = [
         ("Goal", goal.title),
-        ("Study", "yes: conditions are compared" + _by_model(goal.study is not None) if plan.study else ""),
-        ("Metric", f"{plan.metric} ({plan.direction}{unit}){_by_model(stated)}" if not plan.study else ""),
-        ("Also reported", ", ".join(metric.name for metric in goal.metrics[1:])),
-        ("Bounds", ", ".join(bounds for metric in goal.metrics if (bounds := _bounds(metric)))),
-        ("Factors", ", ".join(name + " (step)" * (name == plan.step) for name in plan.factors)),
-        ("Seeds", str(goal.seeds or "")),
-        ("Target", "" if goal.target is None else number(goal.target)),
-        ("Measuring", commands(plan)),
-        ("Exclusive", ("yes" if plan.exclusive else "no") + _by_model(goal.exclusive is not None)),
-        ("Editable", _names([file for file in files if file.access == "editable"]) or "only files that nodes add"),
-        ("Protected", _names([file for file in files if file.access == "protected" and not file.shared])),
-        ("Read-only", _names([file for file in files if file.access == "protected" and file.shared])),
-        ("Hidden", _names([file for file in files if file.access == "hidden"])),
-        ("Environment", ", ".join(goal.environment)),
-        ("Packages", ", ".join(plan.packages)),
-        ("Network", "yes" if goal.network else ""),
-        ("Timeout", format_duration(goal.timeout) if goal.timeout else _NO_TIMEOUT),
-        ("Keep", ", ".join(goal.keep)),
-        ("Artifacts", ", ".join(goal.artifacts)),
+        ("Protocol", "\n".join([*filter(None, lines[:MAX_LINES]), *more])),
+        ("Held out", first_of([file.path for file in files if file.held_out], 12)),
+        ("Evaluator", _AUTHORS[plan.evaluator_author] if plan.evaluate else "the model has yet to write one"),
         ("Resources", ", ".join(f"{name} {value}" for name, value in asked.items())),
     ]
     return [*facts(rows), *(f"Note: {note}" for note in goal.notes)]
+
+
+def reading(plan: Plan, baseline: Measurement | None) -> list[str]:
+    """The baseline's value, and the very line that gave it."""
+    if baseline is None or not baseline.valid or plan.metric not in baseline.values:
+        return []
+    return facts([("Baseline", f"{plan.metric} {number(baseline.values[plan.metric])}{_source(baseline)}")])
+
+
+def _source(baseline: Measurement) -> str:
+    first = " (the first of its cells)" if baseline.rows and baseline.rows.scored else ""
+    return f"\nread from{first}: {baseline.quote}" if baseline.quote else ""
 
 
 def commands(plan: Plan) -> str:
@@ -55,7 +52,7 @@ def commands(plan: Plan) -> str:
     return steps + author[plan.evaluator_author] + (f"; confirmed by `{plan.confirm}`" if plan.confirm else "")
 
 
-def dry_run(estimate: "Estimate") -> list[str]:
+def dry_run(estimate: Estimate) -> list[str]:
     rows = [
         ("Baseline", _baseline(estimate.baseline, estimate.baseline_output)),
         ("Model", f"{estimate.model}, {estimate.driver} driver"),
@@ -72,18 +69,5 @@ def _baseline(measurement: Measurement | None, output: str) -> str:
         return "not measured: there is no evaluator yet"
     if not measurement.valid:
         return f"invalid: {measurement.error}\n{cut_middle(output, 2000).rstrip()}"
-    values = ", ".join(f"{name} {number(value)}" for name, value in measurement.values.items())
-    return f"{values}, in {format_duration(measurement.seconds)}\nby {measurement.grade}"
-
-
-def _by_model(stated: bool) -> str:
-    return "" if stated else " [not stated in the goal]"
-
-
-def _bounds(metric: Metric) -> str:
-    sides = ((">=", metric.at_least), ("<=", metric.at_most))
-    return ", ".join(f"{metric.name} {sign} {number(bound)}" for sign, bound in sides if bound is not None)
-
-
-def _names(files: list[ProvidedFile]) -> str:
-    return first_of([file.path for file in files], MAX_NAMES)
+    values = first_of([f"{name} {number(value)}" for name, value in measurement.values.items()], 20)
+    return f"{values}, in {format_duration(measurement.seconds)}{_source(measurement)}\nby {measurement.grade}"

@@ -74,7 +74,7 @@ class Queue:
                         self._write(files, ticket, order, request)
                         await self._submit(files, ticket, watch)
                     state, record = await self._wait(files, watch, seconds)
-                except (asyncio.CancelledError, Stopped):
+                except asyncio.CancelledError, Stopped:
                     await asyncio.shield(self._withdraw(files, watch))
                     raise
                 if state != "lost":

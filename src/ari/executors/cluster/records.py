@@ -70,5 +70,5 @@ class JobFiles:
     def read_exit_record(self, name: str) -> ExitRecord | None:
         try:
             return ExitRecord.model_validate_json(self.exit_record(name).read_bytes())
-        except (OSError, ValueError):  # A shared file system may show the name before the contents.
+        except OSError, ValueError:  # A shared file system may show the name before the contents.
             return None

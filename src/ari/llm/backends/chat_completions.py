@@ -82,7 +82,7 @@ def arguments_of(call: ToolCall) -> dict[str, Any]:
     """For sending a call back: servers refuse a history that holds broken arguments."""
     try:
         arguments = json.loads(call.arguments)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return arguments if isinstance(arguments, dict) else {}
 

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import constants, snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError
 from mistralrs import ChatCompletionRequest, Runner, Which
 
@@ -22,6 +22,7 @@ _NEEDED_FILES = [
 _QUANTIZED_FROM_BYTES = 2**30  # A smaller model is quick as it is, and has no precision to spare.
 _LONGEST_REPLY = 1024  # Tokens, where the caller names no limit.
 _TEMPERATURE, _CODE_TEMPERATURE = 0.5, 0.8  # A search gains from varied code.
+_LONGEST_WAIT = 86_400
 _PR_SET_PDEATHSIG = 1
 
 
@@ -62,6 +63,8 @@ def _fetch(name: str) -> Path:
             return folder
     except LocalEntryNotFoundError:
         pass
+    # The HTTP client overflows on a time-out of weeks, which is how some sites say "never".
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
     print(f"Downloading {name} from the Hugging Face hub. This happens once.", file=sys.stderr, flush=True)
     return Path(snapshot_download(name, allow_patterns=_NEEDED_FILES, token=False))
 

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx2
 
@@ -11,8 +11,6 @@ from ari.http import client_for
 from ari.llm.faults import Fault, http_fault
 from ari.llm.replies import storable
 from ari.text import one_line
-
-T = TypeVar("T")
 
 
 class JsonServer:
@@ -23,7 +21,7 @@ class JsonServer:
         if key:
             self._client.headers["Authorization"] = f"Bearer {key}"
 
-    async def post(self, path: str, body: Any, headers: Mapping[str, str], read: Callable[[Any], T]) -> T:
+    async def post[T](self, path: str, body: Any, headers: Mapping[str, str], read: Callable[[Any], T]) -> T:
         """What `read` makes of the reply."""
         response = await self._exchange(path, json.dumps(body, separators=(",", ":")).encode(), headers)
         if not response.is_success:

@@ -65,7 +65,7 @@ def _evidence_file(run: JournalReader, evidence: Evidence) -> Iterator[Finding]:
     stored = _json(run.dir.path, EVIDENCE)
     try:
         values = {} if stored is None else {name: fact["value"] for name, fact in stored["facts"].items()}
-    except (KeyError, TypeError, AttributeError):
+    except KeyError, TypeError, AttributeError:
         values = {}
     # A later ARI may derive more facts from the same journal.
     known = {name: fact.value for name, fact in evidence.facts.items()}
@@ -82,7 +82,7 @@ def _tree_views(run: JournalReader) -> Iterator[Finding]:
             nodes = view["nodes"].items() if name == "results.json" else ((node["id"], node) for node in view["nodes"])
             # A view may lag behind the journal, so only what it does state is compared.
             stated = [(node, *item) for node, entry in nodes for item in entry["metrics"].items()]
-        except (KeyError, TypeError, AttributeError):
+        except KeyError, TypeError, AttributeError:
             yield _changed(name, _REBUILD)
             continue
         for node, metric, value in stated:

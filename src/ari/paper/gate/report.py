@@ -19,7 +19,7 @@ class Report(Record):
     metrics: dict[str, int | float]
 
     @classmethod
-    def of(cls, paper: Path, findings: Iterable[Finding], audit: Audit | None = None) -> "Report":
+    def of(cls, paper: Path, findings: Iterable[Finding], audit: Audit | None = None) -> Report:
         distinct = dict.fromkeys(findings)
         errors, warnings = (tuple(f for f in distinct if f.severity == level) for level in ("error", "warning"))
         status: Any = "failed" if errors else "warn" if warnings else "passed"

@@ -34,7 +34,7 @@ class Statement:
     confirmed: bool = False
     searched: bool = False
     reported: bool = False  # It is offered as a result, so that equalling some constant is no excuse.
-    partner: "Statement | None" = field(default=None, repr=False)  # An interval's estimate, or the "from" of a "to".
+    partner: Statement | None = field(default=None, repr=False)  # An interval's estimate, or the "from" of a "to".
 
     @property
     def line(self) -> int:

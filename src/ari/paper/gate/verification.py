@@ -139,7 +139,7 @@ def _stale_pdf(file: Path) -> Iterator[Finding]:
         made = json.loads(file.with_name(LEDGER).read_bytes())[pdf.name]
         current = {"sha256": sha256(pdf.read_bytes()), "source": sha256(file.read_bytes())}
         stale = made["source"] != current["source"] if made["sha256"] == current["sha256"] else None
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         stale = None
     if pdf.stat().st_mtime < file.stat().st_mtime if stale is None else stale:
         message = f"{pdf.name} is older than {file.name}, and may say something else. `ari paper` makes it anew."

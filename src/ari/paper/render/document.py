@@ -38,7 +38,7 @@ class Manuscript:
     author: str = ""
     availability: Availability | None = None
 
-    def of(self, markdown: str) -> "Manuscript":
+    def of(self, markdown: str) -> Manuscript:
         return replace(self, markdown=markdown)
 
 

@@ -7,7 +7,6 @@ from functools import cached_property
 
 from ari.context import RunContext
 from ari.errors import ToolError
-from ari.measure.splits import holds_data_out
 from ari.paper import markup
 from ari.paper.citations import read_literature
 from ari.paper.evidence import Configuration
@@ -49,7 +48,7 @@ class Account:
         self.with_intervals = {name for name, fact in self.evidence.facts.items() if self.evidence.interval(fact)}
         self.repeated = bool(self.with_intervals)
         self.idea = self.state.idea_of(self.state.winner) if self.state.winner else None
-        self.holds_data_out = self.evidence.ran and holds_data_out(run)
+        self.holds_data_out = self.evidence.ran and self.evidence.plan.holds_data_out
         result = self.evidence.confirmation
         self.has_cells = bool(result and result.conditions)
         self.estimate_tables = estimate_tables(result) if result else []

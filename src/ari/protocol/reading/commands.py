@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from itertools import pairwise
 
 from ari.protocol.reading.spelling import has_sentence_words, nearest
@@ -9,7 +10,7 @@ from ari.protocol.reading.values import Prose
 
 INTERPRETER = re.compile(r"python[\d.]*|pypy3?|(?:ba|z|da)?sh|source|node|ruby|perl|julia|Rscript|lua|php|octave")
 # Programs that are commonly run with no file and no flag.
-_RUNNERS = {"make", "pytest", "cargo", "go", "npm", "just", "ctest", "ninja", "tox", "mvn", "dotnet"}
+_RUNNERS = {"make", "pytest", "cargo", "go", "npm", "just", "ctest", "ninja", "tox", "mvn", "dotnet", "cmake", "uv"}
 _RUNNERS |= {"true", "false", "echo", "sleep", "exit"}
 _COMMON_PROGRAMS = ("python", "python3", "pytest", "bash", "make")
 _SEPARATORS = {"&&", "||", ";", "|", "&", "(", ")"}
@@ -57,7 +58,7 @@ def _has_free_words(command: str) -> bool:
 
 
 def _refuse_unlikely(program: str) -> None:
-    if meant := nearest(program.lower(), _COMMON_PROGRAMS):
+    if not shutil.which(program) and (meant := nearest(program.lower(), _COMMON_PROGRAMS)):
         raise ValueError(f"there is no program {program}; did you mean {meant}")
     if re.fullmatch(r"[A-Z][a-z]+", program):
         raise Prose(_USE_BACKTICKS)

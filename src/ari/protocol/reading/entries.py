@@ -14,6 +14,7 @@ Mark = Literal["editable", "protected", "read-only", "hidden"]
 MARKS: dict[str, Mark] = {
     **dict.fromkeys(["editable", "編集可", "可编辑"], "editable"),
     **dict.fromkeys(["protected", "frozen", "locked", "do not modify", "do not edit", "do not change"], "protected"),
+    **dict.fromkeys(["do not touch", "don't touch", "don't modify", "don't edit", "don't change"], "protected"),
     **dict.fromkeys(["保護", "受保护", "保护"], "protected"),
     **dict.fromkeys(["read-only", "read only", "readonly", "ro", "読み取り専用", "只读"], "read-only"),
     **dict.fromkeys(["hidden", "secret", "private", "hide", "非公開", "隐藏"], "hidden"),
@@ -80,7 +81,24 @@ def _mark(line: Line, remark: str, folder: Path) -> Mark | None:
         raise line.error("its marks contradict each other. Keep one.")
     if any(locate(unwrap(part), folder) for part in re.findall(r", *([^ ,()]+)", remark)):
         raise line.error("write one path a line.")
-    for word in re.findall(r"[\w-]{5,}", " ".join(part for part in parts if part not in MARKS)):
-        if (meant := nearest(word, _STRICTEST_FIRST[:3])) and meant not in marks and word != "projected":
-            raise line.error(f"did you mean ({meant})? Write just that in the brackets, or else reword the remark.")
+    # After `#`, `:` or a dash come the user's own words. In brackets before those, each word must be a mark.
+    bracketed = re.match(r"[ *_]*((?:[(\[][^()\[\]]*[)\]] *)+)", plain(remark))
+    unknown = [part.strip(" .") for part in re.split(r"[()\[\],;、]", bracketed[1] if bracketed else "")]
+    free = " ".join(part for part in parts if part not in MARKS)
+    slips = (nearest(word, _STRICTEST_FIRST[:3]) for word in re.findall(r"[\w-]{5,}", free) if word != "projected")
+    meant = [
+        *(mark for words, mark in MARKS.items() if mark != "editable" and _holds(free, words)),
+        *filter(None, slips),
+    ]
+    if guess := next((mark for mark in _STRICTEST_FIRST if mark in meant and not {mark, "hidden"} & marks), None):
+        raise line.error(f"did you mean ({guess})? Write just that in the brackets, or else reword the remark.")
+    for part in (part for part in unknown if part and part not in MARKS):
+        raise line.error(
+            f"({part}) is no mark. The marks are (editable), (protected), (read-only) and (hidden); "
+            "put any other words after a #."
+        )
     return next((mark for mark in _STRICTEST_FIRST if mark in marks), None)
+
+
+def _holds(text: str, words: str) -> bool:
+    return re.search(rf"(?<![a-z]){re.escape(words)}(?![a-z])", text) is not None

@@ -10,8 +10,9 @@ from typing import Any
 from ari.errors import BadInput
 from ari.protocol.goal import Direction, Metric
 from ari.protocol.reading.outline import MAX_LINE, Line
-from ari.protocol.reading.spelling import has_sentence_words, nearest, unwrap
+from ari.protocol.reading.spelling import has_sentence_words, nearest, plain, unwrap
 from ari.protocol.reading.values import Prose, number
+from ari.protocol.report.units import is_unit
 
 _BETTER = r"(?: values?)?(?: is| are| the| =)? better"
 _DIRECTIONS = {
@@ -28,12 +29,18 @@ _BOUND = re.compile(
     re.IGNORECASE,
 )
 _REMARK = re.compile(r"\(([^()]*)\)|\[([^\[\]]*)\]")
+_LABEL = re.compile(r"""(?<=[(,;]) ?from ("[^"]+"|`[^`]+`|“[^”]+”|[^\s,;()]+(?=[,;)]))""")
+_MARKS = {
+    **dict.fromkeys(["geomean", "geometric mean"], "geometric"),
+    **dict.fromkeys(["held back", "held-back", "heldback"], "held_back"),
+}
 _DESCRIPTION = re.compile(r": | [-–—]+ |—")
 
 
 def parse_metrics(text: str) -> tuple[Metric, ...]:
     entries: list[str] = []
-    for part in _split(unwrap(unicodedata.normalize("NFKC", text))):
+    text = re.sub(r"(?<=\w)\[(-?\d+|\*)\]", r".\1", unicodedata.normalize("NFKC", text))  # A list's entry in a path.
+    for part in _split(unwrap(text)):
         only_qualifies = not _without_qualifiers(part).strip(" .") or _short_direction(part)
         if entries and (only_qualifies or _DESCRIPTION.search(_REMARK.sub("", entries[-1]))):
             entries[-1] += f" ({part})" if only_qualifies else f", {part}"
@@ -90,8 +97,12 @@ def _split(text: str) -> list[str]:
 
 
 def _metric(entry: str) -> Metric:
+    labels = [unwrap(found[1]) for found in _LABEL.finditer(entry)]
+    entry = _LABEL.sub("", entry)
     remarks = [
-        part.strip() for match in _REMARK.finditer(entry) for part in re.split(r"[,;] ", match[1] or match[2] or "")
+        part.strip()
+        for match in _REMARK.finditer(entry)
+        for part in re.split(r"[,;](?!\d)", match[1] or match[2] or "")
     ]
     head, *described = _DESCRIPTION.split(_REMARK.sub("(", entry), maxsplit=1)
     name, implied = _name(head)
@@ -100,10 +111,14 @@ def _metric(entry: str) -> Metric:
     directions |= {way for remark in remarks + described if (way := _short_direction(remark))}
     if len(directions) > 1:
         raise ValueError(f"{name} is both to be minimized and maximized")
+    marks = {_MARKS[plain(remark)]: True for remark in remarks if plain(remark) in _MARKS}
+    unit = _unit([remark for remark in remarks if plain(remark) not in _MARKS])
     # A number in the description is a hope, and no constraint.
     fields: dict[str, Any] = {"direction": next(iter(directions), None), **_bounds(" ; ".join([head, *remarks]))}
-    others = [remark for remark in remarks if remark.lower() not in ("geomean", "geometric mean")]
-    return Metric(name=name, unit=_unit(others), geometric=others != remarks, **fields)
+    metric = Metric(name=name, unit=unit, label="".join(labels[:1]), **marks, **fields)
+    if metric.held_back and metric.is_bounded:
+        raise ValueError(f"a bound on {name} would steer the search, so it cannot also be held back")
+    return metric
 
 
 def _name(head: str) -> tuple[str, list[str]]:
@@ -115,7 +130,7 @@ def _name(head: str) -> tuple[str, list[str]]:
     words = name.split()
     if len(words) > 3 or (len(words) > 1 and has_sentence_words(words)):
         raise Prose("write a name, like tour_length (minimize)")
-    if not re.fullmatch(r"\w[\w ./@%^+-]*", name):
+    if not re.fullmatch(r"[\w*][\w ./@%^*+-]*", name):
         raise ValueError("name the metric as the evaluator reports it, like tour_length (minimize)")
     if len(words) > 1 and (short := _short_direction(words[-1])):
         return " ".join(words[:-1]), [*remarks, short]
@@ -150,8 +165,16 @@ def _bounds(text: str) -> dict[str, float]:
 
 
 def _unit(remarks: list[str]) -> str:
+    """What is left of the remarks beside directions and bounds. There is nothing else that one could be."""
+    units = []
     for remark in remarks:
-        unit = unwrap(re.sub(r"^(?:in |unit:? )", "", _without_qualifiers(remark).strip()))
-        if unit and len(unit.split()) == 1 and unit not in ("primary", "and") and not _short_direction(unit):
-            return unit
-    return ""
+        rest = unwrap(re.sub(r"^(?:in |unit:? )", "", _without_qualifiers(remark).strip()))
+        if rest in ("", "primary", "and") or _short_direction(rest):
+            continue
+        if " " in rest or (_BOUND.search(remark) and not is_unit(rest)) or nearest(plain(rest), [*_MARKS, "hidden"]):
+            raise ValueError(
+                f"`{remark}` is not understood. A metric's brackets take minimize or maximize, a unit, geomean, held "
+                'back, from "a label", and bounds like <= 1e-6. Put any other words after the brackets and a colon'
+            )
+        units.append(rest)
+    return next(iter(units), "")

@@ -1,38 +1,206 @@
-"""Which files a goal provides, and who may change each: what it lists, then what its commands and prose imply."""
+"""Which files a goal provides, and who may change each: what it lists, its commands' words, and the set-up's choice."""
 
+import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from ari.errors import BadInput
+from ari.protocol.cells import cells_in, filled
+from ari.protocol.code_files import is_code
 from ari.protocol.goal import Goal, ProvidedFile
+from ari.protocol.reading.additions import Additions
+from ari.protocol.reading.commands import steps_of
 from ari.protocol.reading.entries import Mark, read_entries
-from ari.protocol.reading.folders import expand, is_key_file
+from ari.protocol.reading.folders import expand, is_key_file, is_left_out, place_of
+from ari.protocol.reading.mentions import absent_files, refuse_stray_marks
 from ari.protocol.reading.outline import Line
+from ari.protocol.reading.project import is_environment
 from ari.protocol.reading.spelling import locate
-from ari.protocol.reading.usage import Usage, helpers_of, usage_of
-from ari.text import first_of
+from ari.protocol.reading.usage import Usage, usage_of
+from ari.protocol.report.reader import report_pattern
 
 Entries = dict[Path, Mark | None]
 
-_NAMED_PATH = re.compile(r"`([^`]{1,200})`|(?<![\w./:~-])([\w.~/-]{1,200})", re.ASCII)
-_DATA_FILE = re.compile(r".*\w\.(csv|tsv|jsonl?|parquet|np[yz]|h5|hdf5|xlsx?|txt|dat|pkl|pt|fasta|nc|sqlite|gz|zip)")
-_STRAY_MARK = re.compile(r"([^\s`*]{1,200})[`* ]{0,4}[(（](hidden|protected|read-only)[)）]", re.IGNORECASE)
+MOST_LEVELS_UP = 3
+_STRICTNESS = {None: 0, "editable": 0, "protected": 1, "read-only": 1, "hidden": 2}
 
 
-def with_files(goal: Goal, lines: list[Line], notes: list[str]) -> Goal:
+def with_files(goal: Goal, lines: list[Line], notes: list[str], added: Additions) -> Goal:
     """The goal with the files that it provides, and the data files that it only names."""
     folder = Path(goal.file).parent
-    entries = read_entries(lines, folder)
+    stated = read_entries(lines, folder)
     prose = [line for line in lines if line.section not in ("files", "references") and not line.code]
-    _refuse_stray_marks(prose, entries, folder)
-    _add_commands(goal, entries, notes)
-    absent = _add_prose(goal, prose, entries, notes, listed=any(line.section == "files" for line in lines))
-    files = expand(entries, Path(goal.file), notes)
+    refuse_stray_marks(prose, lambda path: _mark_of(path, stated), folder)
+    commands = Commands(goal)
+    goal = goal.model_copy(update={"environment": goal.environment or commands.environments(), "listed": bool(stated)})
+    commands.check(goal, notes)
+    access = _Access(goal, stated, added)
+    access.add_proposed(commands)
+    access.add_words(commands)
+    files = expand(access.entries, Path(goal.file), notes, access.skipper(commands))
+    held_out = [path.resolve() for path in access.held_out]
+    files = tuple(
+        file.model_copy(update={"held_out": True})
+        if file.access == "hidden" and any(map(Path(file.source).is_relative_to, held_out))
+        else file
+        for file in files
+    )
+    files = tuple(file for file in files if not (added.without_hidden and file.access == "hidden"))
     _check_hidden(goal, files)
-    _check_environment(goal, files)
-    if goal.evaluate and all(file.access != "editable" for file in files):
-        notes.append("No provided file is editable, so a node can only add files.")
-    return goal.model_copy(update={"files": files, "absent": tuple(absent)})
+    tools = {str(path.relative_to(folder)): str(path) for path in map(Path, goal.environment) if folder in path.parents}
+    found = {
+        "files": files,
+        "places": _places(access.entries, folder),
+        "folders": access.output_folders(commands, files),
+        "tools": {path: source for path, source in tools.items() if is_environment(Path(source))},
+        "absent": absent_files(goal, prose, lambda path: _covering(path, access.entries) is not None),
+    }
+    return goal.model_copy(update=found)
+
+
+class Commands:
+    """What a goal's commands name, whatever fills their blanks."""
+
+    def __init__(self, goal: Goal) -> None:
+        self._goal, self._folder = goal, Path(goal.file).parent
+        self.build = self._usage(goal.build, "search", "")
+        self.run = self._usage(goal.run, "search", goal.build or "")
+        earlier = " ".join(filter(None, (goal.build, goal.run)))
+        self.evaluate = self._usage(goal.evaluate, "search", earlier)
+        self.confirm = self._usage(goal.confirm or goal.evaluate, "confirm", earlier)
+        self.confirming_run = self._usage(goal.run, "confirm", goal.build or "")
+        self.by_line = {"Build": self.build, "Run": self.run, "Evaluate": self.evaluate, "Confirm": self.confirm}
+
+    def _usage(self, command: str | None, split: str, earlier: str) -> Usage:
+        cells = cells_in(self._goal.vary) if command else []
+        return usage_of((filled(command or "", cell | {"split": split}) for cell in cells), self._folder, earlier)
+
+    def environments(self) -> tuple[str, ...]:
+        """Those that the commands run programs of. `uv run` means the project's."""
+        goal = self._goal
+        programs = [step[0] for text in (goal.build, goal.run, goal.evaluate) for step in steps_of(text or "")]
+        named = [*(locate(name, self._folder) for name in programs if "/" in name)]
+        named += [path for usage in self.by_line.values() for path in (*usage.scripts, *usage.elsewhere)]
+        folders = [path.parents[1] for path in named if path and path.parent.name == "bin"]
+        folders += [self._folder / ".venv"] * bool({"uv", "poetry"} & set(programs))
+        return tuple(dict.fromkeys(str(folder.resolve()) for folder in folders if is_environment(folder)))
+
+    def check(self, goal: Goal, notes: list[str]) -> None:
+        folder = self._folder
+        for key, usage in self.by_line.items():
+            if outside := [path for path in usage.elsewhere if not _is_runtime(path, goal)]:
+                raise BadInput(
+                    f"`{key}:` runs {outside[0]}, out of a node's reach. Keep it in {folder}, by a relative path."
+                )
+            for name in usage.missing:
+                if key in ("Evaluate", "Confirm"):
+                    raise BadInput(
+                        f"`{key}:` runs {name}, which is not in {folder}. Put it there, or correct the line."
+                    )
+                notes.append(f"`{key}:` runs {name}, which does not exist yet; the model will write it.")
+
+
+class _Access:
+    def __init__(self, goal: Goal, stated: Entries, added: Additions) -> None:
+        self.goal, self.stated, self.added, self.folder = goal, stated, added, Path(goal.file).parent
+        # An entry with no mark is editable, whatever the set-up or a command says of a folder around it.
+        self.entries: Entries = {path: _mark_of(path, stated) or "editable" for path in stated}
+        self.outputs = self._located(added.outputs)
+        self.granted: Entries = dict(stated)  # What can override the protection of a scoring command's words.
+        self.held_out: list[Path] = []
+
+    def _located(self, names: tuple[str, ...]) -> list[Path]:
+        return [path for name in names if (path := locate(name, self.folder))]
+
+    def add_proposed(self, commands: Commands) -> None:
+        needed = self._located(self.added.needed)
+        used = {*needed, *(path for usage in commands.by_line.values() for path in usage.words)}
+        real = {path.resolve(): mark for path, mark in self.stated.items()}
+        proposed: Entries = {}
+        marks: tuple[Mark, ...] = ("editable", "protected", "hidden")
+        for kind in marks:
+            proposed |= dict.fromkeys(self._located(getattr(self.added, kind)), kind)
+        for path in needed:
+            proposed.setdefault(path, _mark_of(path, proposed) or "protected")
+        own_commands = "evaluate" in self.added.lines
+        for path, mark in proposed.items():
+            if _covering(path.resolve(), real):
+                if _STRICTNESS[mark] > _STRICTNESS[_mark_of(path.resolve(), real)] and self.stated.get(path) is None:
+                    self.entries[path] = mark
+                elif own_commands and mark == "editable" and _mark_of(path, self.stated) is None:
+                    self.granted[path] = mark
+            elif path in used or not self.goal.listed or (own_commands and path != self.folder):
+                inside = path.is_relative_to(self.folder)
+                self.entries[path] = mark if inside or mark == "hidden" else "read-only"
+                self.granted |= {path: mark} if own_commands else {}
+        for path in self.outputs:
+            if self.stated.get(path) in (None, "editable") and self.entries.get(path) != "hidden":
+                self.entries.pop(path, None)
+
+    def add_words(self, commands: Commands) -> None:
+        run, scorers = commands.run, (commands.evaluate, commands.confirm)
+        outputs = {*self.outputs, *(path for usage in commands.by_line.values() for path in usage.outputs)}
+
+        def inputs(*usages: Usage) -> list[Path]:
+            paths = dict.fromkeys(path for usage in usages for path in usage.words if path not in outputs)
+            return [path for path in paths if self._can_be_provided(path)]
+
+        for path in inputs(run, commands.confirming_run, commands.build):
+            if not _covering(path, self.entries):
+                outside = not path.is_relative_to(self.folder)
+                self.entries[path] = "read-only" if outside else "editable" if path in run.words else "protected"
+        searched = inputs(commands.build, run, commands.confirming_run, commands.evaluate)
+        scripts = {path for usage in scorers for path in usage.last}
+        for path in inputs(*scorers):
+            if path in run.scripts or self._stays_editable(path, path in scripts, commands):
+                continue
+            is_marked_data = self.stated.get(path) is not None and not is_code(path.name)
+            alone = not any(
+                (path.is_relative_to(other) and path.is_dir()) or other.is_relative_to(path) for other in searched
+            )
+            if _mark_of(path, self.entries) == "hidden" and (not alone or _mark_of(path, self.stated) == "hidden"):
+                continue
+            if alone and not is_marked_data:
+                self.entries[path] = "hidden"
+                self.held_out.append(path)
+            elif _mark_of(path, self.entries) in (None, "editable"):
+                self.entries[path] = "protected" if path.is_relative_to(self.folder) else "read-only"
+
+    def _can_be_provided(self, path: Path) -> bool:
+        generated = any(is_left_out(up) for up in (path, *path.parents) if self.folder in up.parents and up.is_dir())
+        empty = path.is_dir() and not any(path.iterdir())
+        return not (generated or empty or is_key_file(path.name) or _is_runtime(path, self.goal))
+
+    def _stays_editable(self, path: Path, is_script: bool, commands: Commands) -> bool:
+        if self.granted.get(path) == "editable":
+            return True
+        if is_script:
+            return path in commands.evaluate.modules and _mark_of(path, self.granted) == "editable"
+        # What comes with a folder is as likely the answers as the candidate, unless it is code.
+        listed = path in self.stated or (_covering(path, self.granted) is not None and is_code(path.name))
+        held_out = path not in commands.evaluate.words
+        return listed and not held_out and (not self.goal.run or _mark_of(path, self.granted) == "editable")
+
+    def output_folders(self, commands: Commands, files: tuple[ProvidedFile, ...]) -> tuple[str, ...]:
+        """A program may count on a folder that is there, even if what was in it is not."""
+        named = [*self.outputs, *self._located(self.added.ignored), *self._located(self.goal.results)]
+        named += [path for usage in commands.by_line.values() for path in (*usage.outputs, *usage.arguments)]
+        named += self._located(tuple(re.split(r"[^/]*[*?{]", glob)[0] for glob in self.goal.results))
+        folders = {path if path.is_dir() else path.parent for path in named}
+        taken = {self.folder / file.path for file in files}
+        free = (path for path in folders if self.folder in path.parents and taken.isdisjoint((path, *path.parents)))
+        return tuple(sorted(str(path.relative_to(self.folder)) for path in free if not is_left_out(path)))
+
+    def skipper(self, commands: Commands) -> Callable[[str], bool]:
+        """Old outputs do not come along with a folder, nor does what git ignores with one that the model named."""
+        ignored = (self.folder / name for name in self.added.ignored)
+        outputs = (*self.outputs, *(path for usage in commands.by_line.values() for path in usage.outputs))
+        paths = {str(path) for path in (*outputs, *(path for path in ignored if not _covering(path, self.stated)))}
+        reported, start = re.compile(report_pattern(self.goal.results)), f"{self.folder}/"
+        return lambda path: (
+            path in paths or (reported.match(path.removeprefix(start)) is not None and Path(path).is_file())
+        )
 
 
 def _covering(path: Path, entries: Entries) -> Path | None:
@@ -43,107 +211,27 @@ def _mark_of(path: Path, entries: Entries) -> Mark | None:
     return next(filter(None, map(entries.get, (path, *path.parents))), None)
 
 
-def _names(paths: list[Path], folder: Path) -> str:
-    return first_of([str(path.relative_to(folder)) for path in dict.fromkeys(paths)], 8)
-
-
-def _refuse_stray_marks(prose: list[Line], entries: Entries, folder: Path) -> None:
-    for line in prose:
-        for name, mark in _STRAY_MARK.findall(line.text):
-            if (path := locate(name, folder)) and _mark_of(path, entries) != mark.lower():
-                raise line.error(f"({mark}) counts only in a list under the heading `## Provided Files`. Put it there.")
-
-
-def _add_commands(goal: Goal, entries: Entries, notes: list[str]) -> None:
-    folder = Path(goal.file).parent
-    run, evaluate, confirm = (usage_of(command, folder) for command in (goal.run, goal.evaluate, goal.confirm))
-    for key, usage in (("Run", run), ("Evaluate", evaluate), ("Confirm", confirm)):
-        _refuse_unreachable(goal, key, usage)
-    notes += [f"`Run:` runs {name}, which does not exist yet; the model will write it." for name in run.missing]
-
-    candidate = [*run.scripts, *helpers_of(run.scripts, folder)]
-    scoring = [*evaluate.scripts, *confirm.scripts]
-    scoring += helpers_of(scoring, folder)
-    outputs = [*run.outputs, *evaluate.outputs, *confirm.outputs]  # Left over from trying the commands by hand.
-    used = [*candidate, *scoring, *run.arguments, *evaluate.arguments]
-    held_out = [path for path in confirm.arguments if path not in used and goal.run]
-    unlisted = [
-        path
-        for path in (*used, *confirm.arguments)
-        if not (_covering(path, entries) or path in outputs or is_key_file(path.name) or _is_runtime(path, goal))
-    ]
-    entries |= {path: "hidden" if path in held_out else None for path in unlisted}
-    if unlisted:
-        notes.append(f"Provided because the commands use them: {_names(unlisted, folder)}.")
-
-    for path in _scorers(goal, [evaluate, confirm], scoring, candidate):
-        if _covering(path, entries) and entries.get(path) is None and _mark_of(path, entries) in (None, "editable"):
-            entries[path] = "protected"
-    if open_to_change := [path for path in scoring if _mark_of(path, entries) in (None, "editable")]:
-        notes.append(
-            f"The scoring step uses {_names(open_to_change, folder)}, which nodes may change. "
-            "Mark as (protected) any that is not the candidate."
-        )
-
-
-def _refuse_unreachable(goal: Goal, key: str, usage: Usage) -> None:
-    folder = Path(goal.file).parent
-    if outside := [path for path in usage.elsewhere if not _is_runtime(path, goal)]:
-        raise BadInput(f"`{key}:` runs {outside[0]}, out of a node's reach. Keep it in {folder}, by a relative path.")
-    built_by_run = ("./",) if goal.run else ()
-    if key != "Run" and (absent := [name for name in usage.missing if not name.startswith(built_by_run)]):
-        raise BadInput(f"`{key}:` runs {absent[0]}, which is not in {folder}. Put it there, or correct the line.")
-
-
-def _scorers(goal: Goal, usages: list[Usage], scoring: list[Path], candidate: list[Path]) -> list[Path]:
-    """What is protected unless the user says otherwise."""
-    last_steps = [script for usage in usages for step in usage.steps[-1:] for script in step]
-    # Without `Run:`, the candidate is among what the scoring command runs first or imports.
-    return last_steps + [path for path in scoring if goal.run and path not in candidate]
-
-
 def _is_runtime(path: Path, goal: Goal) -> bool:
     return any(path.is_relative_to(folder) for folder in goal.environment) or path == Path(goal.file)
 
 
-def _add_prose(goal: Goal, prose: list[Line], entries: Entries, notes: list[str], *, listed: bool) -> list[str]:
-    """Returns the named data files that no node will have."""
-    folder = Path(goal.file).parent
-    matches = (match for line in prose for match in _NAMED_PATH.finditer(line.text))
-    names = dict.fromkeys((match[1] or match[2]).rstrip(".") for match in matches)
-    found, absent = [], []
-    for name in (name for name in names if re.search(r"\w[./]", name)):
-        path = locate(name, folder)
-        if path is None:
-            if _DATA_FILE.fullmatch(name) and name != "results.json" and "://" not in name:
-                notes.append(f"The goal names {name}, which does not exist. If it is an input, no node will have it.")
-                absent.append(name)
-        elif not (_covering(path, entries) or is_key_file(path.name) or _is_runtime(path, goal)):
-            # A mention is too little to go by for a file from elsewhere on the machine.
-            if listed or folder not in path.parents:
-                notes.append(f"The goal names {name}, but no node will have it unless it is under Provided Files.")
-                absent += [name] if _DATA_FILE.fullmatch(name) else []
-            else:
-                found.append(path)
-    entries |= dict.fromkeys(found)
-    if found:
-        notes.append(f"Provided because the goal names them: {_names(found, folder)}.")
-    return absent
+def _places(entries: Entries, folder: Path) -> dict[str, str]:
+    places: dict[str, str] = {}
+    for path in entries:
+        if not path.is_relative_to(folder) and entries.keys().isdisjoint(path.parents):
+            landed, relative = str(place_of(path, entries, folder)), os.path.relpath(path, folder)
+            places |= {relative: landed} if relative.count("../") <= MOST_LEVELS_UP else {}
+            places |= {f"~/{path.relative_to(Path.home())}": landed} if Path.home() in path.parents else {}
+    return places
 
 
 def _check_hidden(goal: Goal, files: tuple[ProvidedFile, ...]) -> None:
     hidden = [file for file in files if file.access == "hidden"]
-    if hidden and not (goal.run and goal.evaluate):
-        raise BadInput(
-            f"{hidden[0].path} is hidden, which needs both a `Run:` line (the candidate, which never sees it) "
-            "and an `Evaluate:` line (the scoring step, which does). Add what is missing."
-        )
-
-
-def _check_environment(goal: Goal, files: tuple[ProvidedFile, ...]) -> None:
+    if goal.keep and goal.evaluate and not goal.run and (seen := [file for file in hidden if not file.held_out]):
+        raise BadInput(f"with no `Run:` line, what `Keep:` keeps could hold the hidden {seen[0].path}. Add that line.")
     for folder in map(Path, goal.environment):
-        hidden = [file.path for file in files if file.access == "hidden" and Path(file.source).is_relative_to(folder)]
-        if exposed := hidden + [path.name for path in folder.iterdir() if is_key_file(path.name)]:
+        inside = [file.path for file in hidden if Path(file.source).is_relative_to(folder)]
+        if exposed := inside + [path.name for path in folder.iterdir() if is_key_file(path.name)]:
             raise BadInput(
                 f"every node can read `Environment:` {folder}, and it holds {exposed[0]}. Name a narrower one."
             )

@@ -16,8 +16,19 @@ from ari.protocol.reading.values import Prose
 
 Parser = Callable[[str], Any]
 
-_COMMANDS = ("run", "evaluate", "confirm")
-_LISTS = ("metrics", "packages", "environment", "keep", "artifacts", "factors", "modules")
+_COMMANDS = ("build", "run", "evaluate", "confirm")
+_LISTS = (
+    "metrics",
+    "packages",
+    "environment",
+    "keep",
+    "artifacts",
+    "factors",
+    "modules",
+    "results",
+    "patterns",
+    "vary",
+)
 _SPELLINGS = {
     "metrics": ("metric", "primary metric"),
     "packages": ("package",),
@@ -29,6 +40,7 @@ _SPELLINGS = {
     "walltime": ("wall time",),
     "modules": ("module",),
     "factors": ("factor",),
+    "patterns": ("pattern",),
     "artifacts": ("artifact", "artefacts", "artefact"),
 }
 # Other words for a setting. With a value that would fit it, they count as slips.
@@ -40,6 +52,7 @@ _SYNONYMS = {
 # Words that sentences start with, and that happen to lie a letter away from a key.
 _ORDINARY = {"notes", "codes", "modes", "runs", "targets", "networks", "environments", "partitions", "count", "extract"}
 _ORDINARY |= {"seed", "speed", "speeds", "needs", "feeds", "weeds", "actors", "vectors", "sectors", "factory"}
+_ORDINARY |= {"built", "builds", "result", "very", "vars", "array", "carry"}
 _STATEMENT = re.compile(r"([*_`]*)([^\W\d][\w -]{0,24}?)[*_` ]*([:：=]| [-–—] )(.*)")
 
 
@@ -60,6 +73,9 @@ def _parsers(folder: Path) -> dict[str, Parser]:
         "gpus": values.gpu_count,
         **dict.fromkeys(["keep", "artifacts"], values.kept_outputs),
         "factors": values.factors,
+        "results": values.result_files,
+        "patterns": values.pattern,
+        "vary": values.varied,
         "seeds": values.seeds,
         "memory": values.gigabytes,
         "walltime": values.walltime,
@@ -109,7 +125,8 @@ def _key_and_value(line: Line) -> tuple[str, str]:
         # It closes after the colon, or around the whole line.
         closer = emphasis[::-1]
         text = text.removeprefix(closer) if text.startswith(closer) else text.removesuffix(closer)
-    text = re.split(r"(?:^| )(?:<-|←) " + ("" if re.search("[\"']", text) else "| # "), text, maxsplit=1)[0]
+    if not (text.strip().startswith("`") and text.strip().endswith("`")):
+        text = re.split(r"(?:^| )(?:<-|←) " + ("" if re.search("[\"']", text) else "| # "), text, maxsplit=1)[0]
     return plain(key.replace("-", " ")), text.strip().removesuffix("<br>").strip()
 
 
@@ -154,7 +171,7 @@ def _doubts(line: Line, key: str, text: str, parsers: dict[str, Parser]) -> list
     if meant and key not in _SYNONYMS:
         return [line.note(f"is read as prose. Did you mean `{meant.title()}:`?")]
     if re.match(r"`?(python|bash |\./)", text) and _fits(parse_command, text):
-        return [line.note("is read as prose. Only `Run:`, `Evaluate:` and `Confirm:` are executed.")]
+        return [line.note("is read as prose. Only `Build:`, `Run:`, `Evaluate:` and `Confirm:` are executed.")]
     return []
 
 

@@ -1,9 +1,7 @@
-"""Finds the local files that a command runs, imports or names."""
+"""Finds the words of a command that are existing paths, and which of them are its scripts."""
 
-import ast
 import re
-import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -14,37 +12,50 @@ from ari.protocol.reading.spelling import locate
 _WRAPPERS = {"env", "time", "timeout", "nice", "exec", "taskset", "numactl", "stdbuf", "mpirun", "mpiexec", "srun"}
 _WRAPPERS |= {"uv", "conda", "poetry", "pixi", "torchrun", "do", "then"}
 _BEFORE_OUTPUT = re.compile(r"&?>+|-o|--out[\w-]*")
+_SYSTEM = {"bin", "dev", "etc", "lib", "lib64", "opt", "proc", "sbin", "sys", "usr"}
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _TEST_FILES = ("test_*.py", "*_test.py", "tests")
-_MAX_SCRIPT_BYTES = 1_000_000
 
 
 @dataclass
 class Usage:
     """What a command does with the files beside the goal."""
 
-    steps: list[list[Path]] = field(default_factory=list)  # The scripts of each step of a chain that runs any.
+    scripts: list[Path] = field(default_factory=list)
+    last: list[Path] = field(default_factory=list)  # Those of the last step of a chain that runs any.
     arguments: list[Path] = field(default_factory=list)
     outputs: list[Path] = field(default_factory=list)
+    outside: list[Path] = field(default_factory=list)  # Arguments that lie outside the goal's folder.
+    modules: list[Path] = field(default_factory=list)  # The scripts that it names as Python modules.
     missing: list[str] = field(default_factory=list)  # Scripts that it would run, were they there.
     elsewhere: list[Path] = field(default_factory=list)  # Scripts named by a path that leads out of a node's folder.
 
     @property
-    def scripts(self) -> list[Path]:
-        return [script for step in self.steps for script in step]
+    def words(self) -> list[Path]:
+        return [*self.scripts, *self.arguments, *self.outside]
 
 
-def usage_of(command: str | None, folder: Path) -> Usage:
-    usage, here, earlier = Usage(), folder, ""
-    for words in steps_of(command or ""):
+def usage_of(commands: Iterable[str], folder: Path, built: str = "") -> Usage:
+    """`commands` are one command's spellings, with its blanks filled. `built` is what runs before it."""
+    usage = Usage()
+    for command in dict.fromkeys(commands):
+        _add(usage, command, folder, built)
+    return usage
+
+
+def _add(usage: Usage, command: str, folder: Path, earlier: str) -> None:
+    here = folder
+    last: list[Path] = []
+    for words in steps_of(command):
         if words[0] == "cd":
             here = locate(words[-1], here) or here
             continue
         scripts = []
         for name in _scripts_named(words, here):
             if (path := locate(name, here)) is None:
-                # What an earlier step names or `make` builds need not be there yet.
-                if not (re.search(r"[$*]", name) or Path(name).name in earlier or "make" in earlier):
+                # What an earlier step may have built need not be there yet.
+                built = earlier and (Path(name).name in earlier or "make" in earlier or name == words[0])
+                if not (built or re.search(r"[$*{]", name)):
                     usage.missing.append(name)
                 continue
             if path.is_relative_to(folder):
@@ -52,13 +63,20 @@ def usage_of(command: str | None, folder: Path) -> Usage:
             if name[0] in "/~" or not path.is_relative_to(folder):
                 usage.elsewhere.append(path)
         if scripts:
-            usage.steps.append(scripts)
+            usage.modules += scripts if "-m" in words else []
+            usage.scripts += (last := scripts)
         for before, word in pairwise(words):
             flag, _, name = word.rpartition("=")
-            if (path := locate(name, here)) and folder in path.parents and path not in scripts:
-                (usage.outputs if _BEFORE_OUTPUT.fullmatch(flag or before) else usage.arguments).append(path)
+            if (path := locate(name, here)) is None or path in scripts or folder.is_relative_to(path):
+                continue
+            if _BEFORE_OUTPUT.fullmatch(flag or before):
+                usage.outputs.append(path)
+            elif folder in path.parents:
+                usage.arguments.append(path)
+            elif len(path.parts) > 2 and path.parts[1] not in _SYSTEM and not Path.home().is_relative_to(path):
+                usage.outside.append(path)
         earlier += " ".join(words)
-    return usage
+    usage.last += last
 
 
 def _scripts_named(words: list[str], here: Path) -> list[str]:
@@ -102,43 +120,3 @@ def _module_files(dotted: str, base: Path) -> list[Path]:
     stems = ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
     names = [*(f"{stem}/__init__.py" for stem in stems), f"{stems[-1]}.py", f"{stems[-1]}/__main__.py"]
     return [path for name in names if all(parts) and "/" not in dotted and (path := locate(name, base))]
-
-
-def helpers_of(scripts: list[Path], folder: Path) -> list[Path]:
-    """The local modules that these scripts import and the scripts that they start, however indirectly."""
-    found = dict.fromkeys(scripts)
-    waiting = list(scripts)
-    while waiting:
-        for path in _used_by(waiting.pop(), folder):
-            if path not in found and path.is_relative_to(folder):
-                found[path] = None
-                waiting.append(path)
-    return [path for path in found if path not in scripts]
-
-
-def _used_by(script: Path, folder: Path) -> Iterator[Path]:
-    if script.is_dir():
-        yield from script.rglob("*.py")
-    elif script.is_file() and script.stat().st_size <= _MAX_SCRIPT_BYTES:
-        if script.suffix == ".py":
-            yield from _imports(script, folder)
-        elif script.suffix == ".sh" or script.name in _MAKEFILES:
-            for line in script.read_text(encoding="utf-8", errors="replace").replace("\0", "").splitlines():
-                try:
-                    yield from usage_of(line.strip().lstrip("@"), folder).scripts
-                except ValueError:
-                    continue  # Part of a command that spans lines.
-
-
-def _imports(script: Path, folder: Path) -> Iterator[Path]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(script.read_bytes())
-    except (SyntaxError, ValueError, RecursionError):
-        return  # Measuring the baseline will say what is wrong with it.
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            module, level = (node.module, node.level) if isinstance(node, ast.ImportFrom) else (None, 0)
-            names = [module or "", *(f"{module}.{alias.name}" if module else alias.name for alias in node.names)]
-            for base in script.parents[level - 1 : level] if level else {script.parent, folder}:
-                yield from (path for name in names for path in _module_files(name, base) if path.stem != "__main__")

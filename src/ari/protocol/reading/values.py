@@ -160,6 +160,43 @@ def kept_outputs(text: str) -> tuple[str, ...]:
     return tuple(map(str, paths))
 
 
+def result_files(text: str) -> tuple[str, ...]:
+    if not all(re.search(r"[*/]|\w\.[A-Za-z]", item) for item in _items(text)):
+        raise Prose("list the files in which the scoring step reports, like out/metrics.json")
+    return kept_outputs(text.removesuffix("."))
+
+
+def pattern(text: str) -> tuple[str]:
+    expression = quoted[2] if (quoted := re.fullmatch(r"(`+) ?(.+?) ?\1", text)) else text
+    expression = re.sub(r"\(\?<(?=\w)", "(?P<", expression)  # As other languages write a named group.
+    advice = r"write a regular expression with a group for each metric, like `took (?P<seconds>\S+)`"
+    if "(" not in expression or ("(?P<" not in expression and "\\" not in expression):
+        raise Prose(advice)
+    try:
+        if not re.compile(expression).groupindex:
+            raise ValueError(advice)
+    except re.error as error:
+        raise ValueError(f"this is no regular expression ({error})") from error
+    return (expression,)
+
+
+def varied(text: str) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """Each factor with its levels."""
+    factors: list[tuple[str, tuple[str, ...]]] = []
+    for part in filter(str.strip, re.split(r"[;；]|, *(?=`?\w+`? *=)", unwrap(text).removesuffix("."))):
+        match = re.fullmatch(r" *`?([^\W\d]\w*)`? *[=:] *(.+)", unwrap(part))
+        if match is None:
+            raise (ValueError if factors else Prose)("write factors and levels, like data = wine, iris; width = 32, 64")
+        listed = re.sub(r"^[\[{(](.*)[\]})]$", r"\1", match[2].strip())
+        levels = [level.strip() for level in re.split(r"[,，、](?: and )?| and ", listed) if level.strip()]
+        if any(" " in level and level == unwrap(level) for level in levels) or {"...", "…"} & set(levels):
+            raise ValueError(f"list each level of {match[1]}, with commas between them; put one with spaces in quotes")
+        if match[1] in ("seed", "split"):
+            raise ValueError(f"the harness fills {{{match[1]}}} itself. For the number of repeats, write `Seeds:`")
+        factors.append((match[1], tuple(dict.fromkeys(map(unwrap, levels)))))
+    return tuple(factors)
+
+
 def environment(text: str, folder: Path) -> tuple[str, ...]:
     folders = []
     for item in _items(text):

@@ -12,8 +12,9 @@ from typing import Any
 from ari.errors import BadInput
 from ari.protocol import rows
 from ari.protocol.goal import Goal
-from ari.setup.supplied.cells import Sheet, read_sheet
-from ari.setup.supplied.numbers import name_and_unit, numbers_in
+from ari.protocol.report.cell_numbers import name_and_unit, numbers_in
+from ari.protocol.report.sheets import Sheet
+from ari.setup.supplied.cells import read_sheet
 from ari.text import first_of
 
 _IGNORED = re.compile(r"notes?|comments?|remarks?|date|timestamp|#|id|index|unnamed: 0", re.I)

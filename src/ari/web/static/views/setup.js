@@ -28,9 +28,15 @@ export function understanding(goal, plan, files) {
         ? metrics.map((metric) => h("div", h("strong", metric.name), " ", muted(bounds(metric))))
         : muted(OPEN),
       Kind: either(settled.study, "a study of conditions", "one number to improve"),
+      Vary: Object.entries(settled.vary)
+        .map(([name, levels]) => `${name} = ${levels.join(", ")}`)
+        .join("; "),
+      Build: command(settled.build),
       Run: command(settled.run),
-      Evaluate: command(settled.evaluate) || muted("the model writes an evaluator, which is then frozen"),
+      Evaluate: command(settled.evaluate) || muted("the model takes the project's commands, or writes an evaluator"),
       Confirm: command(settled.confirm),
+      Results: settled.results.join(", "),
+      "Held back": (plan?.held_back ?? goal.metrics.filter((one) => one.held_back).map((one) => one.name)).join(", "),
       Machine: either(settled.exclusive, "otherwise idle while measuring", "shared while measuring"),
       Network: goal.network ? "open to experiments" : "closed to experiments",
       Packages: settled.packages.join(", "),

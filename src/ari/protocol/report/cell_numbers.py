@@ -1,12 +1,14 @@
 """Numbers in the cells of a table, as people and spreadsheets write them."""
 
+from __future__ import annotations
+
 import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from ari.setup.supplied.cells import Sheet
+from ari.protocol.report.sheets import Sheet
 
 _MISSING = re.compile(r"|n/?a|#n/a|null|none|[-–—?]+", re.I)
 _NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)", re.I)
@@ -57,7 +59,7 @@ def numbers_in(sheet: Sheet, heading: str, cells: Sequence[str]) -> list[float |
     if wrong := odd or [cell for cell, unit in units.items() if unit != first]:
         raise ValueError(
             f"{place(wrong[0])} has {wrong[0]!r} under {heading!r}; give one plain number in each cell, and the unit "
-            "in the header. If the column says what was measured, name it in a `Factors:` line of the notes"
+            "in the header. If the column says what was measured, name it in a `Factors:` line"
         )
     mark = _decimal_mark(given.values())
     if not mark and any("." in bare or "," in bare for bare in given.values()):

@@ -1,0 +1,53 @@
+"""Takes the values of held-back metrics out of a text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from ari.protocol.report.printed import name_pattern
+
+MASK = "[held back]"
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_DECIMAL = re.compile(r"(?<![\w.])(\d*\.(\d+))(?:[eE]([-+]?\d{1,3}))?(?!\.\d)")
+_CELL = re.compile(r"[^\s,;|│]+(?: [^\W\d][^\s,;|│]*)*")
+_FEWEST_DIGITS = 3  # A shorter number is as likely something else.
+
+
+def masked(text: str, names: Collection[str], values: Collection[float] = ()) -> str:
+    """After their names, in columns under their names, and wherever one of the known `values` stands."""
+    if not names:
+        return text
+    name = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(name_pattern, names))})(?![^\W_])")
+    between = r"""(?:[ \t]?[(\[][^()\[\]\n]{1,30}[)\]])?(?:[^\w\n.+-]|\\n|is|was|of|tensor|np\.float\d+|array){1,40}?"""
+    given = re.compile(rf"({name.pattern}(?:{between}|\W{{1,4}}\[\s*)){_NUMBER}(?:(?:,\s*| ?(?:±|\+/-) ?){_NUMBER})*")
+    text = given.sub(rf"\g<1>{MASK}", _masked_columns(text, name))
+    return _DECIMAL.sub(lambda found: MASK if _is_one_of(found, values) else found[0], text) if values else text
+
+
+def _masked_columns(text: str, name: re.Pattern[str]) -> str:
+    lines = text.split("\n")
+    columns: list[int] = []
+    width = 0
+    for index, line in enumerate(lines):
+        cells = list(re.finditer(r"[^\s,;|│]+", line))
+        if name.search(line) and not any(re.fullmatch(_NUMBER, cell[0]) for cell in cells) and "=" not in line:
+            headings = [cells, list(_CELL.finditer(line))]
+            cells = next((each for each in headings if any(name.search(cell[0]) for cell in each)), [])
+            columns, width = [at for at, cell in enumerate(cells) if name.search(cell[0])], len(cells)
+        elif columns and not line.strip():
+            columns = []
+        elif columns and re.search(r"[:=]", line) is None:
+            # Where the cells do not line up with the headings, any decimal may be the one.
+            hit = [cells[at] for at in columns] if len(cells) == width else [cell for cell in cells if "." in cell[0]]
+            for cell in reversed(hit):
+                if re.fullmatch(rf"\W?{_NUMBER}\W?", cell[0]):
+                    lines[index] = lines[index][: cell.start()] + MASK + lines[index][cell.end() :]
+    return "\n".join(lines)
+
+
+def _is_one_of(found: re.Match[str], values: Collection[float]) -> bool:
+    if len(found[1].replace(".", "").lstrip("0")) < _FEWEST_DIGITS:
+        return False
+    printed, rounding = float(found[0]), 0.51 * 10.0 ** min(int(found[3] or 0) - len(found[2]), 300)
+    return any(abs(abs(value) * scale - printed) <= rounding for value in values for scale in (1, 100))
