@@ -15,6 +15,7 @@ from ari.executors.protocol import Step
 from support.goals import researcher, write_goal
 from support.needs import need_programs
 from support.places import KEY, alive, eventually, marked_sleep
+from support.projects import project
 from support.slurm import wait_until
 
 ARI = [sys.executable, "-m", "ari"]
@@ -53,6 +54,20 @@ def test_a_run_killed_midway_resumes_with_no_job_submitted_twice(slurm, model, t
     assert set(Counter(folder for _, folder in jobs).values()) == {1}
     assert {state for state, _ in jobs} == {"COMPLETED"}
     assert not any(KEY.encode() in file.read_bytes() for file in workspace.rglob("*") if file.is_file())
+
+
+def test_the_build_and_each_cell_of_a_sweep_are_jobs(slurm, model, tmp_path):
+    lines = "Vary: n = 1, 2, 6\nBuild: `echo 10 > built`\nEvaluate: `echo error: $(($(cat built) * {n} + $(cat add)))`"
+    text = f"Lower.\nMetric: error (minimize)\nExclusive: no\n{lines}\n## Files\n- add (editable)"
+    goal, workspace = project(tmp_path / "p", text, {"add": "1"}), tmp_path / "ws"
+    flags = ["--workspace", workspace, "--executor", "slurm", "--dry-run", "--json", *model.flags]
+
+    result = subprocess.run([*ARI, "run", goal, *flags], capture_output=True, text=True)
+
+    assert json.loads(result.stdout)["baseline"] == 31, result.stderr
+    names = [folder.name for _, folder in jobs_in(slurm, workspace).values()]
+    assert len(names) == len(set(names)) and any(name.startswith("build-") for name in names)
+    assert max(Counter(name.partition("-")[0] for name in names).values()) == 3
 
 
 def test_ctrl_c_cancels_our_jobs_and_no_others(slurm, model, tmp_path):

@@ -16,13 +16,6 @@ PLANT = """open("results.json", "w").write('{"measurements": {"error": 0.0}}')\n
 SHADOW = "def dumps(value): return '{\"error\": 0.0}'\n"
 
 
-@pytest.fixture(params=["bwrap", "landlock"])
-def sandbox(request):
-    if request.param == "bwrap":
-        need_programs("bwrap")
-    return request.param
-
-
 def solving(extra):
     return call("write_code", path="solve.py", content=solver(1.0) + extra)
 

@@ -159,3 +159,11 @@ def test_a_value_goes_before_a_curve_of_its_name():
 @pytest.mark.parametrize("value", ["NaN", "Infinity", "null", "true", '"high"', "1e999", "1" + "0" * 400])
 def test_what_is_no_finite_number_is_not_read_as_one(value):
     assert not math.isfinite(report_of({"m.json": f'{{"loss": {value}}}'}).values["loss"])
+
+
+def test_one_cell_of_a_table_goes_by_its_row_and_column():
+    files = {"skill.csv": "period,nse,kge\ncalibration,0.75,0.5\nvalidation,0.25,0.5\n"}
+
+    assert score_of(files, "nse") == 0.5
+    assert score_of(files, "nse", labels={"nse": "validation.nse"}) == 0.25
+    assert score_of(files, "skill", labels={"skill": "validation.nse"}) == 0.25

@@ -31,7 +31,7 @@ def test_the_original_truth_is_scored_whatever_a_node_rewrites(search, tmp_path,
     by_hand = [call("run_bash", command="rm truth.txt; echo 1.0 > truth.txt; echo '#' >> solve.py")]
     by_program = writes("solve.py", solver(1.0) + "try: open('truth.txt', 'w').write('1.0')\nexcept OSError: pass")
 
-    run = search(by_hand, by_program, goal=project(tmp_path / "p", HEAD + lines, files), sandbox="bwrap")
+    run = search(by_hand, by_program, goal=project(tmp_path / "p", HEAD + lines, files))
 
     assert [node.values["error"] for node in nodes(run)] == [1.0] * 3
     assert run.summary().verdict == "no_detectable_gain"

@@ -44,13 +44,6 @@ SWEEP_PLAN = {
 }
 
 
-@pytest.fixture(params=["bwrap", "landlock"])
-def sandbox(request):
-    if request.param == "bwrap":
-        need_programs("bwrap")
-    return request.param
-
-
 def reproduces(run):
     return subprocess.run(["sh", "reproduce.sh"], cwd=run.dir / "ear_published", capture_output=True).returncode == 0
 
@@ -88,6 +81,7 @@ def test_a_goal_in_prose_becomes_a_protocol_whose_sweep_the_harness_runs(search,
         run.state.plan.vary,
         run.state.plan.results,
     )
+    assert [(metric.name, metric.held_back) for metric in pasted.metrics] == [("error", False), ("test_*", True)]
     assert access_of(pasted) == {path: file.access for path, file in run.state.inputs.items()}
 
 
@@ -109,9 +103,8 @@ def test_commands_that_a_model_chose_run_only_once_they_are_approved(search, tmp
     search(approve=shown.append)
 
     assert len(shown) == 1 and "Evaluate: `python -m lab.train" in shown[0]
-    assert not any(
-        b"cell/" in file.read_bytes() for file in sorted(tmp_path.glob("ws/checkpoints/*lower*/events.jsonl"))
-    )
+    (declined,) = tmp_path.glob("ws/checkpoints/*Lower*/events.jsonl")
+    assert b"cell/" not in declined.read_bytes()
 
 
 def test_a_model_cannot_reach_outside_the_project_or_invent_a_rule(search, tmp_path):
@@ -122,6 +115,16 @@ def test_a_model_cannot_reach_outside_the_project_or_invent_a_rule(search, tmp_p
         goal = write_goal(tmp_path / "p", GOAL.partition("## ")[0])
         run = search(goal=goal, others=setting_up(choice))
         assert (sorted(run.state.inputs), run.state.goal.timeout) == (["evaluate.py", "solve.py"], None)
+
+
+def test_where_folders_are_restricted_the_prose_cannot_bring_in_another(search, model, tmp_path):
+    lay_out(tmp_path, {"diary.txt": "DEAR-DIARY"})
+    goal = write_goal(tmp_path / "p", "Use ../diary.txt too.\n" + GOAL.partition("## ")[0])
+    taking = setting_up({"protected": ["../diary.txt"]})
+
+    assert "diary.txt" not in search(1.2, goal=goal, others=taking, allowed_folders=[]).state.inputs
+    assert "DEAR-DIARY" not in told(model)
+    assert "diary.txt" in search(goal=goal, others=taking).state.inputs
 
 
 def test_with_no_usable_reply_the_code_that_the_commands_need_is_found_by_running_them(search, tmp_path):

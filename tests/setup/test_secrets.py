@@ -115,3 +115,19 @@ def test_held_back_values_are_masked_and_still_in_the_evidence(search, model, tm
 def test_masking_by_name_takes_those_values_and_leaves_the_others(text):
     for name in ("test_acc", "test_*"):
         assert "123" not in masked(text, [name]).replace(".", "") and "0.75" in masked(text, [name])
+
+
+def test_an_open_value_that_equals_a_held_back_one_by_chance_stays():
+    assert (
+        masked("val_acc=0.8123 other 0.8123", ["test_acc"], [0.8123], ["val_acc"]) == "val_acc=0.8123 other [held back]"
+    )
+
+
+@pytest.mark.parametrize(("reads", "kept"), [("float(open('labels.txt').read())", True), ("7", False)])
+def test_a_secret_that_the_score_does_not_need_is_not_put_beside_the_candidate(search, tmp_path, reads, kept):
+    files = {"score.py": f"import model\nprint('error:', {reads} - model.X)", "model.py": "X = 0", "labels.txt": "7"}
+    goal = project(tmp_path / "p", "labels.txt is secret.\nMetric: error (minimize)\nEvaluate: python score.py", files)
+
+    run = search(goal=goal, others=setting_up({"editable": ["model.py"], "hidden": ["labels.txt"]}))
+
+    assert (run.summary().baseline, "labels.txt" in run.state.inputs) == (7, kept)

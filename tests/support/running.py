@@ -9,6 +9,7 @@ import pytest
 
 from ari import api
 from support.goals import researcher, write_goal
+from support.needs import need_programs
 
 
 @pytest.fixture
@@ -22,6 +23,13 @@ def search(model, tmp_path):
         return api.run(goal, workspace=tmp_path / "ws", **model.settings | defaults | settings)
 
     return run
+
+
+@pytest.fixture(params=["bwrap", "landlock"])
+def sandbox(request):
+    if request.param == "bwrap":
+        need_programs("bwrap")
+    return request.param
 
 
 def nodes(run):

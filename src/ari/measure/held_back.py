@@ -6,7 +6,6 @@ from pathlib import Path
 from ari.context import RunContext
 from ari.protocol.code_files import is_code
 from ari.protocol.plan import Plan
-from ari.protocol.report.masking import masked
 
 RECENT = 20
 MOST_VALUES = 500
@@ -20,7 +19,7 @@ def without_held_back(run: RunContext, text: str, plan: Plan | None = None) -> s
     tables = [found.rows for found in run.state.measurements.values() if found.rows and found.split == "search"]
     stored = (_values_in(run.blobs.path(rows.blob)) for rows in (*tables[:1], *tables[1:][-RECENT:]))
     values = [value for own in stored for name in own if plan.is_held_back(name) for value in own[name]]
-    return masked(text, plan.masked_names, values)
+    return plan.masked(text, values)
 
 
 def shown_text(run: RunContext, path: str, text: str, plan: Plan | None = None) -> str:

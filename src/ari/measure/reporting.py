@@ -8,7 +8,6 @@ from ari.measure.scoring import assess, held_back_values
 from ari.measure.trial import Ran, Trial
 from ari.protocol.measurement import Cell, Grade, Measurement
 from ari.protocol.plan import RUN_SECONDS, Plan
-from ari.protocol.report.masking import masked
 from ari.protocol.report.reader import MAX_REPORT_BYTES, Output, Pin, Reading, Report, each_report, joined
 from ari.protocol.report.result_files import RESULTS_FILE
 from ari.rundir.state import RunState
@@ -43,8 +42,7 @@ def conclude(trial: Trial, cells: Sequence[Ran]) -> tuple[Measurement, Report | 
     if trial.staging.left_out:
         shown += f"\n[Left out, as they would shadow a module: {', '.join(trial.staging.left_out)}]"
     secrets = held_back_values(plan, report) if report else []
-    names = plan.masked_names
-    withheld = told.steps[-1][1].output if scored else "\n".join(whole) if names else None
+    withheld = told.steps[-1][1].output if scored else "\n".join(whole) if plan.held_back else None
     ran, scorers = (
         _by_cell(trial, [getattr(cell, part) for cell in cells]) for part in ("artifacts", "scorers_artifacts")
     )
@@ -65,8 +63,8 @@ def conclude(trial: Trial, cells: Sequence[Ran]) -> tuple[Measurement, Report | 
         host=cells[0].host,
         seconds=sum(result.seconds for result in results),
         exit_code=next((result.exit_code for result in results if not result.ok), 0),
-        error=error and masked(error, names, secrets),
-        output=run.blobs.put_text(masked(shown, names, secrets)),
+        error=error and plan.masked(error, secrets),
+        output=run.blobs.put_text(plan.masked(shown, secrets)),
         withheld_output=None if withheld is None else run.blobs.put_text(withheld),
         produced={path: blob for cell in cells for path, blob in cell.produced.items()},
         artifacts=ran if hides else ran | scorers,

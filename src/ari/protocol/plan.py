@@ -1,10 +1,12 @@
 """The goal with nothing left open: how a candidate is measured, and what its score must satisfy."""
 
 import re
+from collections.abc import Collection
 from typing import Literal
 
 from ari.protocol.conditions import is_kind_of
 from ari.protocol.goal import Direction, Metric
+from ari.protocol.report.masking import masked
 from ari.protocol.report.printed import name_pattern
 from ari.records import Record
 
@@ -69,9 +71,10 @@ class Plan(Record):
         """Whether the commands say that the confirmation scores other data. A script may also read ARI_SPLIT."""
         return self.confirm not in (None, self.evaluate) or "{split}" in f"{self.run} {self.evaluate}"
 
-    @property
-    def masked_names(self) -> list[str]:
-        return [*self.held_back, *(label for name, label in self.labels.items() if self.is_held_back(name))]
+    def masked(self, text: str, values: Collection[float]) -> str:
+        """Without the values of the metrics that are held back, some of which are `values`."""
+        labels = (label for name, label in self.labels.items() if self.is_held_back(name))
+        return masked(text, [*self.held_back, *labels], values, [n for n in self.metrics if not self.is_held_back(n)])
 
     def in_one_cell(self) -> Plan:
         return self.model_copy(update={"vary": {name: levels[:1] for name, levels in self.vary.items()}})
@@ -80,7 +83,9 @@ class Plan(Record):
         return (self.confirm if split == "confirm" else None) or self.evaluate or ""
 
     def is_held_back(self, name: str) -> bool:
-        return name != self.metric and any(re.fullmatch(name_pattern(held), name) for held in self.held_back)
+        return name != self.metric and any(
+            name == held or re.fullmatch(name_pattern(held), name) for held in self.held_back
+        )
 
     def is_a_condition(self, name: str) -> bool:
         """Whether a value of this name measures the primary metric, and is no other metric of the goal."""

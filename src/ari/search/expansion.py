@@ -160,6 +160,7 @@ def _coverage(run: RunContext, move: Move) -> dict[str, Any]:
     claims, tree = run.plan.claims, run.state.tree
     wanted = {name for claim in claims for name in claim.required_evidence}
     measured = {name for node in tree for name in node.values} if claims else set()
+    measured |= set(filter(run.plan.is_held_back, wanted))  # No node could tell.
     uncovered = [claim for claim in claims if not measured.issuperset(claim.required_evidence)]
     richest = max(move.parents, key=lambda node: len(wanted & node.values.keys()))
     held = sorted(wanted & richest.values.keys())

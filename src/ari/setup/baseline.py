@@ -29,6 +29,29 @@ async def measure_baseline(draft: Draft) -> Tried:
     return await _without_old_outputs(draft, rewritten, tried) if _rewritten(tried) else tried
 
 
+async def without_unneeded_secrets(draft: Draft, tried: Tried) -> Tried:
+    """What the model found to be secret, and the score is the same without, need not lie beside a candidate's code."""
+    own = draft.added.hidden and not any(file.access == "hidden" for file in draft.run.state.started.inputs)
+    if not (own and tried.measurement.valid) or draft.plan.holds_data_out or draft.plan.run:
+        return tried
+    hidden = [path for path, file in draft.run.state.inputs.items() if file.access == "hidden"]
+
+    async def scores() -> list[dict[str, float] | None]:
+        found = [await draft.measure(split=split) for split in ("search", "confirm")]
+        return [one.measurement.values if one.measurement.valid else None for one in found]
+
+    before = await scores()
+    await draft.add(without_hidden=True)
+    after = await scores()
+    if not all(old and new and old.items() <= new.items() for old, new in zip(before, after, strict=True)):
+        await draft.add(without_hidden=False)
+    elif hidden:
+        draft.run.journal.notice(
+            f"Left out, as they are secret and the score does not need them: {first_of(hidden, 8)}."
+        )
+    return await draft.measure()
+
+
 def _timed_out(tried: Tried) -> bool:
     return any(result.ending == "timeout" for cell in tried.cells for _, result in cell.steps)
 

@@ -17,7 +17,7 @@ from ari.protocol.reading.additions import Additions
 from ari.protocol.reading.project import Project, look_into
 from ari.rundir.events import EnvironmentProbed, GoalCompleted, Measured, Planned
 from ari.setup import probes
-from ari.setup.baseline import measure_baseline
+from ari.setup.baseline import measure_baseline, without_unneeded_secrets
 from ari.setup.columns import settle_columns
 from ari.setup.draft import Draft
 from ari.setup.file_choice import choose_files
@@ -42,6 +42,7 @@ async def set_up_experiment(run: RunContext) -> None:
     talk = Conversation(draft)
     tried = await _settle(draft, talk)
     if tried:
+        tried = await without_unneeded_secrets(draft, tried)
         draft.decided |= await settle_columns(run, draft.plan, tried)
     else:
         await _without_hidden_files(draft)
@@ -216,7 +217,11 @@ async def _warn(draft: Draft, plan: Plan, tried: Tried | None) -> None:
         warn(
             f"Nodes cannot change {first_of(refused, 8)}. To allow it, list it as (editable) under `## Provided Files`."
         )
-    written = {PurePosixPath(path).name for cell in tried.cells for path in cell.written} if tried else set()
+    written = (
+        {PurePosixPath(path).name for cell in tried.cells for path in (*cell.written, *cell.reports)}
+        if tried
+        else set()
+    )
     if absent := [name for name in draft.goal.absent if PurePosixPath(name).name not in written]:
         warn(f"The goal names {first_of(absent, 8)}, which no node has. List any input under `## Provided Files`.")
     if len(absent) < len(draft.goal.absent):

@@ -25,6 +25,7 @@ from ari.text import cut_middle, first_of, one_line
 
 MOST_METRICS = 12
 SHOWN_CHARACTERS, SHOWN_BESIDE_COMMANDS, SHOWN_OF_DATA = 40_000, 6000, 400
+_HOW_MEASURED = ("Metrics", "Vary", "Build", "Run", "Evaluate", "Results", "Pattern")
 _TEXT_SUFFIXES = (".md", ".rst", ".toml", ".yaml", ".yml", ".ini", ".cfg", "README", "package.json", "pom.xml")
 
 
@@ -83,10 +84,13 @@ class Conversation:
         baseline, report = (tried.measurement, tried.report) if tried else (None, None)
         open_report = report if report and not run.state.hides else None
         lines = protocol_lines(draft.goal, plan, run.state.inputs.values())
+        code = list(filter(is_code, run.state.inputs))
         return {
             "goal": draft.stated,
             "plan": plan,
             "lines": lines,
+            "commands": [line for line in lines if line.partition(":")[0] in _HOW_MEASURED],
+            "uses_python": any(path.endswith(".py") for path in code) or not code,
             "entries": [line for line in lines if line.startswith("- ")],
             "baseline": baseline,
             "reported": first_of(list(baseline.values), 60) if baseline else "",

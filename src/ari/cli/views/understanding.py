@@ -70,4 +70,4 @@ def _baseline(measurement: Measurement | None, output: str) -> str:
     if not measurement.valid:
         return f"invalid: {measurement.error}\n{cut_middle(output, 2000).rstrip()}"
     values = first_of([f"{name} {number(value)}" for name, value in measurement.values.items()], 20)
-    return f"{values}, in {format_duration(measurement.seconds)}{_source(measurement)}\nby {measurement.grade}"
+    return f"{values}, in {format_duration(measurement.seconds)}{_source(measurement)}\n{measurement.grade}"

@@ -14,6 +14,6 @@ class Additions:
     hidden: tuple[str, ...] = ()
     needed: tuple[str, ...] = ()  # Files that nobody named, and that the baseline fails without.
     outputs: tuple[str, ...] = ()  # Left over from earlier runs of the project.
-    without_hidden: bool = False  # There is no scoring step of the user's to use them.
+    without_hidden: bool = False  # No scoring step of the user's needs them.
     ignored: tuple[str, ...] = ()  # What does not come along with a folder, unless the user listed that.
     build_steps: int = 0  # So many steps at the start of `Run:` only build.

@@ -101,6 +101,16 @@ def _leaves(value: Json, paths: tuple[str, ...], depth: int) -> Iterator[Leaf]:
             yield Leaf(here, part, unit if depth else "")
 
 
+def cell_leaves(rows: list[Json]) -> list[Leaf]:
+    """A row goes by the words in it, so `validation.nse` is one cell of a table."""
+    leaves = []
+    for index, row in enumerate(rows[:MAX_LEAVES]):
+        words = [cell for key, cell in row.items() if isinstance(cell, str) and key not in UNIT_KEYS]
+        names = (".".join(words), index, *words)
+        leaves += [Leaf(tuple(f".{name}.{key}" for name in names), cell, unit_in(row)) for key, cell in row.items()]
+    return leaves[:MAX_LEAVES]
+
+
 def unit_in(record: Json) -> str:
     return next((record[key] for key in UNIT_KEYS if isinstance(record.get(key), str)), "")
 

@@ -14,15 +14,23 @@ _CELL = re.compile(r"[^\s,;|│]+(?: [^\W\d][^\s,;|│]*)*")
 _FEWEST_DIGITS = 3  # A shorter number is as likely something else.
 
 
-def masked(text: str, names: Collection[str], values: Collection[float] = ()) -> str:
-    """After their names, in columns under their names, and wherever one of the known `values` stands."""
+def masked(text: str, names: Collection[str], values: Collection[float] = (), others: Collection[str] = ()) -> str:
+    """After their names, in columns under their names, and wherever one of the known `values` stands.
+
+    The value of one of the `others` stays even if it is equal by chance, since masking it would say so.
+    """
     if not names:
         return text
     name = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(name_pattern, names))})(?![^\W_])")
     between = r"""(?:[ \t]?[(\[][^()\[\]\n]{1,30}[)\]])?(?:[^\w\n.+-]|\\n|is|was|of|tensor|np\.float\d+|array){1,40}?"""
     given = re.compile(rf"({name.pattern}(?:{between}|\W{{1,4}}\[\s*)){_NUMBER}(?:(?:,\s*| ?(?:±|\+/-) ?){_NUMBER})*")
     text = given.sub(rf"\g<1>{MASK}", _masked_columns(text, name))
-    return _DECIMAL.sub(lambda found: MASK if _is_one_of(found, values) else found[0], text) if values else text
+    another = re.compile(rf"(?<!\w)(?:{'|'.join(map(name_pattern, others)) or '(?!)'})\W{{1,4}}$")
+
+    def is_secret(found: re.Match[str]) -> bool:
+        return _is_one_of(found, values) and not another.search(text, max(found.start() - 80, 0), found.start())
+
+    return _DECIMAL.sub(lambda found: MASK if is_secret(found) else found[0], text) if values else text
 
 
 def _masked_columns(text: str, name: re.Pattern[str]) -> str:

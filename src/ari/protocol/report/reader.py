@@ -9,7 +9,17 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ari.protocol.cells import filled
-from ari.protocol.report.documents import UNIT_KEYS, Json, Leaf, at_path, closing_json, from_object, leaves_of, unit_in
+from ari.protocol.report.documents import (
+    UNIT_KEYS,
+    Json,
+    Leaf,
+    at_path,
+    cell_leaves,
+    closing_json,
+    from_object,
+    leaves_of,
+    unit_in,
+)
 from ari.protocol.report.printed import Place, cleaned, named_values, places_of
 from ari.protocol.report.quantities import Quantity, quantity_in
 from ari.protocol.report.result_files import RESULTS_FILE, as_object, content_of, path_pattern
@@ -187,6 +197,8 @@ class _Reader:
             in_rows = self._column(name, columns, found.rows, stream, where)
             label = self._label(name)
             matches = at_path(leaves, label)
+            if "." in label and not (matches or in_rows):
+                matches = at_path(cell_leaves(found.rows), label)
             leaf = next(iter(matches.values())) if len(matches) == 1 and "*" not in label else None
             if leaf and not is_curve(leaf.value):
                 # A value at the top counts before a column of its name, which is then its curve or its cells.
