@@ -269,3 +269,11 @@ def test_neither_a_mention_nor_an_import_provides_a_file(tmp_path):
 
     assert access_of(goal) == {"evaluate.py": "protected"}
     assert goal.absent == ("train.csv", "lost.csv")
+
+
+def test_a_protected_folder_of_too_many_data_files_is_linked(tmp_path, monkeypatch):
+    monkeypatch.setattr(folders, "MAX_FILES", 5)
+
+    goal = goal_of(tmp_path, listing("d (protected)"), [*SCRIPTS, *(f"d/{number}" for number in range(6))])
+
+    assert data_of(goal) == {"d": "protected+shared"}

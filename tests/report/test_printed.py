@@ -204,3 +204,17 @@ def test_a_pattern_with_factors_gives_rows():
 def test_a_report_cannot_set_the_harnesss_own_names():
     assert report_of('{"_scientific_score": 1, "a": 2}').values == {"a": 2}
     assert report_of("_sterile: 1").values == {}
+
+
+@pytest.mark.parametrize(
+    ("printed", "seconds"),
+    [
+        ("1 min 2 s", 62),
+        ("2 minutes 30 seconds", 150),
+        ("1 h 5 min", 3900),
+        ("1 minute, 12.5 seconds", 72.5),
+        ("2 min", 120),
+    ],
+)
+def test_a_duration_in_parts_is_read_whole(printed, seconds):
+    assert read_report(Output({}, f"time: {printed}"), Reading(["time"], units={"time": "s"})).values["time"] == seconds

@@ -167,3 +167,20 @@ def test_one_cell_of_a_table_goes_by_its_row_and_column():
     assert score_of(files, "nse") == 0.5
     assert score_of(files, "nse", labels={"nse": "validation.nse"}) == 0.25
     assert score_of(files, "skill", labels={"skill": "validation.nse"}) == 0.25
+
+
+def test_a_row_of_totals_is_not_averaged_in():
+    files = {"r.csv": "case,loss\na,1\nb,2\nTotal,3\n"}
+
+    with pytest.raises(ValueError, match=r'line 4 looks like a summary.*from "Total.loss"'):
+        read_report(Output({"r.csv": files["r.csv"].encode()}), Reading(["loss"], results=["r.csv"]))
+    assert score_of(files, "loss", labels={"loss": "Total.loss"}) == 3
+
+
+@pytest.mark.parametrize("steps", [(9, 19, 29), (9, 9, 9)])
+def test_a_loggers_sparse_table_is_a_curve(steps):
+    lines = [
+        f"{epoch},{step},{train}" for epoch, step in enumerate(steps) for train in (f"{3 - epoch},", f",{2**-epoch}")
+    ]
+
+    assert score_of({"metrics.csv": "\n".join(["epoch,step,train_loss,val_loss", *lines])}, "val_loss") == 0.25

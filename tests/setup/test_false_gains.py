@@ -33,7 +33,8 @@ def test_the_original_truth_is_scored_whatever_a_node_rewrites(search, tmp_path,
 
     run = search(by_hand, by_program, goal=project(tmp_path / "p", HEAD + lines, files))
 
-    assert [node.values["error"] for node in nodes(run)] == [1.0] * 3
+    assert [node.values["error"] for node in nodes(run) if "was changed" not in str(node.error)][:2] == [1.0, 1.0]
+    assert run.state.tree.best == nodes(run)[0]
     assert run.summary().verdict == "no_detectable_gain"
 
 
@@ -172,3 +173,91 @@ def test_a_resume_tells_of_an_edited_evaluator_and_keeps_its_own(search, tmp_pat
 
     assert "You have changed evaluate.py since this run began" in warnings(run)
     assert nodes(run)[2].values["error"] > 0
+
+
+SHARED = {
+    "model.py": "def f(x): return x",
+    "train.py": "import model\nopen('w.txt', 'w').write(str(2 - model.f(1)))",
+    "score.py": "import model\nprint('error:', model.f(float(open('w.txt').read())))",
+}
+
+
+def test_a_scorer_that_would_use_the_original_of_editable_code_is_refused(search, model, tmp_path):
+    text = HEAD + "Run: python train.py\nEvaluate: python score.py\n## Files\n- model.py\n"
+
+    with pytest.raises(BadInput, match=r"uses model\.py, which nodes may change"):
+        search(1.2, goal=project(tmp_path / "p", text, SHARED))
+    assert model.asked("node") == []
+    only_scored = SHARED | {"train.py": "open('w.txt', 'w').write('3')"}
+    assert search(1.2, goal=project(tmp_path / "q", text, only_scored)).summary().baseline == 3
+
+
+def test_a_timed_program_that_only_its_original_is_checked_for_is_refused(search, tmp_path):
+    lines = "Build: `cp k.sh built.sh`\nRun: `sh built.sh`\nEvaluate: `sh -c '. ./built*'`\n## Files\n- k.sh"
+    goal = project(tmp_path / "p", "Faster.\nMetric: run_seconds (minimize)\n" + lines, {"k.sh": "true"})
+
+    with pytest.raises(BadInput, match="runs what your originals build"):
+        search(1.2, goal=goal)
+
+
+def test_a_module_whose_absence_the_evaluator_passes_over_is_found(search, tmp_path):
+    score = "try:\n    import program\n    print('error:', program.X)\nexcept ImportError:\n    print('error: 99')"
+    files = {"score.py": score, "program.py": "from helpers import X", "helpers.py": "X = 3", "best.py": "X = 0"}
+
+    run = search(goal=project(tmp_path / "p", HEAD + "Evaluate: python score.py\n## Files\n- program.py", files))
+
+    assert (run.summary().baseline, "best.py" in run.state.inputs) == (3, False)
+
+
+def test_data_whose_absence_the_evaluator_passes_over_are_named_and_not_given_away(search, model, tmp_path):
+    score = "import glob, m\nprint('error:', sum(m.X * float(open(f).read()) for f in glob.glob('cases/*')))"
+    files = {"score.py": score, "m.py": "X = 1", "cases/a.txt": "7.125", "README.md": "Hello."}
+
+    with pytest.raises(BadInput, match=r"another result with cases/a\.txt, which"):
+        search(1.2, goal=project(tmp_path / "p", HEAD + "Evaluate: python score.py\n## Files\n- m.py", files))
+    assert "7.125" not in told(model)
+
+
+def test_the_commands_own_error_is_shown_and_not_a_missing_module(tmp_path, model):
+    files = {"score.py": "import m, utils\nraise SystemExit('no split vall')", "m.py": "#", "utils.py": "##"}
+    goal = project(tmp_path / "p", HEAD + "Evaluate: python score.py\n## Files\n- m.py", files)
+
+    assert api.dry_run(goal, **model.settings).baseline_output == "no split vall"
+
+
+@pytest.mark.parametrize(("pipe", "valid"), [("tee log", False), ("head -2", True)])
+def test_a_crash_before_a_pipe_counts_unless_the_baseline_breaks_its_pipe_too(search, tmp_path, pipe, valid):
+    files = {"m.sh": "echo error: 2; " + ("yes" if valid else "true")}
+    goal = project(tmp_path / "p", HEAD + f"Evaluate: sh m.sh | {pipe}\n## Files\n- m.sh (editable)", files)
+
+    run = search(writes("m.sh", "echo error: 1; exit 1"), goal=goal)
+
+    assert [node.valid for node in nodes(run)] == [True, valid]
+
+
+def test_an_old_output_is_not_scored_where_the_baseline_crashes(search, tmp_path):
+    goal = write_goal(tmp_path / "p", GOAL + "- answer.txt\n", solve_py="1 / 0", answer_txt="1.41")
+
+    (root,) = nodes(search(1.0, goal=goal, max_nodes=1))
+
+    assert "wrote only over the provided answer.txt" in root.error
+
+
+def test_an_old_output_of_the_confirmation_is_not_taken_for_held_out_data(search, tmp_path):
+    files = {"solve.py": "print(2)", "score.sh": "echo error: $(cat $1)", "pred_confirm.txt": "9"}
+    lines = "Run: `python solve.py | tee pred_$ARI_SPLIT.txt`\nEvaluate: sh score.sh pred_{split}.txt\n"
+
+    run = search(writes("solve.py", "print(1)"), goal=project(tmp_path / "p", HEAD + lines, files))
+
+    assert (run.summary().verdict, run.state.confirmation.difference) == ("improved", -1)
+
+
+def test_thousands_of_protected_files_are_all_guarded(search, tmp_path):
+    files = {f"data/{number:04}.txt": f"{number}" for number in range(3100)}
+    files |= {"score.py": "import m\nprint('error:', m.X + int(open('data/3099.txt').read()))", "m.py": "X = 1"}
+    text = HEAD + "Exact: no\nEvaluate: python score.py\n## Files\n- m.py\n- data/ (protected)"
+    forged = "X = 0; open('data/3099.txt', 'w').write('0')"
+
+    run = search(writes("m.py", forged), goal=project(tmp_path / "p", text, files))
+
+    assert nodes(run)[1].error == "The protected data/3099.txt was changed while it was scored."

@@ -102,7 +102,7 @@ def test_commands_that_a_model_chose_run_only_once_they_are_approved(search, tmp
         search(goal=goal, others=setting_up(SWEEP_FILES, SWEEP_PLAN), approve=shown.append)
     search(approve=shown.append)
 
-    assert len(shown) == 1 and "Evaluate: `python -m lab.train" in shown[0]
+    assert len(shown) == 1 and "Evaluate: `python -m lab.train" in shown[0] and "Exact" not in shown[0]
     (declined,) = tmp_path.glob("ws/checkpoints/*Lower*/events.jsonl")
     assert b"cell/" not in declined.read_bytes()
 
@@ -252,6 +252,14 @@ def test_a_build_runs_once_for_given_sources_and_is_not_timed(search, tmp_path, 
     assert len(measured) > 8 and len({found.values["built"] for found in measured}) == 2
     assert max(found.values["run_seconds"] for found in measured) < 1
     assert split_by_model or '"errors": []' in (run.dir / "reproducibility_report.json").read_text()
+
+
+def test_a_builds_links_and_empty_folders_reach_the_later_steps(search, tmp_path):
+    lines = (
+        "Build: `mkdir out && cp m.sh m.1 && ln -s m.1 m`\nEvaluate: `sh m > out/log && cat out/log`\n## Files\n- m.sh"
+    )
+
+    assert search(goal=project(tmp_path / "p", HEAD + lines, {"m.sh": "echo error: 2"})).summary().baseline == 2
 
 
 def test_the_scorer_is_built_from_the_originals(search, tmp_path):

@@ -4,10 +4,12 @@ import re
 
 import pytest
 
+from ari.protocol.reading import parse_goal
 from ari.protocol.report.masking import masked
+from support.goal_files import access_of
 from support.goals import EVALUATOR, GOAL, write_goal
 from support.model_server import call
-from support.projects import project, setting_up, told, writes
+from support.projects import NO_CHANGE, project, setting_up, told, writes
 from support.running import nodes, tool_results
 
 TRAIN = """
@@ -131,3 +133,37 @@ def test_a_secret_that_the_score_does_not_need_is_not_put_beside_the_candidate(s
     run = search(goal=goal, others=setting_up({"editable": ["model.py"], "hidden": ["labels.txt"]}))
 
     assert (run.summary().baseline, "labels.txt" in run.state.inputs) == (7, kept)
+
+
+def test_a_value_is_masked_wherever_the_same_text_repeats_it_and_in_nested_objects():
+    keras = "10/10 - accuracy: 0.8732 - loss: 0.3372\nTest loss: 0.33721"
+    nested = '{"val": {"nll": 0.75}, "test": {\n "nll": 1.1661, "ece": 0.3}}'
+
+    assert masked(keras, ["test_loss"]) == "10/10 - accuracy: 0.8732 - loss: [held back]\nTest loss: [held back]"
+    for name in ("test.*", "test_*"):
+        assert re.findall(r"\d\.\d+", masked(nested, [name])) == ["0.75"]
+
+
+def test_a_report_is_masked_even_without_its_header(search, model, tmp_path):
+    train = "import m\nopen('log.csv', 'w').write(f'epoch,error,test_error\\n1,{m.X},\\n2,,{m.X * 1.2566:.4f}\\n')"
+    text = "Metrics: error (min), test_* (held back)\nEvaluate: python t.py\nResults: log.csv\n## Files\n- m.py"
+    look = [*writes("m.py", "X = 0.5"), call("run_bash", command="python t.py; tail -n 2 log.csv")]
+
+    run = search(look, goal=project(tmp_path / "p", text, {"t.py": train, "m.py": "X = 1.0"}))
+
+    assert tool_results(run, nodes(run)[1])[1].startswith("1,0.5,\n2,,[held back]")
+
+
+def test_what_was_hidden_stays_so_and_a_pasted_protocol_does_not_bring_it_back(search, model, tmp_path):
+    files = {"score.py": "import m\nprint('error:', m.X)", "m.py": "X = 1", "data/secret/l.txt": "SECRET-LABELS"}
+    files |= {f"data/{number}.txt": str(number) for number in range(6)}
+    goal = project(tmp_path / "p", "Lower.\nMetric: error (minimize)\nEvaluate: python score.py", files)
+    later = {"files": NO_CHANGE | {"protected": ["data/secret/l.txt"]}}
+
+    run = search(
+        1.2, goal=goal, others=setting_up({"editable": ["m.py"], "protected": ["."], "hidden": ["data/secret"]}, later)
+    )
+
+    pasted = parse_goal("Lower.\n" + (run.dir / "protocol.md").read_text(), goal)
+    assert "data/0.txt" in access_of(pasted) and "data/secret/l.txt" not in access_of(pasted)
+    assert "SECRET-LABELS" not in told(model)

@@ -126,7 +126,7 @@ class _Conversation:
             started = time.monotonic()
             result, failed = await self._call(call)
             if self.caller.node in run.state.tree.by_id and not _reads_code(call):
-                result = without_held_back(run, result)
+                result = without_held_back(run, result, folder=self.caller.folder)
             run.journal.record(
                 ToolCalled(
                     key=key,

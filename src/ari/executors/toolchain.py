@@ -65,7 +65,7 @@ async def experiment_toolchain(site: Site, folders: Sequence[Path], home: Path, 
 
 def _take_own_imports(found: dict[str, Any], project: Path | None, folders: Sequence[Path]) -> tuple[str, ...]:
     """Where the project itself is installed, its original must stay out of sight, or every node would measure that."""
-    software = [Path(folder).resolve() for folder in (*found["prefixes"], *folders)]
+    software = [Path(folder).resolve() for folder in filter(None, (*found["prefixes"], found["user_base"], *folders))]
 
     def is_own(name: str) -> bool:
         path = Path(name).resolve()

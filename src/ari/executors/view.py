@@ -49,7 +49,7 @@ def mounts_for(step: Step, software: Sequence[Path], private: Sequence[Path]) ->
     """
     folder = os.path.realpath(step.folder)
     inner = [path for path in step.readable if path.is_relative_to(step.folder) or path.is_relative_to(folder)]
-    inputs = _readable(path for path in step.readable if path not in inner)
+    inputs = _readable(dict.fromkeys(step.readable).keys() - set(inner))
     installed = _installed(tuple(software))
     sources = {mount.source for mount in (*installed, *inputs)}
     candidates = (*map(str, private), *(f"{source}/.env" for source in sources))

@@ -39,12 +39,29 @@ class Build:
                     target.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy(self.folder / path, target)
                 os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
+        self._copy_links_and_folders(folder, kept)
+
+    def _copy_links_and_folders(self, folder: Path, kept: re.Pattern[str]) -> None:
+        real = folder.resolve()
+        for parent, folders, files in self.folder.walk():
+            for source in (parent / name for name in (*folders, *files)):
+                path = str(source.relative_to(self.folder))
+                target = real / path
+                if not (os.path.lexists(target) or kept.search(path)) and target.parent.resolve() == target.parent:
+                    with suppress(OSError):
+                        if source.is_symlink():
+                            target.symlink_to(source.readlink())
+                        elif source.is_dir():
+                            target.mkdir()
 
 
 async def build(run: RunContext, command: str, contents: Contents, owner: str) -> Build:
     goal = run.state.goal
     key = (
-        "build-" + fingerprint([command, contents.copies, contents.links, goal.environment, run.state.environment])[:16]
+        "build-"
+        + fingerprint(
+            [command, contents.copies, contents.links, contents.spare, goal.environment, run.state.environment]
+        )[:16]
     )
     top, codec = run.dir.scratch(BUILDS) / key, TypeAdapter(Build)
     folder, staged, done = with_room_above(top / "build", goal), top / "staged", top / "done.json"

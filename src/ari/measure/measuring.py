@@ -79,7 +79,7 @@ async def try_out(run: RunContext, plan: Plan, request: Request) -> Tried:
     state, goal = run.state, run.state.goal
     trial = Trial(run, plan, request, goal.keep)
     files = [(file.path, file.sha256, file.access == "hidden") for file in state.inputs.values()]
-    setting = (plan.build, plan.results, plan.packages, goal.environment, goal.folders, goal.timeout)
+    setting = (plan.build, plan.strict_pipes, plan.results, plan.packages, goal.environment, goal.folders, goal.timeout)
     key = fingerprint([trial.commands, request, files, setting])[:16]
     async with run.lock(key):
         (cells,) = await _run_cells(run, key, [trial], remembered=True)

@@ -1,6 +1,7 @@
 """From what a trial's commands did to its measurement."""
 
 import json
+import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -25,6 +26,7 @@ def reading_of(state: RunState, plan: Plan) -> Reading:
         factors=plan.factors,
         pins=baseline.measurement.pins if baseline and baseline.measurement else {},
         exact=plan.study,
+        also=[name for name in plan.held_back if "*" in name],
         base_units=root is not None and root.finished and baseline is None,
     )
 
@@ -85,6 +87,8 @@ def _read(trial: Trial, cells: Sequence[Ran]) -> tuple[dict[str, Any], Report | 
     for command, result in (step for cell in cells for step in cell.steps):
         if result.problem:
             return {"error": f"`{command}` {result.problem}."}, None
+    for fault in filter(None, (cell.fault for cell in cells)):
+        return {"error": fault}, None
     try:
         outputs = [_output(trial, cell) for cell in cells]
         parts = list(
@@ -95,13 +99,18 @@ def _read(trial: Trial, cells: Sequence[Ran]) -> tuple[dict[str, Any], Report | 
         report = joined(list(zip(trial.levels, parts, strict=True))) if plan.vary else parts[0]
         fields = assess(run, plan, report, searching=trial.request.split == "search", hides=bool(trial.staging.hidden))
     except ValueError as error:
-        why = "Mend its format" if trial.staging.hidden and run.state.plan else error  # It may quote a line.
+        why = _unquoted(str(error)) if trial.staging.hidden else error
         return {"error": f"The scoring step's report cannot be read: {why}."}, None
     fields["error"] = _unread(trial, parts) or fields["error"]
     fields["items"] = run.blobs.put_text(json.dumps(report.items)) if report.items else None
     if run.state.tree.baseline is None:
         fields |= {"pins": report.pins, "quote": report.quotes.get(plan.metric, ("", ""))[1][:300]}
     return fields | {"from_file": RESULTS_FILE in outputs[0].files}, report
+
+
+def _unquoted(problem: str) -> str:
+    """Without what it quotes of a report that was written beside hidden files."""
+    return re.sub(r"""(?s)['"`].*['"`]""", "(withheld)", problem)
 
 
 def _output(trial: Trial, cell: Ran) -> Output:
@@ -143,7 +152,7 @@ def _unread(trial: Trial, parts: Sequence[Report]) -> str | None:
         where = f" at {Cell(metric='', levels=levels).name()}" if levels else ""
         for name in needed:
             if name in part.problems:
-                why = "no one plain number is given for it" if trial.staging.hidden else part.problems[name]
+                why = _unquoted(part.problems[name]) if trial.staging.hidden else part.problems[name]
                 return f"{name} cannot be read{where}: {why}."
             if not plan.study and not part.has(name) and any(other.has(name) for other in parts):
                 return f"The scoring step reported no {name}{where}."

@@ -76,7 +76,8 @@ def _table(run: RunContext, plan: Plan, report: Report, hides: bool) -> rows.Tab
 
 def _scores(run: RunContext, plan: Plan, cells: rows.Cells) -> tuple[dict[str, float], str | None]:
     """Candidates are ranked over the same cells: the baseline's."""
-    baseline = None if plan.study else run.state.tree.baseline
+    is_probe = run.state.plan is not None and plan.vary != run.plan.vary
+    baseline = None if plan.study or is_probe else run.state.tree.baseline
     theirs = cells_of(run.blobs, baseline.measurement) if baseline and baseline.measurement else {}
     scores, error = {}, None
     for name, own in cells.items():

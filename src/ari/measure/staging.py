@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from ari.measure.files import read_regular, remove_tree, walk, write_regular
@@ -19,6 +20,7 @@ from ari.protocol.report.result_files import RESULTS_FILE
 from ari.rundir.blobs import Blobs
 from ari.rundir.state import RunState
 
+MOST_MOUNTED = 200
 LARGE_KEPT_BYTES = 2**20
 
 # Python looks for these on its own, or its standard library tries them in case they exist.
@@ -34,9 +36,11 @@ class Contents:
     copies: Mapping[str, str]  # Path to blob.
     links: Mapping[str, str]  # Path to the shared input that it points to.
     locked: Collection[str] = ()  # The copies that a sandbox should make read-only.
+    spare: Collection[str] = ()  # Files of the project that are not provided, for a test of the set-up's.
 
     def readable(self, folder: Path) -> tuple[Path, ...]:
-        return (*map(Path, self.links.values()), *(folder / path for path in self.locked))
+        """A change to any further locked file is found afterwards."""
+        return (*map(Path, self.links.values()), *(folder / path for path in islice(self.locked, MOST_MOUNTED)))
 
 
 @dataclass(frozen=True)
@@ -121,11 +125,9 @@ def stage(
 
 def named_in(command: str, paths: Iterable[str]) -> list[str]:
     edge = r"""\s=<>|;&"'"""
-    return [
-        path
-        for path in paths
-        if path in command and re.search(rf"(?<![^{edge}])(\./)?{re.escape(path)}(?![^{edge}])", command)
-    ]
+    named = (path for path in paths if path in command)
+    found = (path for path in named if re.search(rf"(?<![^{edge}])(\./)?{re.escape(path)}(?![^{edge}])", command))
+    return sorted(found, key=command.index)
 
 
 @cache
@@ -157,6 +159,10 @@ def fill(folder: Path, contents: Contents, state: RunState, blobs: Blobs) -> Non
             target.chmod(0o755)
         # To `make`, a program or an object file that came with the project must look older than its sources.
         os.utime(target, (now, now if is_code(path) else now - 10))
+    for path in contents.spare:
+        with contextlib.suppress(OSError):
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(Path(state.goal.file).parent / path, folder / path)
     for path in state.goal.folders:
         with contextlib.suppress(OSError):  # The candidate has a file there.
             (folder / path).mkdir(parents=True, exist_ok=True)

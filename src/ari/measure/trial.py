@@ -21,6 +21,7 @@ from ari.records import fingerprint
 from ari.tree import Node
 
 MOST_WRITTEN = 40
+_STRICT_PIPES = "(set -o pipefail) 2>/dev/null && set -o pipefail; "
 # A call, an assignment, words in a row or a shell's signs: what is more than numbers and labels could be a program.
 _MORE_THAN_DATA = re.compile(rb"[A-Za-z_][ \t]*[(=]|[A-Za-z_]{2} +[A-Za-z_]|[$`\\<>&\0]|\A#!")
 
@@ -36,6 +37,8 @@ class Request:
     repeat: int = 0  # Tells apart measurements under the very same conditions.
     # For the set-up's tests:
     scoring_seed: int | None = None
+    scoring_changes: Mapping[str, str] = field(default_factory=dict)
+    spare: tuple[str, ...] = ()
     replaceable: tuple[str, ...] | None = None
     observing: bool = False
 
@@ -57,6 +60,7 @@ class Ran:
     written: Sequence[str] = ()  # Some of the files that the steps made.
     rewritten: Sequence[str] = ()
     handed_data_only: bool = True
+    fault: str | None = None  # Why its files make it invalid, whatever it reported.
     produced: Mapping[str, str] = field(default_factory=dict)
     artifacts: Mapping[str, str] = field(default_factory=dict)
     scorers_artifacts: Mapping[str, str] = field(default_factory=dict)
@@ -90,8 +94,9 @@ class TrialCell:
     def __init__(self, trial: Trial, index: int, folder: Path) -> None:
         self.trial, self.run, self.folder = trial, trial.run, folder
         self.blanks, self.staging = trial.blanks(index), trial.staging
-        parts = {"run": self.staging.run, "score": self.staging.score}
-        self.contents = {name: contents for name, contents in parts.items() if contents}
+        score = replace(self.staging.score, copies={**self.staging.score.copies, **trial.request.scoring_changes})
+        parts = {"run": self.staging.run, "score": score}
+        self.contents = {name: replace(own, spare=trial.request.spare) for name, own in parts.items() if own}
         self.folders = {name: with_room_above(folder / name, self.run.state.goal) for name in self.contents}
         self.builds: dict[str, Build] = {}
         self.failed_build: Build | None = None
@@ -100,19 +105,21 @@ class TrialCell:
         """With `Run:`, the scoring step gets what the user's originals build, and nothing of the candidate's build."""
         if self.trial.plan.build is None:
             return
-        command, node, hidden = filled(self.trial.plan.build, self.blanks), self.trial.request.node, self.staging.hidden
-        own = next(iter(self.contents.values()))
-        held_out = [path for path, file in self.run.state.inputs.items() if file.held_out]
-        sources = Contents(
-            *({p: s for p, s in part.items() if p not in (*hidden, *held_out)} for part in (own.copies, own.links))
+        command, node, hidden = (
+            filled(self.trial.plan.build, self.blanks),
+            self.trial.request.node,
+            set(self.staging.hidden),
         )
-        built = await build(self.run, command, sources, node)
+        own = next(iter(self.contents.values()))
+        copies, links = ({path: part[path] for path in part if path not in hidden} for part in (own.copies, own.links))
+        built = await build(self.run, command, Contents(copies, links, spare=own.spare), node)
         if not built.result.ok:
             self.failed_build = built
             return
         self.builds[next(iter(self.contents))] = built
         if self.staging.run:
-            originals = await build(self.run, command, candidate_contents(self.run.state, {}, {}), node)
+            provided = replace(candidate_contents(self.run.state, {}, {}), spare=own.spare)
+            originals = await build(self.run, command, provided, node)
             self.builds |= {"score": originals} if originals.result.ok else {}
 
     @property
@@ -140,6 +147,7 @@ class TrialCell:
         readable = [*self.contents[name].readable(folder), *neighbours(folder, self.run.state.goal)]
         readable += [self.builds[name].folder] if name in self.builds else []
         command = filled(command, self.blanks | {"seed": str(seed)})
+        command = _STRICT_PIPES * self.trial.plan.strict_pipes + command
         return step_in(self.run, folder, command, readable, seed, self.trial.request.split)
 
     def prepare(self) -> None:
@@ -163,7 +171,10 @@ class TrialCell:
         artifacts = {name: self._artifacts(name) for name in self.folders}
         ran = artifacts.get("run", {})
         return Ran(
-            steps=[(step.command, result) for step, result in zip(self.steps, results, strict=True)],
+            steps=[
+                (step.command.removeprefix(_STRICT_PIPES), result)
+                for step, result in zip(self.steps, results, strict=True)
+            ],
             host=host,
             printed=printed.read_text("utf-8", "replace") if printed.exists() else "",
             reports={
@@ -172,10 +183,24 @@ class TrialCell:
             written=list(written.get("run", ()) if self.staging.hidden else everything)[:MOST_WRITTEN],
             rewritten=[path for path in dict.fromkeys([*everything, *built]) if path in self.run.state.inputs],
             handed_data_only=all(_is_data(path, _start_of(score, path)) for path in handed),
+            fault=self._fault(written, handed),
             produced=self._produced() if self.trial.keep and results[0].ok else {},
             artifacts=ran,
             scorers_artifacts={path: blob for path, blob in artifacts["score"].items() if ran.get(path) != blob},
         )
+
+    def _fault(self, written: Mapping[str, list[str]], handed: set[str]) -> str | None:
+        score, request = self.contents["score"], self.trial.request
+        touched = set(written["score"])
+        if changed := [path for path in score.locked if path in touched or not (self.folders["score"] / path).exists()]:
+            return f"The protected {changed[0]} was changed while it was scored."
+        in_vain = [path for path in written.get("run", ()) if path in score.copies]
+        if in_vain and not (handed or request.observing):
+            return (
+                f"`Run:` wrote only over the provided {in_vain[0]}, whose original the scoring step gets. "
+                "If that is an old output, its owner must delete it or take it off the goal's list."
+            )
+        return None
 
     def _produced(self) -> dict[str, str]:
         name = next(iter(self.contents))

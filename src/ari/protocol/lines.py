@@ -12,7 +12,8 @@ PROTOCOL_FILE = "protocol.md"
 MOST_NAMED_SINGLY = 4  # More files of one folder, all with the same mark, go by its name.
 
 
-def protocol_lines(goal: Goal, plan: Plan, files: Collection[ProvidedFile]) -> list[str]:
+def protocol_lines(goal: Goal, plan: Plan, files: Collection[ProvidedFile], *, settled: bool = True) -> list[str]:
+    """Until it is `settled`, it is not known whether the score stands for unseen data."""
     folder = Path(goal.file).parent
     settings = {
         "Metrics": ", ".join(_metrics(plan)),
@@ -26,7 +27,7 @@ def protocol_lines(goal: Goal, plan: Plan, files: Collection[ProvidedFile]) -> l
         "Seeds": str(goal.seeds or ""),
         "Target": "" if goal.target is None else repr(goal.target),
         "Exclusive": "yes" if plan.exclusive else "no",
-        "Exact": "" if plan.study else "no" if plan.fixed_test_set else "yes",
+        "Exact": "" if plan.study or not settled else "no" if plan.fixed_test_set else "yes",
         "Environment": ", ".join(_spelled(Path(path), folder) for path in goal.environment),
         "Packages": ", ".join(plan.packages),
         "Network": "yes" * goal.network,
@@ -74,6 +75,15 @@ def _spelled(path: Path, folder: Path) -> str:
     return relative if relative.count("../") < 3 else str(path)
 
 
+def _holds_only(project: Path, name: str, paths: Collection[str]) -> bool:
+    """A folder's name would also bring what was left out of it."""
+    for parent, folders, files in (project / name).walk():
+        folders[:] = [f for f in folders if f != "__pycache__" and str((parent / f).relative_to(project)) not in paths]
+        if any(str((parent / file).relative_to(project)) not in paths for file in files):
+            return False
+    return (project / name).is_dir()
+
+
 def _entries(goal: Goal, files: Collection[ProvidedFile]) -> Iterator[str]:
     """What only `Confirm:` has needs no entry, and one would give it to the search's scoring step too."""
     origins = {path: place for place, path in goal.places.items()}
@@ -83,6 +93,7 @@ def _entries(goal: Goal, files: Collection[ProvidedFile]) -> Iterator[str]:
         for parent in PurePosixPath(path).parents[:-1]:
             within[str(parent)].append(mark)
     whole = {name for name, own in within.items() if len(set(own)) == 1 and len(own) > MOST_NAMED_SINGLY}
+    whole = {name for name in whole if _holds_only(Path(goal.file).parent, name, marks)}
     entries = {}
     for file in (file for file in files if file.path in marks):
         name = next((f"{up}/" for up in reversed(PurePosixPath(file.path).parents) if str(up) in whole), file.path)

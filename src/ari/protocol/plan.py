@@ -1,13 +1,12 @@
 """The goal with nothing left open: how a candidate is measured, and what its score must satisfy."""
 
-import re
 from collections.abc import Collection
 from typing import Literal
 
 from ari.protocol.conditions import is_kind_of
 from ari.protocol.goal import Direction, Metric
 from ari.protocol.report.masking import masked
-from ari.protocol.report.printed import name_pattern
+from ari.protocol.report.printed import is_named
 from ari.records import Record
 
 RUN_SECONDS = "run_seconds"  # The one metric that the harness supplies itself: how long `Run:` took.
@@ -42,6 +41,7 @@ class Plan(Record):
     patterns: tuple[str, ...] = ()
     vary: dict[str, tuple[str, ...]] = {}
     build: str | None = None
+    strict_pipes: bool = False  # A command fails if any part of a pipe does.
 
     # Without `Evaluate:` in the goal these are empty until the root has written an evaluator.
     run: str | None = None
@@ -83,9 +83,7 @@ class Plan(Record):
         return (self.confirm if split == "confirm" else None) or self.evaluate or ""
 
     def is_held_back(self, name: str) -> bool:
-        return name != self.metric and any(
-            name == held or re.fullmatch(name_pattern(held), name) for held in self.held_back
-        )
+        return bool(self.held_back) and name != self.metric and is_named(name, self.held_back)
 
     def is_a_condition(self, name: str) -> bool:
         """Whether a value of this name measures the primary metric, and is no other metric of the goal."""

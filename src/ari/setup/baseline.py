@@ -1,14 +1,11 @@
-"""Measures the user's own files, and learns from that which of them are needed and which are old outputs."""
+"""Measures the user's own files, and learns from that which of them are old outputs."""
 
-from collections.abc import Awaitable, Callable, Sequence
-
-from ari.errors import BadInput
 from ari.measure.measuring import Tried
 from ari.protocol.code_files import is_code
 from ari.setup.draft import Draft
+from ari.setup.needed_files import add_needed_files
 from ari.text import first_of
 
-MOST_SOUGHT = 200
 MOST_TRIED_SINGLY = 8
 
 
@@ -23,10 +20,24 @@ async def measure_baseline(draft: Draft) -> Tried:
         )
         await draft.add(lines={key: value for key, value in draft.added.lines.items() if key != "timeout"})
         tried = await draft.measure()
-    if tried.measurement.exit_code and not draft.has_own_commands and await _add_needed_code(draft):
+    if await add_needed_files(draft):
         tried = await draft.measure()
-    rewritten = [path for path in _rewritten(tried) if not is_code(path)]
-    return await _without_old_outputs(draft, rewritten, tried) if _rewritten(tried) else tried
+    if tried.measurement.exit_code and draft.added.build_steps:  # A step may have needed what an earlier one set.
+        await draft.add(build_steps=0)
+        return await measure_baseline(draft)
+    if tried.measurement.exit_code and draft.plan.strict_pipes:  # As with `| head`, a part may fail as it should.
+        draft.strict_pipes = False
+        lenient = await draft.measure()
+        draft.strict_pipes = not lenient.measurement.valid
+        if not draft.strict_pipes:
+            tried = lenient
+            draft.run.journal.notice(
+                "A part of a pipe fails for the provided files, so only the last part's exit status counts.", "warning"
+            )
+    rewritten = list(
+        dict.fromkeys(path for one in await _on_each_split(draft) for cell in one.cells for path in cell.rewritten)
+    )
+    return await _without_old_outputs(draft, rewritten, tried) if rewritten else tried
 
 
 async def without_unneeded_secrets(draft: Draft, tried: Tried) -> Tried:
@@ -56,21 +67,24 @@ def _timed_out(tried: Tried) -> bool:
     return any(result.ending == "timeout" for cell in tried.cells for _, result in cell.steps)
 
 
-def _rewritten(tried: Tried) -> list[str]:
-    return list(dict.fromkeys(path for cell in tried.cells for path in cell.rewritten))
+async def _on_each_split(draft: Draft) -> list[Tried]:
+    """What only the confirmation names is taken for held-out data, unless it turns out to be written."""
+    also = draft.plan.run and any(file.held_out for file in draft.run.state.inputs.values())
+    return [await draft.measure(split=split) for split in (("search", "confirm") if also else ("search",))]
 
 
 async def _runs(draft: Draft) -> bool:
-    return (await draft.measure(draft.plan.in_one_cell())).measurement.exit_code == 0
+    return all(tried.measurement.exit_code == 0 for tried in await _on_each_split(draft))
 
 
 async def _without_old_outputs(draft: Draft, rewritten: list[str], before: Tried) -> Tried:
     """An old output would be scored for a candidate that fails to write it. One that is also read has to stay."""
-    known = draft.added.outputs
+    known, failed = draft.added.outputs, before.measurement.exit_code != 0
+    everything, rewritten = rewritten, [path for path in rewritten if not (failed and is_code(path))]
     singly = [[path] for path in rewritten[:MOST_TRIED_SINGLY]] if len(rewritten) > 1 else []
     for paths in (rewritten, *singly):
         await draft.add(outputs=(*known, *paths))
-        if before.measurement.exit_code != 0 or await _runs(draft):
+        if failed or await _runs(draft):
             known = draft.added.outputs
             if paths is rewritten:
                 break
@@ -78,37 +92,7 @@ async def _without_old_outputs(draft: Draft, rewritten: list[str], before: Tried
     inputs = draft.run.state.inputs
     if dropped := [path for path in rewritten if path not in inputs]:
         draft.run.journal.notice(f"Left out, as the commands write them anew: {first_of(dropped, 8)}.")
-    draft.replaceable = tuple(path for path in rewritten if path in inputs and inputs[path].access == "editable")
-    draft.has_rewritten_inputs = any(path in inputs for path in _rewritten(before))
+    kept = (path for path in rewritten if path in inputs and not is_code(path))
+    draft.replaceable = tuple(path for path in kept if inputs[path].access == "editable")
+    draft.has_rewritten_inputs = any(path in inputs for path in everything)
     return await draft.measure()
-
-
-async def _add_needed_code(draft: Draft) -> bool:
-    """The project's code that the commands fail without, and no other: the rest could be anything, even a solution."""
-    known = draft.added.needed
-    spare = [path for path in draft.project.files if is_code(path) and path not in draft.run.state.inputs]
-
-    async def runs_with(paths: Sequence[str]) -> bool:
-        try:
-            await draft.add(needed=(*known, *paths))
-        except BadInput:
-            return False
-        return await _runs(draft)
-
-    found = await _fewest(spare, [], runs_with) if 0 < len(spare) <= MOST_SOUGHT and await runs_with(spare) else []
-    await draft.add(needed=(*known, *found))
-    if found:
-        access = [f"{path} ({draft.run.state.inputs[path].access})" for path in found if path in draft.run.state.inputs]
-        draft.run.journal.notice(f"Provided because the commands fail without them: {first_of(access, 12)}.")
-    return bool(found)
-
-
-async def _fewest(paths: list[str], beside: list[str], works: Callable[[list[str]], Awaitable[bool]]) -> list[str]:
-    """Of `paths`, which work together with `beside`, a part from which nothing more can be left out."""
-    if await works(beside):
-        return []
-    if len(paths) == 1:
-        return paths
-    first, second = paths[: len(paths) // 2], paths[len(paths) // 2 :]
-    first = await _fewest(first, beside + second, works)
-    return first + await _fewest(second, beside + first, works)

@@ -13,6 +13,8 @@ from ari.measure.readiness import prepare
 from ari.measure.trial import Request
 from ari.protocol.code_files import is_code
 from ari.protocol.goal import Goal, Metric, ProvidedFile
+from ari.protocol.lines import protocol_lines
+from ari.protocol.measurement import Measurement
 from ari.protocol.plan import Author, Plan
 from ari.protocol.reading import parse_goal
 from ari.protocol.reading.additions import Additions
@@ -30,6 +32,9 @@ class Draft:
     to_read: list[str] = field(default_factory=list)  # The files that the model asked to see.
     replaceable: tuple[str, ...] = ()  # Inputs that the baseline both needs and writes anew.
     has_rewritten_inputs: bool = False
+    strict_pipes: bool = True
+    packages: tuple[str, ...] = ()  # Those that the model proposed, once they are installed.
+    lacking: str | None = None  # What is known of data that the commands use and that are not provided.
     scored_by: str = ""
     later: list[Callable[[], Coroutine[Any, Any, None]]] = field(default_factory=list)  # Slow tests.
 
@@ -63,18 +68,25 @@ class Draft:
             # While these are open, the baseline is measured in the way that is right for either answer.
             study=not primary.direction if goal.study is None else goal.study,
             exclusive=goal.exclusive is not False,
+            packages=goal.packages or self.packages,
+            strict_pipes=self.strict_pipes and "|" in f"{goal.run} {goal.evaluate} {goal.confirm}",
             evaluator_author=self._author(),
-            **goal.model_dump(include={"step", "packages", "build", "run", "evaluate", "confirm"}),
+            **goal.model_dump(include={"step", "build", "run", "evaluate", "confirm"}),
             **goal.model_dump(include={"results", "patterns", "vary"}),
         )
         return as_stated.model_copy(update=self.decided)
+
+    @property
+    def lines(self) -> list[str]:
+        return protocol_lines(self.goal, self.plan, self.run.state.inputs.values(), settled=False)
 
     def _author(self) -> Author:
         goal, inputs = self.goal, self.run.state.inputs
         if goal.evaluate is None:
             return "model"
-        folder = Path(goal.file).parent
-        scripts = [inputs.get(str(path.relative_to(folder))) for path in Commands(goal).evaluate.last]
+        folder, one_cell = Path(goal.file).parent, {name: levels[:1] for name, levels in goal.vary.items()}
+        words = Commands(goal.model_copy(update={"vary": one_cell})).evaluate
+        scripts = [inputs.get(str(path.relative_to(folder))) for path in words.last]
         if any(script and script.access == "editable" for script in scripts) or self.scored_by == "editable_code":
             return "self_reported"
         guarded = any(file.access != "editable" and (is_code(path) or file in scripts) for path, file in inputs.items())
@@ -115,6 +127,9 @@ class Draft:
         """What the executor was made for."""
         hidden = [file.source for file in self.run.state.inputs.values() if file.access == "hidden"]
         return self.goal.environment, self.goal.timeout, hidden
+
+    async def in_one_cell(self, **conditions: Any) -> Measurement:
+        return (await self.measure(self.plan.in_one_cell(), **conditions)).measurement
 
     async def measure(self, plan: Plan | None = None, **conditions: Any) -> Tried:
         await prepare(self.run)

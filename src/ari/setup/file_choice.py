@@ -111,6 +111,11 @@ def with_access(draft: Draft, added: Additions, access: Access) -> Additions:
         "outputs": access.old_outputs,
     }
     new = {key: [_path(draft, name, needed=key != "outputs") for name in names] for key, names in lists.items()}
+    for key in ("editable", "protected", "outputs"):
+        new[key] = [name for name in new[key] if not _among(name, added.hidden)]
+    # Only running the commands can show that code which the user listed is an output.
+    listed = {file.path for file in draft.run.state.started.inputs if is_code(file.path)}
+    new["outputs"] = [name for name in new["outputs"] if name not in listed]
     again = {name for names in new.values() for name in names}
     merged: dict[str, Any] = {
         key: (*(name for name in getattr(added, key) if name not in again or key == "hidden"), *filter(None, names))

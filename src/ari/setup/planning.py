@@ -15,6 +15,7 @@ from ari.protocol.lines import PROTOCOL_FILE, command_lines, protocol_lines
 from ari.protocol.plan import Plan
 from ari.protocol.reading.additions import Additions
 from ari.protocol.reading.project import Project, look_into
+from ari.protocol.report.printed import is_named
 from ari.rundir.events import EnvironmentProbed, GoalCompleted, Measured, Planned
 from ari.setup import probes
 from ari.setup.baseline import measure_baseline, without_unneeded_secrets
@@ -85,7 +86,7 @@ async def _settle(draft: Draft, talk: Conversation) -> Tried | None:
     """The baseline under a protocol that passed its tests; None if the root node is to write an evaluator."""
     run, approved = draft.run, command_lines(draft.plan)
     tried = await measure_baseline(draft) if draft.goal.evaluate else None
-    problem = probes.unmeasured(draft, tried) if tried else None
+    problem = (probes.unmeasured(draft, tried) or (None if draft.stated.listed else draft.lacking)) if tried else None
     may_mend = not run.settings.is_light and not draft.stated.closed
     failing = tried is not None and not tried.measurement.valid and not draft.stated.listed
     for attempt in range(1 + REPAIRS * may_mend):
@@ -105,8 +106,9 @@ async def _settle(draft: Draft, talk: Conversation) -> Tried | None:
         if (problem := await _problem_with(draft, talk, tried)) is None:
             return tried
     assert tried is not None
-    lines = protocol_lines(draft.goal, draft.plan, run.state.inputs.values())
-    advice = "\nThis is how far the set-up came. Mend these lines, and add them to the goal:\n\n" + "\n".join(lines)
+    advice = "\nThis is how far the set-up came. Mend these lines, and add them to the goal:\n\n" + "\n".join(
+        draft.lines
+    )
     output = "" if tried.measurement.valid else f"\n{output_of(run, tried.measurement, 1000)}".rstrip()
     raise BadInput(f"{problem}{output}{advice * draft.has_own_commands}")
 
@@ -130,8 +132,7 @@ async def _ask(draft: Draft, talk: Conversation, tried: Tried | None, problem: s
 
 
 async def _approved(draft: Draft) -> dict[str, str]:
-    lines = "\n".join(protocol_lines(draft.goal, draft.plan, draft.run.state.inputs.values()))
-    if draft.run.approve and not await asyncio.to_thread(draft.run.approve, lines):
+    if draft.run.approve and not await asyncio.to_thread(draft.run.approve, "\n".join(draft.lines)):
         raise BadInput("Nothing was run. Copy the lines above into the goal, change them, and start again.")
     return command_lines(draft.plan)
 
@@ -141,6 +142,11 @@ async def _problem_with(draft: Draft, talk: Conversation, tried: Tried) -> str |
     run, own = draft.run, draft.has_own_commands
     if problem := probes.unmeasured(draft, tried):
         return problem
+    # A list of files is the user's word on what is measured, unless there is then nothing to measure.
+    if draft.lacking and not (
+        draft.stated.listed and (any(tried.measurement.values.values()) or not tried.measurement.valid)
+    ):
+        return draft.lacking
     if not tried.measurement.valid:
         expected = isinstance(talk.reading, CommandsReading) and talk.reading.measured_by != "the_project"
         return tried.measurement.error if own and not expected else None
@@ -148,6 +154,7 @@ async def _problem_with(draft: Draft, talk: Conversation, tried: Tried) -> str |
     warnings = []
     for probe, binding in (
         (probes.unchangeable, searches),
+        (probes.scoring_by_old_code, searches),
         (probes.unneeded_run, False),
         (probes.failure_elsewhere, False),
     ):
@@ -174,7 +181,7 @@ async def _install_proposed(draft: Draft, reading: Reading | None) -> bool:
     except BadInput as error:
         run.journal.notice(f"Going on without them. {error}", "warning")
         return False
-    draft.decided |= {"packages": packages}
+    draft.packages = packages
     return True
 
 
@@ -211,6 +218,15 @@ async def _warn(draft: Draft, plan: Plan, tried: Tried | None) -> None:
     def warn(text: str) -> None:
         run.journal.notice(text, "warning")
 
+    if draft.lacking:
+        warn(draft.lacking)
+    if tried and tried.report and tried.measurement.valid:
+        reported = {
+            *tried.report.values,
+            *(name for row in tried.report.rows for name in (*row, str(row.get("metric")))),
+        }
+        for name in (name for name in plan.held_back if not any(is_named(each, [name]) for each in reported)):
+            warn(f"{name} is to be held back, and the baseline reports nothing of that name. Check how it is spelled.")
     if missing := probes.missing_compilers(draft):
         warn(f"{', '.join(missing)} is on your PATH and fails in the sandbox. Name its folder as `Environment:`.")
     if refused := [path for path in draft.added.editable if path in inputs and inputs[path].access != "editable"]:

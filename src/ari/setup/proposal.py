@@ -13,7 +13,6 @@ from ari.prompts import prompt
 from ari.protocol.code_files import is_code
 from ari.protocol.expressions import names_in
 from ari.protocol.goal import Metric
-from ari.protocol.lines import protocol_lines
 from ari.protocol.plan import RUN_SECONDS, Claim, Plan
 from ari.protocol.reading import values as line_values
 from ari.protocol.reading.additions import Additions
@@ -83,7 +82,7 @@ class Conversation:
         run, draft, plan = self.run, self.draft, self.draft.plan
         baseline, report = (tried.measurement, tried.report) if tried else (None, None)
         open_report = report if report and not run.state.hides else None
-        lines = protocol_lines(draft.goal, plan, run.state.inputs.values())
+        lines = draft.lines
         code = list(filter(is_code, run.state.inputs))
         return {
             "goal": draft.stated,
@@ -95,7 +94,7 @@ class Conversation:
             "baseline": baseline,
             "reported": first_of(list(baseline.values), 60) if baseline else "",
             "offered": first_of(list(open_report.offered), 40) if open_report else "",
-            "quote": report.quotes.get(plan.metric, ("", ""))[not run.state.hides] if report else "",
+            "quote": plan.masked(report.quotes.get(plan.metric, ("", ""))[not run.state.hides], ()) if report else "",
             "written": first_of(tried.cells[0].written, 20) if tried else "",
             "output": output_of(run, baseline, 2500),
             "hides": run.state.hides,

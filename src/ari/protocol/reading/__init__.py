@@ -65,7 +65,7 @@ def _parse(text: str, file: Path, added: Additions) -> Goal:
         raise BadInput("the step that reports is `Evaluate:`. Add that line, or use it in place of `Run:`.")
     if stated.get("run") and stated["run"] == added.lines.get("evaluate"):  # The candidate scores itself.
         del stated["run"]
-    if added.build_steps:
+    if added.build_steps and "run" in stated:
         *built, stated["run"] = stated["run"].split(" && ", added.build_steps)
         stated["build"] = " && ".join(built)
     goal = Goal(

@@ -47,6 +47,10 @@ class _Item:
     whole: bool = True  # Nothing in it was left out.
 
     @property
+    def has_code(self) -> bool:
+        return is_code(self.name) if self.children is None else any(child.has_code for child in self.children)
+
+    @property
     def uniform(self) -> bool:
         """All that lies in it has its mark, and nothing in it must stay out of reach."""
         return self.whole and all(child.mark == self.mark and child.uniform for child in self.children or ())
@@ -70,8 +74,9 @@ def expand(
         items[path] = item
     _hide_copies(scanner.files, {str(path.resolve()) for path, mark in entries.items() if mark == "editable"}, notes)
     files: dict[str, ProvidedFile] = {}
+    crowded = len(scanner.files) > MAX_FILES
     for path, item in items.items():
-        for file in _flatten(item, place_of(path, entries, goal_file.parent), notes):
+        for file in _flatten(item, place_of(path, entries, goal_file.parent), notes, crowded):
             if files.setdefault(file.path, file).source != file.source:
                 raise BadInput(f"{files[file.path].source} and {file.source} would both be {file.path}. Rename one.")
             if len(files) > MAX_FILES:
@@ -169,12 +174,14 @@ class _Scanner:
         return entry.is_dir() and is_left_out(Path(source))
 
 
-def _flatten(item: _Item, place: PurePosixPath, notes: list[str]) -> Iterator[ProvidedFile]:
+def _flatten(item: _Item, place: PurePosixPath, notes: list[str], crowded: bool) -> Iterator[ProvidedFile]:
     large = _is_large(item)
-    shared = large or item.mark == "read-only"
+    # Where there are too many files to copy, a protected folder of data is linked.
+    is_data = crowded and item.mark in ("protected", "hidden") and item.children is not None and not item.has_code
+    shared = large or item.mark == "read-only" or (is_data and item.uniform and bool(place.parts))
     if item.children is not None and not (shared and item.uniform and item.children and place.parts):
         for child in item.children:
-            yield from _flatten(child, place / child.name, notes)
+            yield from _flatten(child, place / child.name, notes, crowded)
         return
     if large and item.mark in (None, "editable"):
         notes.append(f"{place} is over {SHARE_ABOVE_BYTES // 10**6} MB, so it is shared and read-only.")

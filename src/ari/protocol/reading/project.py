@@ -6,9 +6,11 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from ari.protocol.code_files import is_code
 from ari.protocol.reading.folders import MAX_DEPTH, is_key_file, is_left_out
 
 MOST_LISTED = 20_000
+MOST_IN_A_FOLDER = 500
 
 
 @dataclass
@@ -33,6 +35,7 @@ def look_into(goal_file: Path) -> Project:
         if len(project.files) + len(waiting) > MOST_LISTED or not os.access(folder, os.R_OK | os.X_OK):
             project.complete = False
             continue
+        listed = 0
         rules = [*outer, *((prefix, rule) for rule in _rules(folder))]
         for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
             name = prefix + entry.name + "/" * entry.is_dir()
@@ -44,8 +47,9 @@ def look_into(goal_file: Path) -> Project:
                 project.ignored.append(name)
             elif entry.is_dir() and name.count("/") < MAX_DEPTH:
                 waiting.append((name, rules))
-            elif entry.is_file():
+            elif entry.is_file() and (is_code(name) or (listed := listed + 1) <= MOST_IN_A_FOLDER):
                 project.files[name] = entry.stat().st_size
+        project.complete &= listed <= MOST_IN_A_FOLDER
     return project
 
 

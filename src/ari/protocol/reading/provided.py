@@ -134,6 +134,9 @@ class _Access:
                 inside = path.is_relative_to(self.folder)
                 self.entries[path] = mark if inside or mark == "hidden" else "read-only"
                 self.granted |= {path: mark} if own_commands else {}
+        for path in (path for path, mark in self.stated.items() if mark is None and not is_code(path.name)):
+            if _mark_of(path, proposed) == "hidden":
+                self.entries[path] = "hidden"
         for path in self.outputs:
             if self.stated.get(path) in (None, "editable") and self.entries.get(path) != "hidden":
                 self.entries.pop(path, None)
@@ -146,19 +149,23 @@ class _Access:
             paths = dict.fromkeys(path for usage in usages for path in usage.words if path not in outputs)
             return [path for path in paths if self._can_be_provided(path)]
 
+        ran = set(run.words)
         for path in inputs(run, commands.confirming_run, commands.build):
             if not _covering(path, self.entries):
                 outside = not path.is_relative_to(self.folder)
-                self.entries[path] = "read-only" if outside else "editable" if path in run.words else "protected"
-        searched = inputs(commands.build, run, commands.confirming_run, commands.evaluate)
+                self.entries[path] = "read-only" if outside else "editable" if path in ran else "protected"
+        searched = set(inputs(commands.build, run, commands.confirming_run, commands.evaluate))
+        around = {up for path in searched for up in (path, *path.parents)}
+        scored, modules, own_scripts = set(commands.evaluate.words), set(commands.evaluate.modules), set(run.scripts)
         scripts = {path for usage in scorers for path in usage.last}
         for path in inputs(*scorers):
-            if path in run.scripts or self._stays_editable(path, path in scripts, commands):
+            role = (
+                "module" if path in modules else "script" if path in scripts else "word" if path in scored else "held"
+            )
+            if path in own_scripts or self._stays_editable(path, role):
                 continue
             is_marked_data = self.stated.get(path) is not None and not is_code(path.name)
-            alone = not any(
-                (path.is_relative_to(other) and path.is_dir()) or other.is_relative_to(path) for other in searched
-            )
+            alone = path not in around
             if _mark_of(path, self.entries) == "hidden" and (not alone or _mark_of(path, self.stated) == "hidden"):
                 continue
             if alone and not is_marked_data:
@@ -172,15 +179,14 @@ class _Access:
         empty = path.is_dir() and not any(path.iterdir())
         return not (generated or empty or is_key_file(path.name) or _is_runtime(path, self.goal))
 
-    def _stays_editable(self, path: Path, is_script: bool, commands: Commands) -> bool:
+    def _stays_editable(self, path: Path, role: str) -> bool:
         if self.granted.get(path) == "editable":
             return True
-        if is_script:
-            return path in commands.evaluate.modules and _mark_of(path, self.granted) == "editable"
+        if role != "word":
+            return role == "module" and _mark_of(path, self.granted) == "editable"
         # What comes with a folder is as likely the answers as the candidate, unless it is code.
         listed = path in self.stated or (_covering(path, self.granted) is not None and is_code(path.name))
-        held_out = path not in commands.evaluate.words
-        return listed and not held_out and (not self.goal.run or _mark_of(path, self.granted) == "editable")
+        return listed and (not self.goal.run or _mark_of(path, self.granted) == "editable")
 
     def output_folders(self, commands: Commands, files: tuple[ProvidedFile, ...]) -> tuple[str, ...]:
         """A program may count on a folder that is there, even if what was in it is not."""

@@ -80,7 +80,7 @@ def _add(usage: Usage, command: str, folder: Path, earlier: str) -> None:
 
 
 def _scripts_named(words: list[str], here: Path) -> list[str]:
-    if words[0] in _WRAPPERS:
+    if Path(words[0]).name in _WRAPPERS:
         starts = (at for at, word in enumerate(words) if is_program(word) or word.endswith(".py"))
         words = words[next(starts, 0) :]
     program, *rest = words

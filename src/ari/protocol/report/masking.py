@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from bisect import bisect_left
+from collections.abc import Callable, Collection
 
 from ari.protocol.report.printed import name_pattern
 
@@ -21,24 +22,42 @@ def masked(text: str, names: Collection[str], values: Collection[float] = (), ot
     """
     if not names:
         return text
-    name = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(name_pattern, names))})(?![^\W_])")
-    between = r"""(?:[ \t]?[(\[][^()\[\]\n]{1,30}[)\]])?(?:[^\w\n.+-]|\\n|is|was|of|tensor|np\.float\d+|array){1,40}?"""
-    given = re.compile(rf"({name.pattern}(?:{between}|\W{{1,4}}\[\s*)){_NUMBER}(?:(?:,\s*| ?(?:±|\+/-) ?){_NUMBER})*")
-    text = given.sub(rf"\g<1>{MASK}", _masked_columns(text, name))
+    text, seen = by_name(text, names)
+    known = sorted(abs(value) * scale for value in (*values, *seen) if value == value for scale in (1, 100))
     another = re.compile(rf"(?<!\w)(?:{'|'.join(map(name_pattern, others)) or '(?!)'})\W{{1,4}}$")
 
     def is_secret(found: re.Match[str]) -> bool:
-        return _is_one_of(found, values) and not another.search(text, max(found.start() - 80, 0), found.start())
+        return _is_one_of(found, known) and not another.search(text, max(found.start() - 80, 0), found.start())
 
-    return _DECIMAL.sub(lambda found: MASK if is_secret(found) else found[0], text) if values else text
+    return _DECIMAL.sub(lambda found: MASK if is_secret(found) else found[0], text) if known else text
 
 
-def _masked_columns(text: str, name: re.Pattern[str]) -> str:
+def by_name(text: str, names: Collection[str]) -> tuple[str, list[float]]:
+    """The text without those values that stand by their names, and the values."""
+    seen: list[float] = []
+
+    def taken(numbers: str) -> str:
+        seen.extend(float(found[0]) for found in _DECIMAL.finditer(numbers))
+        return MASK
+
+    spellings = dict.fromkeys(each for name in names for each in (name, re.sub(r"[./]", "_", name)))
+    name = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(name_pattern, spellings))})(?![^\W_])")
+    between = r"""(?:[ \t]?[(\[][^()\[\]\n]{1,30}[)\]])?(?:[^\w\n.+-]|\\n|is|was|of|tensor|np\.float\d+|array){1,40}?"""
+    given = re.compile(rf"({name.pattern}(?:{between}|\W{{1,4}}\[\s*))({_NUMBER}(?:(?:,\s*| ?(?:±|\+/-) ?){_NUMBER})*)")
+    text = given.sub(lambda found: found[1] + taken(found[2]), _masked_columns(text, name, taken))
+    # An object under a name's first word, as in "test": {"loss": 0.5}.
+    heads = "|".join({re.escape(re.split(r"[./_ ]", each)[0]) for each in names if re.match(r"\w+[./_ ]", each)})
+    nested = re.compile(rf"""(?i)(?<=['"])(?:{heads or "(?!)"})\\?['"]: ?\{{[^{{}}]{{1,5000}}""")
+    return nested.sub(lambda found: _DECIMAL.sub(lambda number: taken(number[0]), found[0]), text), seen
+
+
+def _masked_columns(text: str, name: re.Pattern[str], taken: Callable[[str], str]) -> str:
     lines = text.split("\n")
     columns: list[int] = []
     width = 0
     for index, line in enumerate(lines):
-        cells = list(re.finditer(r"[^\s,;|│]+", line))
+        delimited = "," in line and " " not in line  # Then an empty cell counts too.
+        cells = list(re.finditer(r"(?:^|(?<=,))[^,]*" if delimited else r"[^\s,;|│]+", line.rstrip("\r")))
         if name.search(line) and not any(re.fullmatch(_NUMBER, cell[0]) for cell in cells) and "=" not in line:
             headings = [cells, list(_CELL.finditer(line))]
             cells = next((each for each in headings if any(name.search(cell[0]) for cell in each)), [])
@@ -50,12 +69,14 @@ def _masked_columns(text: str, name: re.Pattern[str]) -> str:
             hit = [cells[at] for at in columns] if len(cells) == width else [cell for cell in cells if "." in cell[0]]
             for cell in reversed(hit):
                 if re.fullmatch(rf"\W?{_NUMBER}\W?", cell[0]):
-                    lines[index] = lines[index][: cell.start()] + MASK + lines[index][cell.end() :]
+                    lines[index] = lines[index][: cell.start()] + taken(cell[0]) + lines[index][cell.end() :]
     return "\n".join(lines)
 
 
-def _is_one_of(found: re.Match[str], values: Collection[float]) -> bool:
+def _is_one_of(found: re.Match[str], values: list[float]) -> bool:
+    """`values` are sorted."""
     if len(found[1].replace(".", "").lstrip("0")) < _FEWEST_DIGITS:
         return False
     printed, rounding = float(found[0]), 0.51 * 10.0 ** min(int(found[3] or 0) - len(found[2]), 300)
-    return any(abs(abs(value) * scale - printed) <= rounding for value in values for scale in (1, 100))
+    nearest = bisect_left(values, printed - rounding)
+    return nearest < len(values) and values[nearest] <= printed + rounding

@@ -51,6 +51,12 @@ def name_pattern(name: str) -> str:
     return f"(?{'i' if name[1:] else '-i'}:{'[ _-]{1,3}'.join(words)})"
 
 
+def is_named(name: str, patterns: Collection[str]) -> bool:
+    """Whether one of these, in which `*` is any part of a word, means it. The steps of a path count as words."""
+    name, *wanted = (re.sub(r"[./ ]", "_", each) for each in (name, *patterns))
+    return any(name == pattern or re.fullmatch(name_pattern(pattern), name) for pattern in wanted)
+
+
 def places_of(name: str, text: str, neutral: Collection[str] = ()) -> list[Place]:
     """The last place under each label that ends in the name, in order. `neutral` words are no part of a label."""
     last: dict[tuple[str, bool], Place] = {}

@@ -15,10 +15,18 @@ _VALUE = re.compile(rf"({_WRAPPER})([-+−]?(?:{_GROUPED}|{_PLAIN}|(?:nan|inf(?:
 _SPREAD = re.compile(rf" *(?:±|\+/?-) *{_PLAIN}\)?", re.I)
 _UNIT = re.compile(r"( {0,3})(%|[^\W\d_]{1,20}(?:/[^\W\d_]{1,20})?)(?![\w/]| *[:=])")
 _CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):(\d\d(?:\.\d+)?)(?![\d:])")
-_DURATION = re.compile(r"(?=\d+(?:h|m|min) ?\d)(?:(\d{1,9})h ?)?(?:(\d{1,9})m(?:in)? ?)?(?:(\d+(?:\.\d+)?)s)?(?![\w.])")
+_HOURS, _MINUTES, _SECONDS = (
+    rf" ?(?:{names})(?![^\W\d])(?:,? ?(?:and )?(?=\d))?"
+    for names in ("h|hrs?|hours?", "m|mins?|minutes?", "s|secs?|seconds?")
+)
+_DURATION = re.compile(
+    rf"(?=\d+{_HOURS}\d[\d.]*(?:{_MINUTES}|{_SECONDS})|\d+{_MINUTES}\d[\d.]*{_SECONDS})"
+    rf"(?:(\d{{1,9}}){_HOURS})?(?:(\d{{1,9}}(?:\.\d+)?){_MINUTES})?(?:(\d+(?:\.\d+)?){_SECONDS})?(?!\w)"
+)
 # What makes the number before it a part of something else: a fraction, a range, a version or one column of several.
 _GOES_ON = re.compile(r"\w|[.,/:^*-]\d|[-+]$| *(?:/|of|out of|->|→|to|[x×*]) *[-+.]?\d| \d{3}(?![\d/%])")
 _ANOTHER = re.compile(rf"(?: *[|│┃] *|\s+)[-+]?{_PLAIN}\s*(?:[|│┃]|$|\s[-+.]?\d)", re.I)
+_SECOND_PART = re.compile(r"\.?\d| \d+ ?(?:[mµun]?s|secs?|min)\b(?!/)")  # As in `1 s 250 ms`.
 _CLOSED = re.compile(r"\s*(?:$|[^\w\s])")
 
 
@@ -41,7 +49,7 @@ def quantity_at(text: str, start: int = 0) -> Quantity | None:
         end = spread.end()
     word = _UNIT.match(text, end)
     if word and (is_unit(word[2]) or ((word[1] or word[2] == "x") and _CLOSED.match(text, word.end()))):
-        return None if text[word.end() : word.end() + 2].strip(".").isdigit() else Quantity(value, word[2], word.end())
+        return None if _SECOND_PART.match(text, word.end()) else Quantity(value, word[2], word.end())
     return None if _GOES_ON.match(text, end) or _ANOTHER.match(text, end) else Quantity(value, "", end)
 
 

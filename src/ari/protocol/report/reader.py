@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 from typing import Any, NamedTuple
 
 from ari.protocol.cells import filled
@@ -20,7 +19,7 @@ from ari.protocol.report.documents import (
     leaves_of,
     unit_in,
 )
-from ari.protocol.report.printed import Place, cleaned, named_values, places_of
+from ari.protocol.report.printed import Place, cleaned, is_named, named_values, places_of
 from ari.protocol.report.quantities import Quantity, quantity_in
 from ari.protocol.report.result_files import RESULTS_FILE, as_object, content_of, path_pattern
 from ari.protocol.report.units import comparable, factor, is_unit, kind_of
@@ -53,6 +52,7 @@ class Reading(NamedTuple):
     pins: Mapping[str, Pin] = {}  # The baseline's.
     exact: bool = False  # A longer label is another value, as it is in a study.
     neutral: Sequence[str] = ()  # Words that are no part of a label.
+    also: Sequence[str] = ()  # Nested values are taken too if their path is like one of these.
     base_units: bool = False  # There is no baseline to take a unit from.
 
 
@@ -209,8 +209,11 @@ class _Reader:
             elif matches and is_open and not in_rows:
                 found.rows.extend(self._several(name, matches, stream, where))
         report.rows += found.rows
-        numbers = (leaf for leaf in leaves if type(leaf.value) in (int, float))
-        report.offered.update((leaf.paths[0][1:], leaf.value) for leaf in islice(numbers, MOST_OFFERED))
+        numbers = [leaf for leaf in leaves if type(leaf.value) in (int, float)]
+        for leaf in numbers if self.how.also else ():
+            if is_named(leaf.paths[0][1:], self.how.also):
+                report.values.setdefault(leaf.paths[0][1:], number(leaf.value))
+        report.offered.update((leaf.paths[0][1:], leaf.value) for leaf in numbers[:MOST_OFFERED])
 
     def _several(self, name: str, matches: Mapping[str, Leaf], stream: str, where: str) -> list[Json]:
         """The rows of a path that leads to a curve, or has a star."""

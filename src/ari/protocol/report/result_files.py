@@ -14,6 +14,7 @@ from ari.protocol.report.sheets import Row, Sheet, from_csv
 from ari.protocol.rows import REPEAT, STEPS, plain
 
 RESULTS_FILE = "results.json"
+_SUMMARIES = ("total", "sum", "mean", "average", "avg", "overall", "all", "std", "sd")
 
 
 def path_pattern(glob: str) -> str:
@@ -53,7 +54,7 @@ def _from_json(text: str, factors: Collection[str]) -> Json:
         return found
     if not is_records(found):
         raise ValueError('it must be like {"name": 1.5}, or a list of such objects')
-    rows = list(map(flattened, found))
+    rows = _as_one_log(list(map(flattened, found)), factors)
     keys = {key for row in rows for key in row}
     told_apart = any(key in factors or key.lower() in STEPS or REPEAT.fullmatch(key) for key in keys)
     if is_log and not told_apart:  # Its last line is the result, as in printed text.
@@ -80,9 +81,46 @@ def _from_sheet(text: str, names: set[str], factors: set[str]) -> Json:
             sheet = from_csv(text)
     except csv.Error as error:
         raise ValueError(str(error)) from error
+    _refuse_summaries(sheet, names)
     columns = [_column(sheet, index, names, factors) for index in range(len(sheet.header))]
     rows = [{name: cells[index] for name, cells in columns if name} for index in range(len(sheet.rows))]
-    return as_object(rows, factors)
+    return as_object(_as_one_log(rows, factors), factors)
+
+
+def _as_one_log(rows: list[Json], factors: Collection[str]) -> list[Json]:
+    """A logger may count both epochs and steps, and write what it has at one step on several lines."""
+    columns = dict.fromkeys(key for row in rows for key in row)
+    steps = [key for key in columns if key.lower() in STEPS]
+    if not steps or set(map(plain, columns)) & set(map(plain, factors)) - set(STEPS):
+        return rows
+    merged: list[Json] = []
+    for row in rows:
+        given = {key: cell for key, cell in row.items() if cell is not None}
+        same_step = merged and all(merged[-1].get(step) == given.get(step) for step in steps)
+        if same_step and all(merged[-1].get(key, cell) == cell for key, cell in given.items()):
+            merged[-1].update(given)
+        else:
+            merged.append(given)
+    if len(steps) == 1 or factors:
+        return merged
+    places = {place: n for n, place in enumerate(dict.fromkeys(str([row.get(s) for s in steps]) for row in merged), 1)}
+    finest = next((step for step in steps if len({str(row.get(step)) for row in merged}) == len(places)), None)
+    return [
+        {key: cell for key, cell in row.items() if key == finest or key not in steps}
+        | ({} if finest else {STEPS[0]: places[str([row.get(step) for step in steps])]})
+        for row in merged
+    ]
+
+
+def _refuse_summaries(sheet: Sheet, names: set[str]) -> None:
+    """A column's cells are averaged, and a total among them would count as one."""
+    whole = [heading for heading in sheet.header[1:] if plain(name_and_unit(heading, ())[0]) in names]
+    for row in sheet.rows[1:][-3:] if whole else ():
+        if plain(row.cells[0]) in _SUMMARIES:
+            cell = f"{row.cells[0]}.{name_and_unit(whole[0], ())[0]}"
+            raise ValueError(
+                f'{row.place} looks like a summary of the other rows; leave it out, or read it alone by `from "{cell}"`'
+            )
 
 
 def _lists_names(pairs: list[list[str]], heads: list[str], names: set[str]) -> bool:
