@@ -45,10 +45,10 @@ async def drive(bench: Workbench, facts: dict[str, Any], timeout: float) -> Endi
 
 
 def _main_file(bench: Workbench, editable: list[str]) -> str:
-    """The file to rewrite: the one that the node's direction, the commands or the goal names, in that order."""
+    """The file to rewrite: the one that the node's direction, the goal or the commands name, in that order."""
     state, plan = bench.run.state, bench.run.plan
     command = bench.authoring.command if bench.authoring else plan.run or plan.evaluate or ""
-    texts = (bench.node.direction, command, state.goal.text)
+    texts = (bench.node.direction, state.goal.text, command)
     named = [name.removeprefix("./") for text in texts for name in _FILE_NAME.findall(text)]
     to_create = [name for name in named if is_code(name) and not is_locked(state, name) and name != EVALUATOR]
     existing = [name for name in (*named, *editable) if name in editable and name != EVALUATOR]

@@ -89,17 +89,23 @@ async def _ask(draft: Draft) -> Additions:
 
 
 async def _ask_briefly(draft: Draft) -> Additions:
-    """A small model only says what becomes of each file that the goal names."""
-    goal = draft.stated
+    """A small model only says which of the programs that the prose names is to change, and whether data are secret."""
+    goal, known = draft.stated, draft.run.state.inputs
     named = [name for name in names_in(goal.text) if name in draft.project.files][:MOST_FOR_A_LIGHT_MODEL]
-    if goal.listed or not named:
+    fixed = {path for path, file in known.items() if file.access != "editable"}
+    code = [name for name in named if is_code(name) and name not in fixed]
+    data = [name for name in named if not is_code(name) and name not in known]
+    if goal.listed or not (code or data):
         return Additions()
-    uses: dict[str, Any] = dict.fromkeys(named, (Literal["read", "change", "secret"], ...))
-    request = prompt("setup/files_light", goal=goal, names=named)
-    reply = dict(await draft.run.models.structured("files", [user(request)], create_model("Uses", **uses)))
-    editable = tuple(name for name in named if reply[name] == "change" and is_code(name))
-    hidden = tuple(name for name in named if reply[name] == "secret" and not is_code(name))
-    return Additions(editable=editable, hidden=hidden, protected=tuple(n for n in named if n not in editable + hidden))
+    fields: dict[str, Any] = {f"{name} is": (Literal["not_secret", "secret"], ...) for name in data}
+    if code:
+        fields["file_to_change"] = (Literal[tuple(code)], ...)
+    request = prompt("setup/files_light", goal=goal, code=code, data=data)
+    reply = dict(await draft.run.models.structured("files", [user(request)], create_model("Files", **fields)))
+    editable = tuple(name for name in code if name == reply["file_to_change"])
+    hidden = tuple(name for name in data if reply[f"{name} is"] == "secret")
+    protected = tuple(name for name in (*code, *data) if name not in (*editable, *hidden, *known))
+    return Additions(editable=editable, hidden=hidden, protected=protected)
 
 
 def with_access(draft: Draft, added: Additions, access: Access) -> Additions:

@@ -56,15 +56,8 @@ async def unchangeable(draft: Draft) -> str | None:
     inputs = draft.run.state.inputs
     editable = [path for path, file in inputs.items() if file.access == "editable" and not file.shared]
     if not editable:
-        wanted = [
-            path
-            for path in (
-                *draft.added.editable,
-                *draft.added.needed,
-                *named_in(draft.plan.scoring("search"), inputs)[::-1],
-            )
-            if path in inputs and is_code(path)
-        ]
+        words = named_in(draft.plan.run or draft.plan.scoring("search"), inputs)[::-1]
+        wanted = [path for path in (*draft.added.editable, *draft.added.needed, *words) if is_code(path)]
         return (
             "No file is editable, so no node could change the score. List what may change under `## Provided Files`, "
             f"as in `- {wanted[0] if wanted else 'solve.py'} (editable)`. If that is the script of `Evaluate:`, "

@@ -101,10 +101,12 @@ def _as_one_log(rows: list[Json], factors: Collection[str]) -> list[Json]:
             merged[-1].update(given)
         else:
             merged.append(given)
-    if len(steps) == 1 or factors:
+    if len(steps) == 1 or set(steps) <= set(factors):
         return merged
     places = {place: n for n, place in enumerate(dict.fromkeys(str([row.get(s) for s in steps]) for row in merged), 1)}
     finest = next((step for step in steps if len({str(row.get(step)) for row in merged}) == len(places)), None)
+    if set(steps) & set(factors) - {finest or STEPS[0]}:
+        return merged
     return [
         {key: cell for key, cell in row.items() if key == finest or key not in steps}
         | ({} if finest else {STEPS[0]: places[str([row.get(step) for step in steps])]})
