@@ -218,3 +218,16 @@ def test_a_report_cannot_set_the_harnesss_own_names():
 )
 def test_a_duration_in_parts_is_read_whole(printed, seconds):
     assert read_report(Output({}, f"time: {printed}"), Reading(["time"], units={"time": "s"})).values["time"] == seconds
+
+
+def test_a_label_does_not_make_the_last_fold_stand_in_for_the_summary():
+    printed = (
+        "fold 4  fit RMSE 5.1\nfold 5  fit RMSE 5.3  held-out RMSE 7.0\nmean: fit RMSE 5.4 g/kg, held-out RMSE 6.0 g/kg"
+    )
+
+    def read(label, text=printed):
+        return read_report(Output({}, text), Reading(["e"], {"e": label}))
+
+    assert "several labels compete" in read("fit RMSE").problems["e"]
+    assert read("mean: fit RMSE").values["e"] == 5.4
+    assert read("fit RMSE", printed.rpartition("\n")[0]).pins["e"].unit == ""

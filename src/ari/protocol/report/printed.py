@@ -35,6 +35,7 @@ class Place(NamedTuple):
     words: str  # From the name to the value's end.
     line: str
     signed: bool = True  # By a colon or an equals sign, as against a space or a table's rule.
+    repeated: bool = False  # Its label has stood before, as on a line for each fold.
 
 
 def cleaned(text: str) -> str:
@@ -64,8 +65,8 @@ def places_of(name: str, text: str, neutral: Collection[str] = ()) -> list[Place
         before = text[max(found.start() - NEARBY, 0) : found.start()].rpartition("\n")[2]
         after = text[found.end() : found.end() + NEARBY].partition("\n")[0]
         if place := _place(before, found[0], after, neutral):
-            last.pop((place.qualifier, place.signed), None)
-            last[place.qualifier, place.signed] = place
+            repeated = last.pop((place.qualifier, place.signed), None) is not None
+            last[place.qualifier, place.signed] = place._replace(repeated=repeated)
     # A sentence that mentions the name does not compete with a label.
     labelled = {place.qualifier for place in last.values() if place.signed}
     return [place for place in last.values() if not labelled or place.qualifier in ("", *labelled)]

@@ -27,7 +27,7 @@ _DURATION = re.compile(
 _GOES_ON = re.compile(r"\w|[.,/:^*-]\d|[-+]$| *(?:/|of|out of|->|→|to|[x×*]) *[-+.]?\d| \d{3}(?![\d/%])")
 _ANOTHER = re.compile(rf"(?: *[|│┃] *|\s+)[-+]?{_PLAIN}\s*(?:[|│┃]|$|\s[-+.]?\d)", re.I)
 _SECOND_PART = re.compile(r"\.?\d| \d+ ?(?:[mµun]?s|secs?|min)\b(?!/)")  # As in `1 s 250 ms`.
-_CLOSED = re.compile(r"\s*(?:$|[^\w\s])")
+_CLOSED = re.compile(r"(?!-\w)\s*(?:$|[^\w\s])")
 
 
 class Quantity(NamedTuple):

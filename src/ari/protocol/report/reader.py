@@ -287,7 +287,7 @@ class _Reader:
         qualifiers = list(dict.fromkeys(place.qualifier for place in places))
         if name in self.how.pins:
             wanted = self.how.pins[name].qualifier
-        elif self.how.exact or (name in self.how.labels and "" in qualifiers):
+        elif self.how.exact or self._means_the_bare_label(name, places):
             wanted = ""
         elif len(qualifiers) > 1 and places[-1].qualifier:
             lines = [f"`{place.line[:120]}`" for place in places[-4:]]
@@ -296,6 +296,11 @@ class _Reader:
         else:
             return places[-1] if places else None
         return next((place for place in reversed(places) if place.qualifier == wanted), None)
+
+    def _means_the_bare_label(self, name: str, places: list[Place]) -> bool:
+        """Not where it may be that of each fold, and a longer label that of their summary."""
+        label, bare = self.how.labels.get(name), [place for place in places if not place.qualifier]
+        return bool(label and bare) and (label == name or not any(place.repeated for place in bare))
 
     def unasked(self, text: str, stream: str) -> None:
         """The values that no metric names. Those of one kind, such as times, are brought into one unit."""
