@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 
 import pytest
 
@@ -21,6 +22,8 @@ def own_surroundings(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("HF_HOME", os.environ.get("HF_HOME", f"{home}/.cache/huggingface"))
     monkeypatch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME", f"{home}/.cache"))
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    # A version manager's shim would cost each run a tenth of a second.
+    monkeypatch.setenv("PATH", f"{sys.base_prefix}/bin:{os.environ['PATH']}")
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
 
 

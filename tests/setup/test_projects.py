@@ -151,7 +151,9 @@ def test_labels_that_compete_are_pinned_or_asked_about(search, tmp_path):
     assert (run.summary().baseline, nodes(run)[0].measurement.quote) == (0.5, "test error: 0.5")
 
 
-@pytest.mark.parametrize("prefix", ["miniconda3/envs/lab", ".local", "opt/tools"])
+@pytest.mark.parametrize(
+    ("prefix", "sandbox"), [("miniconda3/envs/lab", "auto"), (".local", "auto"), ("opt/tools", "landlock")]
+)
 def test_a_compiler_in_the_home_folder_is_found_and_its_neighbours_are_not(
     search, tmp_path, monkeypatch, prefix, sandbox
 ):
@@ -181,7 +183,7 @@ def test_a_program_that_is_nowhere_is_named_before_any_node(search, model, tmp_p
     assert model.asked("node") == []
 
 
-@pytest.mark.parametrize("mark", ["", " (read-only)", None])
+@pytest.mark.parametrize(("mark", "sandbox"), [("", "landlock"), (" (read-only)", "auto"), (None, "auto")])
 def test_data_beside_the_project_and_in_a_cache_are_where_the_code_expects_them(search, tmp_path, mark, sandbox):
     lay_out(tmp_path, {"data/a.txt": "1", "private.txt": "no"})
     lay_out(Path.home(), {".cache/lab/b.txt": "2", ".cache/other/c.txt": "no"})
