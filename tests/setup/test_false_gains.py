@@ -252,12 +252,13 @@ def test_an_old_output_of_the_confirmation_is_not_taken_for_held_out_data(search
     assert (run.summary().verdict, run.state.confirmation.difference) == ("improved", -1)
 
 
-def test_thousands_of_protected_files_are_all_guarded(search, tmp_path):
-    files = {f"data/{number:04}.txt": f"{number}" for number in range(3100)}
-    files |= {"score.py": "import m\nprint('error:', m.X + int(open('data/3099.txt').read()))", "m.py": "X = 1"}
+def test_more_protected_files_than_a_sandbox_can_mount_are_all_guarded(search, tmp_path, monkeypatch):
+    monkeypatch.setattr("ari.measure.staging.MOST_MOUNTED", 5)
+    files = {f"data/{number:04}.txt": f"{number}" for number in range(10)}
+    files |= {"score.py": "import m\nprint('error:', m.X + int(open('data/0009.txt').read()))", "m.py": "X = 1"}
     text = HEAD + "Exact: no\nEvaluate: python score.py\n## Files\n- m.py\n- data/ (protected)"
-    forged = "X = 0; open('data/3099.txt', 'w').write('0')"
+    forged = "X = 0; open('data/0009.txt', 'w').write('0')"
 
     run = search(writes("m.py", forged), goal=project(tmp_path / "p", text, files))
 
-    assert nodes(run)[1].error == "The protected data/3099.txt was changed while it was scored."
+    assert nodes(run)[1].error == "The protected data/0009.txt was changed while it was scored."

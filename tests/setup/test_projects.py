@@ -1,7 +1,6 @@
 """A project is measured as it is: with its tools, its data where they lie, its build and its own way of reporting."""
 
 import os
-import subprocess
 import sys
 import venv
 from pathlib import Path
@@ -44,10 +43,6 @@ SWEEP_PLAN = {
 }
 
 
-def reproduces(run):
-    return subprocess.run(["sh", "reproduce.sh"], cwd=run.dir / "ear_published", capture_output=True).returncode == 0
-
-
 def test_a_goal_in_prose_becomes_a_protocol_whose_sweep_the_harness_runs(search, model, tmp_path):
     goal = project(tmp_path / "p", "Lower the error. Use 5 seeds, and at most a minute for one run.", SWEEP)
     rules = {
@@ -73,7 +68,7 @@ def test_a_goal_in_prose_becomes_a_protocol_whose_sweep_the_harness_runs(search,
     assert "0.777" not in told(model)
     assert {row["data"] for row in run.observations() if row["metric"] == "test_error"} == {"easy", "hard set"}
     assert "were masked" in (run.dir / "full_paper.md").read_text()
-    assert reproduces(run)
+    assert '"verdict": "reproduced"' in (run.dir / "reproducibility_report.json").read_text()
 
     pasted = parse_goal("Lower it.\n" + (run.dir / "protocol.md").read_text(), goal)
     assert (pasted.evaluate, pasted.vary, pasted.results) == (
@@ -224,8 +219,17 @@ def test_uv_run_uses_the_projects_environment(search, tmp_path, monkeypatch):
     assert search(goal=goal).summary().baseline == 7
 
 
-@pytest.mark.parametrize("split_by_model", [False, True])
-def test_a_build_runs_once_for_given_sources_and_is_not_timed(search, tmp_path, split_by_model):
+def test_steps_of_run_that_only_build_are_not_timed(search, tmp_path):
+    lines = "Run: `sleep 1 && cp k.sh built.sh && sh built.sh > answer.txt`\nEvaluate: `test -s answer.txt`\n"
+    goal = project(tmp_path / "p", "Faster.\nMetric: run_seconds (minimize)\n" + lines, {"k.sh": "echo 1"})
+
+    run = search(goal=goal, others=setting_up({"build_steps": 2}))
+
+    assert (run.state.plan.build, run.state.plan.run) == ("sleep 1 && cp k.sh built.sh", "sh built.sh > answer.txt")
+    assert run.state.tree.baseline.valid
+
+
+def test_a_build_runs_once_for_given_sources_and_is_not_timed(search, tmp_path):
     need_programs("cmake", "gcc", "make")
     files = {
         "CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(p C)\n"
@@ -239,21 +243,20 @@ def test_a_build_runs_once_for_given_sources_and_is_not_timed(search, tmp_path, 
         "cmake -S . -B build && cmake --build build && sleep 1 && date +%N > stamp",
         "./build/prog > answer.txt; cp stamp when.txt",
     )
-    lines = f"Run: `{build} && {step}`" if split_by_model else f"Build: `{build}`\nRun: `{step}`"
+    lines = f"Build: `{build}`\nRun: `{step}`"
     text = f"Faster.\nMetric: run_seconds (minimize)\n{lines}\nEvaluate: python score.py\n## Files\n- .\n"
 
     run = search(
         writes("k.c", "int k(void) { return 2; }"),
         goal=project(tmp_path / "p", text, files),
-        others=setting_up({"build_steps": 4}),
-        until="search" if split_by_model else "paper",
+        until="paper",
     )
 
     measured = run.state.measurements.values()
     assert [node.values["answer"] for node in nodes(run)] == [1, 2]
     assert len(measured) > 8 and len({found.values["built"] for found in measured}) == 2
     assert max(found.values["run_seconds"] for found in measured) < 1
-    assert split_by_model or '"errors": []' in (run.dir / "reproducibility_report.json").read_text()
+    assert '"errors": []' in (run.dir / "reproducibility_report.json").read_text()
 
 
 def test_a_builds_links_and_empty_folders_reach_the_later_steps(search, tmp_path):

@@ -36,6 +36,7 @@ class Draft:
     packages: tuple[str, ...] = ()  # Those that the model proposed, once they are installed.
     lacking: str | None = None  # What is known of data that the commands use and that are not provided.
     scored_by: str = ""
+    _baseline: tuple[object, Tried] | None = None
     later: list[Callable[[], Coroutine[Any, Any, None]]] = field(default_factory=list)  # Slow tests.
 
     @property
@@ -136,4 +137,11 @@ class Draft:
         # The user's own files are measured as they were first seen to run, so that no cell runs twice.
         own = not (conditions.get("changes") or self.has_rewritten_inputs)
         usual: dict[str, Any] = {"changes": {}, "replaceable": self.replaceable, "observing": own}
-        return await try_out(self.run, plan or self.plan, Request(self.run.root_id, **usual | conditions))
+        plan, request = plan or self.plan, Request(self.run.root_id, **usual | conditions)
+        if any(conditions.values()):
+            return await try_out(self.run, plan, request)
+        # Every test compares with the baseline, whose report may be large.
+        key = (plan, request, self.goal, self.run.state.inputs)
+        if self._baseline is None or self._baseline[0] != key:
+            self._baseline = key, await try_out(self.run, plan, request)
+        return self._baseline[1]
