@@ -15,7 +15,6 @@ from ari.measure.sources import is_locked
 from ari.measure.staging import named_in
 from ari.protocol.code_files import is_code
 from ari.protocol.measurement import Measurement
-from ari.protocol.plan import Plan
 from ari.rundir.patches import patch
 from ari.text import cut_middle, first_of, format_duration, one_line
 from ari.tree import Node, Tree
@@ -60,9 +59,7 @@ class ShownFiles(dict[str, str]):
     left_out = ""  # The paths that did not fit, for the prompt to name.
 
 
-def readable_files(
-    run: RunContext, sources: dict[str, str], paths: Iterable[str], budget: int, plan: Plan | None = None
-) -> ShownFiles:
+def readable_files(run: RunContext, sources: dict[str, str], paths: Iterable[str], budget: int) -> ShownFiles:
     """The text of as many of these files as fit. Of data, only small files are worth their room."""
     shown, wanted = ShownFiles(), list(paths)
     for path in wanted:
@@ -70,7 +67,7 @@ def readable_files(
         if size <= (budget if is_code(path) else min(budget, 1500)) and "\0" not in (
             text := run.blobs.text(sources[path])
         ):
-            shown[path] = shown_text(run, path, text, plan)
+            shown[path] = shown_text(run, path, text)
             budget -= size
     shown.left_out = first_of([path for path in wanted if path not in shown], LISTED_FILES)
     return shown

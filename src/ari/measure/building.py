@@ -6,6 +6,7 @@ import re
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -55,6 +56,11 @@ class Build:
                             target.mkdir()
 
 
+@cache
+def _codec() -> TypeAdapter[Build]:
+    return TypeAdapter(Build)
+
+
 async def build(run: RunContext, command: str, contents: Contents, owner: str) -> Build:
     goal = run.state.goal
     key = (
@@ -63,7 +69,7 @@ async def build(run: RunContext, command: str, contents: Contents, owner: str) -
             [command, contents.copies, contents.links, contents.spare, goal.environment, run.state.environment]
         )[:16]
     )
-    top, codec = run.dir.scratch(BUILDS) / key, TypeAdapter(Build)
+    top = run.dir.scratch(BUILDS) / key
     folder, staged, done = with_room_above(top / "build", goal), top / "staged", top / "done.json"
     async with run.lock(key):
         if not done.exists():
@@ -75,9 +81,9 @@ async def build(run: RunContext, command: str, contents: Contents, owner: str) -
             step = step_in(run, folder, command, (*map(Path, contents.links.values()), *beside))
             step = replace(step, timeout=max(run.timeout, run.settings.command_timeout))
             (result,) = (await run.executor.run(Job(key, [step], queued=True, owner=owner))).steps
-            done.write_bytes(codec.dump_json(Build(command, folder, result, tuple(written_since(staged, folder)))))
+            done.write_bytes(_codec().dump_json(Build(command, folder, result, tuple(written_since(staged, folder)))))
             run.executor.forget(key)
-    return codec.validate_json(done.read_bytes())
+    return _codec().validate_json(done.read_bytes())
 
 
 def written_since(mark: Path, folder: Path) -> list[str]:
