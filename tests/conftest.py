@@ -18,6 +18,7 @@ def own_surroundings(monkeypatch, tmp_path_factory):
     for name in os.environ:
         if name.startswith("ARI_") or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("ARI_MAX_PAIRS", "5")  # Sixty would take most of the suite's time. Tests of that ask for them.
     home = os.path.expanduser("~")  # noqa: PTH111
     monkeypatch.setenv("HF_HOME", os.environ.get("HF_HOME", f"{home}/.cache/huggingface"))
     monkeypatch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME", f"{home}/.cache"))

@@ -1,10 +1,12 @@
 """The search tree: immutable, with everything derivable (depth, rank, best) computed on demand."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 from ari.protocol.measurement import Changes, Measurement
@@ -12,6 +14,7 @@ from ari.protocol.plan import Plan
 from ari.records import Record
 
 Label = Literal["improve", "draft", "debug", "ablation", "validation", "merge", "other"]
+PLANNED, ASKED = "planned", "asked"  # What a node can serve: the run's own experiments, or one that the user asked for.
 Status = Literal["pending", "running", "success", "failed"]
 
 
@@ -38,10 +41,13 @@ class Node:
     idea: int = 0  # Index of the idea that its branch pursues.
     merged: str | None = None  # The second parent of a merge.
     given_name: str = ""
+    by_user: bool = False  # It came by `ari add`.
+    serves: str = ""  # PLANNED or ASKED, if it was made for an experiment after the search. It is then no candidate.
     guidance: tuple[str, ...] = ()  # What the user had said by `ari steer` when it was created.
     started_at: datetime | None = None
     finished_at: datetime | None = None
     changes: Changes = field(default_factory=dict)
+    changed_lines: int = 0  # Against the provided files.
     kept: Mapping[str, str] = field(default_factory=dict)  # `Keep:` files for its children.
     measurement: Measurement | None = None
     summary: str = ""  # The model's own words: never a source of numbers.
@@ -124,17 +130,29 @@ class Tree:
         if self.plan is None or self.plan.study:
             return {node.id: node.judgement.score if node.judgement else 0.0 for node in self}
         sign, metric = self.plan.sign, self.plan.metric
-        return {node.id: sign * node.values[metric] for node in self if node.valid}
+        return {node.id: sign * node.values.get(metric, math.nan) for node in self if node.valid}
+
+    def beats(self, node: Node, other: Node) -> bool:
+        """By the margin or more. For valid nodes."""
+        if self.plan is None or self.plan.study:
+            return self.merit(node) > self.merit(other)
+        return self.plan.beats(node.values[self.plan.metric], other.values[self.plan.metric])
 
     @cached_property
     def ranking(self) -> list[Node]:
-        """The valid candidates, best first. A validation node is evidence about its parent, and no candidate."""
+        """The valid candidates, best first. Of those that the highest score does not beat, the simplest leads."""
 
-        def standing(node: Node) -> tuple[float, bool, float, int]:
-            # A tie with the baseline is no gain, whatever the judge thinks of it.
-            return self.merit(node), node.parent is None, node.judgement.score if node.judgement else 0.0, -node.number
+        def simplicity(node: Node) -> tuple[bool, int, float, int]:
+            judged = node.judgement.score if node.judgement else 0.0
+            return node.parent is None, -node.changed_lines, judged, -node.number
 
-        return sorted((node for node in self if node.valid and node.label != "validation"), key=standing, reverse=True)
+        candidates = (node for node in self if node.valid and not node.serves and node.label != "validation")
+        ranked = sorted(candidates, key=lambda node: (self.merit(node), simplicity(node)), reverse=True)
+        equals = list(takewhile(lambda node: not self.beats(ranked[0], node), ranked))
+        if self.baseline:  # A gain is not given up for a simpler node that is none.
+            equals = [node for node in equals if self.beats(node, self.baseline)] or equals
+        leader = max(equals, key=simplicity, default=None)
+        return sorted(ranked, key=lambda node: node is not leader)
 
     @property
     def best(self) -> Node | None:
@@ -146,10 +164,10 @@ class Tree:
 
     def score(self, node: Node) -> float:
         """The share of candidates that a valid node equals or beats; 0 for any other node."""
-        if not node.valid or not self._merits:
+        if not node.valid or node.serves or not self._merits:
             return 0.0
         return bisect_right(self._merits, self.merit(node)) / len(self._merits)
 
     @cached_property
     def _merits(self) -> list[float]:
-        return [self.merit(node) for node in reversed(self.ranking)]
+        return sorted(map(self.merit, self.ranking))

@@ -50,7 +50,7 @@ def test_its_bundle_holds_the_table_and_measures_each_contrast_again(study, tmp_
     rerun = json.loads((study.dir / "ors_phase1.json").read_text())
     outcomes = {number["label"]: number["status"] for number in rerun["numbers"]}
 
-    assert outcomes["error [b, easy] minus error [a, easy], confirmed"] == "identical"
+    assert outcomes["error of b, easy minus a, easy, confirmed"] == "identical"
     assert set(outcomes.values()) == {"identical"}
     assert len((study.dir / "ear_published/observations.csv").read_text().splitlines()) == 1 + 5 * 40
     assert verify(study.dir / "ear_published", paper=study.dir / "full_paper.tex").errors == ()

@@ -135,7 +135,7 @@ class Recorded:
 
     def __init__(self, workspace, kind, **naming):
         run = JournalReader(finished_run(workspace, kind, **naming))
-        self.recipe = Recipe(run.state, run.blobs, run.state.winner).content
+        self.recipe = Recipe(run.state, run.blobs).content
 
     def verdict(self, new_value):
         trials = self.recipe["trials"]

@@ -71,7 +71,7 @@ def test_its_paper_can_be_edited_and_written_anew(stored, kind, model):
 @pytest.mark.parametrize(("kind", "verdict"), [("gain", "improved"), ("study", "study")])
 def test_a_run_is_extended_under_its_stored_workflow(stored, kind, verdict, model):
     run = stored(kind)
-    model.script = researcher(1.41)
+    model.script = researcher(1.414)
 
     again = api.resume(run.dir.path, max_nodes=len(run.state.tree) + 1, **model.settings)
 
@@ -84,7 +84,6 @@ def test_a_run_is_extended_under_its_stored_workflow(stored, kind, verdict, mode
     ("key", "value", "fields"),
     [
         ("no_tools", True, {"kind": "tools_abandoned"}),
-        ("unread/node_1", True, {"kind": "audit_failed", "node": "node_1"}),
         ("sub_experiment/2", "child", {"decision": 2, "run": "child"}),
         ("rerun/request", {"at": "2026-01-01T00:00:00Z", "stated": ["C1"]}, {"stated": ("C1",)}),
         ("zenodo/https://zenodo.test/api", 17, {"place": "zenodo/https://zenodo.test/api", "item": "17"}),

@@ -3,9 +3,15 @@
 import random
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
+from ari.experiments.referee import Referee
+from ari.experiments.sampling import CHEAP_SECONDS, COMFORTABLE_SECONDS, Allowance, order_in, seconds_of
+from ari.protocol.goal import Goal
 from ari.protocol.measurement import Grade, Host, Measurement
 from ari.protocol.plan import Plan
+from ari.rundir import events as e
+from ari.rundir.state import RunState
 from ari.tree import Node, Tree
 
 START = datetime(2000, 1, 1, tzinfo=UTC)
@@ -65,25 +71,61 @@ def grown(*nodes, plan=PLAN):
     return tree
 
 
-class NoisySampler:
-    """Each node's true value plus unit noise that is new for every node and seed."""
+class World:
+    """A search whose measurements come from `score(node's number, luck)`, through the real referee and journal state.
 
-    def __init__(self, truth, seed, noise=1.0, held_out=False):
-        self.held_out = held_out
-        self.truth, self.seed, self.noise, self.drawn = truth, seed, noise, {}
+    `luck` has `own`, a generator for this measurement; `shared`, one for its seed; `split`; and `time`, which counts
+    the measurements. A score of None is a crash, and a pair is a score with the machine's load.
+    """
 
-    async def sample(self, nodes, purpose, rounds):
-        return [[self._draw(node, purpose, number) for number in rounds] for node in nodes]
+    def __init__(self, score, seed, *, seconds=0.05, goal=None, items=None, **plan):
+        self.score, self.seed, self.seconds, self._items = score, seed, seconds, items
+        self.time, self.drawn = 0, {}
+        stated = Goal(text="", title="", file="", **goal or {})
+        self.state = RunState(e.RunStarted(version="", goal=stated, inputs=(), settings={}))
+        self.state.apply(e.Planned(plan=PLAN.model_copy(update=plan)))
 
-    def _draw(self, node, purpose, number):
-        key = f"{self.seed} {node.id} {purpose} {number}"
-        return self.drawn.setdefault(key, measured(random.Random(key).gauss(self.truth[node.number], self.noise), key))
+    def search(self, nodes):
+        for number in range(len(self.state.tree), len(self.state.tree) + nodes):
+            found = self._draw(number, "search", "search")
+            self.state.apply(e.NodeCreated(node=f"n{number}", parent="n0" if number else None, label="improve"))
+            self.state.measurements[found.id] = found
+            self.state.apply(e.NodeFinished(node=f"n{number}", changes={"f": found.id}, measurement=found.id))
+        return self
+
+    async def verdict(self, max_pairs=250):
+        async def no(node):
+            return False
+
+        async def yes(node):
+            return True
+
+        return await Referee(self.state, self.state.apply, self, max_pairs, no, yes).conclude()
+
+    def _draw(self, number, seed, split):
+        key = f"{self.seed} {seed} {split} {number}"
+        if key not in self.drawn:
+            self.time += 1
+            own, shared = random.Random(key), random.Random(f"{self.seed} {seed}")
+            value = self.score(number, SimpleNamespace(own=own, shared=shared, split=split, time=self.time))
+            value, load = value if isinstance(value, tuple) else (value, None)
+            self.drawn[key] = measured(value, key).model_copy(update={"seconds": self.seconds, "load": load})
+        return self.drawn[key]
+
+    async def sample(self, nodes, purpose, test, rounds, check):
+        rows = []
+        for number in range(rounds):
+            order = order_in(number, len(nodes))
+            row = {at: self._draw(nodes[at].number, (purpose, test, number), "confirm") for at in order}
+            rows.append([row[at] for at in range(len(nodes))])
+            check(rows[-1])
+        return rows
 
     async def split_matters(self, node):
-        return self.held_out
+        return self.state.plan.holds_data_out
 
     def items(self, measurement):
-        return None
+        return self._items and self._items(int(measurement.id.rpartition(" ")[2]))
 
-    async def affordable(self, name, seconds_each):
-        return 10**6, 1200
+    async def affordable(self, name, one_round):
+        return Allowance(10**6, *(int(limit / seconds_of(one_round)) for limit in (COMFORTABLE_SECONDS, CHEAP_SECONDS)))

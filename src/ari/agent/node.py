@@ -11,10 +11,11 @@ from ari.agent.workbench import UNCHANGED, Workbench
 from ari.context import RunContext
 from ari.errors import ToolsUnsupported
 from ari.measure.measuring import fresh_seed, measure, measure_together
-from ari.measure.staging import settle
+from ari.measure.staging import candidate_contents, fill, settle
 from ari.measure.trial import Request
 from ari.protocol.measurement import Measurement
 from ari.rundir.events import NodeFinished, ToolsAbandoned
+from ari.rundir.patches import changed_lines
 from ari.text import cut_middle
 from ari.tools.tool import Amendment
 from ari.tree import Node
@@ -32,9 +33,23 @@ def driver_of(run: RunContext) -> Literal["react", "rewrite"]:
 async def run_node(run: RunContext, node: Node, node_tools: Amendment, timeout: float) -> None:
     bench = Workbench(run, node)
     await bench.open()
-    finished = await _work(bench, node_tools, timeout)
+    await _finish(bench, await _work(bench, node_tools, timeout))
+
+
+async def enter_node(run: RunContext, node: Node, measured: Measurement, summary: str) -> None:
+    """Finish a node whose files were made and measured elsewhere."""
+    await asyncio.to_thread(
+        fill, run.dir.node(node.id), candidate_contents(run.state, measured.changes, {}), run.state, run.blobs
+    )
+    fields = {"changes": measured.changes, "kept": measured.produced, "measurement": measured.id, "summary": summary}
+    await _finish(Workbench(run, node), NodeFinished.model_validate({"node": node.id, **fields}))
+
+
+async def _finish(bench: Workbench, finished: NodeFinished) -> None:
+    run = bench.run
     await asyncio.to_thread(settle, bench.caller.folder, finished.changes, finished.kept, run.state, run.blobs)
-    run.journal.record(finished.model_copy(update={"at": datetime.now(UTC)}))
+    size = changed_lines(run.state, run.blobs, finished.changes)
+    run.journal.record(finished.model_copy(update={"at": datetime.now(UTC), "changed_lines": size}))
 
 
 async def _work(bench: Workbench, node_tools: Amendment, timeout: float) -> NodeFinished:
@@ -43,10 +58,12 @@ async def _work(bench: Workbench, node_tools: Amendment, timeout: float) -> Node
         return await _validate(run, node, run.state.tree[node.parent])
     baseline = None
     if node.parent is None and not bench.authoring:
-        baseline = await measure(run, node.id, {})
+        changes, provided = bench.inherited.changes, await measure(run, node.id, {})
+        (baseline,) = await measure_together(run, [Request(node.id, changes, replaceable=provided.rewritten)])
         if baseline.valid:
-            summary = "The provided files, as they are."
-            return NodeFinished(node=node.id, measurement=baseline.id, kept=baseline.produced, summary=summary)
+            summary = "The files that an earlier run arrived at." if changes else "The provided files, as they are."
+            found = {"changes": changes, "measurement": baseline.id, "kept": baseline.produced, "summary": summary}
+            return NodeFinished.model_validate({"node": node.id, **found})
 
     ending = await _drive(bench, baseline, node_tools, timeout)
     assessment = await bench.assess(final=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ari.agent.authoring import Authoring
 from ari.context import RunContext
+from ari.measure.inheritance import inherited_changes
 from ari.measure.measuring import measure
 from ari.measure.sources import kept_files, snapshot
 from ari.measure.staging import candidate_contents, fill
@@ -41,7 +42,9 @@ class Workbench:
     def __init__(self, run: RunContext, node: Node) -> None:
         self.run, self.node = run, node
         parent = run.state.tree[node.parent] if node.parent else None
-        self.inherited = Candidate(parent.changes, dict(parent.kept)) if parent else Candidate({}, {})
+        self.inherited = (
+            Candidate(parent.changes, dict(parent.kept)) if parent else Candidate(inherited_changes(run.state), {})
+        )
         self.contents = candidate_contents(run.state, self.inherited.changes, self.inherited.kept)
         shared = (*map(Path, self.contents.links.values()), *link_beside_nodes(run))
         self.caller = Caller(run, run.dir.node(node.id), node.id, shared)

@@ -5,14 +5,15 @@ The unit of repetition is the seed. A contrast is between two cells that differ 
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from math import ceil, isfinite
 from statistics import fmean
 
 import polars as pl
 
 from ari.analysis import statistics
-from ari.analysis.observations import Observations
-from ari.protocol.measurement import Cell, Contrast, Design, Estimate
+from ari.analysis.observations import SERIES, Observations
+from ari.protocol.measurement import Cell, Contrast, Design, Estimate, Findings
 from ari.protocol.rows import LAST
 
 # What a paper can hold. The export has the rest.
@@ -25,18 +26,12 @@ FEWEST_SWEPT = 4  # With fewer levels, a setting makes columns of a table and no
 Pair = tuple[str, str]  # Two levels of the compared factor: the first minus the second.
 
 
-@dataclass(frozen=True)
-class Findings:
-    design: Design
-    conditions: tuple[Estimate, ...]
-    contrasts: tuple[Contrast, ...]
-
-
 @dataclass
 class _Sample:
     cell: Cell
     unit: str
     values: dict[str, float] = field(default_factory=dict)  # By seed.
+    series: set[int] = field(default_factory=set)
 
 
 def levels_of(table: Observations, metrics: Sequence[str]) -> dict[str, list[str]]:
@@ -56,11 +51,19 @@ def levels_of(table: Observations, metrics: Sequence[str]) -> dict[str, list[str
 
 
 def analyse(
-    table: Observations, metrics: Sequence[str], compared: str, pairs: Sequence[Pair], settled: Collection[str] = ()
+    table: Observations,
+    metrics: Sequence[str],
+    compared: str,
+    pairs: Sequence[Pair],
+    *,
+    settled: Collection[str] = (),
+    contrasted: int = 1,
+    family: int = 0,
 ) -> Findings:
-    """`metrics` lead. The pairs are contrasted in the first metric that has them, at each level of its other factors.
+    """`metrics` lead. The pairs are contrasted at each level of the other factors.
 
-    A metric in `settled` has a result already, so it is listed only where there is more to say.
+    That is done in the first `contrasted` metrics that have them. The intervals hold jointly, also with the rest of a
+    larger `family`. A metric in `settled` has a result already, so it is listed only where there is more to say.
     """
     names = _ordered(table, metrics)[: MOST_NAMED_CONDITIONS if compared == "metric" else MOST_METRICS]
     parts = table.frame.filter(pl.col("metric").is_in(names)).partition_by("metric", as_dict=True)
@@ -72,13 +75,13 @@ def analyse(
     for name in names:
         part = parts[(name,)]
         factors = [factor for factor in table.factors if part[factor].null_count() < len(part)]
-        final, ends = _at_last_step(part, factors, table.step)
+        final, ends = at_last_step(part, factors, table.step)
         uneven |= ends > 1
         kept = _listable(final, factors, compared, table.step)
         common = final
         if over := tuple(factor for factor in factors if factor not in kept):
             averaged[name] = over
-            common = _shared_by_all(final, kept, over, compared)
+            common = shared_by_all(final, kept, over, compared)
             unshared |= len(common) < len(final)
         axis = _axis(part, factors, table.step) if len(axes) < MOST_PLOTS else None
         if name not in settled or set(kept) - {compared, table.step}:
@@ -90,7 +93,7 @@ def analyse(
             along = [factor for factor in factors if factor in kept or factor == axis]
             drawn = _thinned(part if axis == table.step else final, along, axis)
             rest = [factor for factor in over if factor != axis]
-            points += _whole_points(_samples(_shared_by_all(drawn, along, rest, compared), name, along), axis)
+            points += _whole_points(_samples(shared_by_all(drawn, along, rest, compared), name, along), axis)
             shown = pl.concat([final, drawn]) if axis != table.step else drawn
         covered += _count(shown, factors)
     sound = [sample for sample in (*finals, *points) if all(map(isfinite, sample.values.values()))]
@@ -105,12 +108,14 @@ def analyse(
         incomplete=len(finals) + len(points) - len(sound),
     )
     listed = {id(sample) for sample in finals}
-    matched = _matched([sample for sample in sound if id(sample) in listed], compared, pairs)
-    alpha = statistics.ALPHA / max(len(matched), 1)  # Bonferroni's: it holds however the contrasts are correlated.
+    matched = _matched([sample for sample in sound if id(sample) in listed], compared, pairs, contrasted)
+    alpha = statistics.ALPHA / max(
+        len(matched), family, 1
+    )  # Bonferroni's: it holds however the contrasts are correlated.
     return Findings(
-        design,
-        tuple(_estimate(sample, compared) for sample in sound),
-        tuple(_contrast(first, second, compared, alpha, paired=table.paired) for first, second in matched),
+        design=design,
+        conditions=tuple(_estimate(sample, compared) for sample in sound),
+        contrasts=tuple(_contrast(first, second, compared, alpha, paired=table.paired) for first, second in matched),
     )
 
 
@@ -133,7 +138,7 @@ def _count(frame: pl.DataFrame, factors: Sequence[str]) -> int:
     return frame.select(factors).n_unique() if factors else 1
 
 
-def _at_last_step(frame: pl.DataFrame, factors: Sequence[str], step: str | None) -> tuple[pl.DataFrame, int]:
+def at_last_step(frame: pl.DataFrame, factors: Sequence[str], step: str | None) -> tuple[pl.DataFrame, int]:
     """Runs may stop at different steps, so each curve is taken at its own last. Also gives how many those are."""
     if step is None or step not in factors:
         return frame, 0
@@ -172,7 +177,7 @@ def _thinned(frame: pl.DataFrame, factors: Sequence[str], axis: str) -> pl.DataF
     return frame.filter(pl.col(axis).is_in(kept))
 
 
-def _shared_by_all(frame: pl.DataFrame, kept: Sequence[str], over: Sequence[str], compared: str) -> pl.DataFrame:
+def shared_by_all(frame: pl.DataFrame, kept: Sequence[str], over: Sequence[str], compared: str) -> pl.DataFrame:
     """A mean is only over what every compared level has."""
     if not (over and compared in kept):
         return frame
@@ -182,13 +187,14 @@ def _shared_by_all(frame: pl.DataFrame, kept: Sequence[str], over: Sequence[str]
 
 def _samples(frame: pl.DataFrame, metric: str, factors: Sequence[str]) -> list[_Sample]:
     unit = next(iter(_levels(frame, "unit")), "")
-    means = frame.group_by(*factors, "seed", maintain_order=True).agg(pl.col("value").mean())
+    means = frame.group_by(*factors, "seed", maintain_order=True).agg(pl.col("value").mean(), pl.col(SERIES).unique())
     samples: dict[tuple[str | None, ...], _Sample] = {}
-    for *levels, seed, value in means.iter_rows():
+    for *levels, seed, value, series in means.iter_rows():
         if (key := tuple(levels)) not in samples:
             named = {name: level for name, level in zip(factors, levels, strict=True) if level is not None}
             samples[key] = _Sample(Cell(metric=metric, levels=named), unit)
         samples[key].values[seed] = value
+        samples[key].series.update(series)
     return list(samples.values())
 
 
@@ -204,16 +210,18 @@ def _whole_points(samples: list[_Sample], axis: str) -> list[_Sample]:
     return [sample for sample in samples if len(sample.values) == most[curve(sample)]]
 
 
-def _matched(samples: Sequence[_Sample], compared: str, pairs: Iterable[Pair]) -> list[tuple[_Sample, _Sample]]:
+def _matched(
+    samples: Sequence[_Sample], compared: str, pairs: Iterable[Pair], most: int
+) -> list[tuple[_Sample, _Sample]]:
     """Each pair of levels, wherever both were measured with all else equal."""
     alike: dict[tuple[object, ...], dict[str | None, _Sample]] = {}
     for sample in samples:
         rest = (item for item in sample.cell.levels.items() if item[0] != compared)
         alike.setdefault((compared == "metric" or sample.cell.metric, *rest), {})[sample.cell.level(compared)] = sample
-    metric = next((key[0] for key, sides in alike.items() if len(sides.keys() - {None}) > 1), None)
-    groups = [sides for key, sides in alike.items() if key[0] == metric]
+    metrics = list(dict.fromkeys(key[0] for key, sides in alike.items() if len(sides.keys() - {None}) > 1))
     matched: list[tuple[_Sample, _Sample]] = []
-    for first, second in pairs:
+    for metric, (first, second) in product(metrics[:most], pairs):
+        groups = (sides for key, sides in alike.items() if key[0] == metric)
         found = [(sides[first], sides[second]) for sides in groups if first in sides and second in sides]
         if len(matched) + len(found) <= MOST_CELLS:
             matched += found
@@ -222,7 +230,7 @@ def _matched(samples: Sequence[_Sample], compared: str, pairs: Iterable[Pair]) -
 
 def _estimate(sample: _Sample, compared: str) -> Estimate:
     found = statistics.estimate(sample.cell.name(compared), list(sample.values.values()))
-    return found.model_copy(update={"cell": sample.cell, "unit": sample.unit})
+    return found.model_copy(update={"cell": sample.cell, "unit": sample.unit, "series": tuple(sorted(sample.series))})
 
 
 def _contrast(first: _Sample, second: _Sample, compared: str, alpha: float, *, paired: bool) -> Contrast:
@@ -243,4 +251,5 @@ def _contrast(first: _Sample, second: _Sample, compared: str, alpha: float, *, p
         n=min(len(ours), len(theirs)),
         cells=(first.cell, second.cell),
         paired=paired,
+        series=(*first.series, *second.series) if len(first.series) == len(second.series) == 1 else (),
     )

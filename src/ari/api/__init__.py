@@ -1,8 +1,10 @@
 """ARI for Python programs. The command line, the MCP server and the dashboard all go through here."""
 
 from ari.api.launching import (
+    add,
     aresume,
     arun,
+    ask,
     create,
     detach,
     dry_run,
@@ -19,8 +21,10 @@ __all__ = [
     "Best",
     "Run",
     "Summary",
+    "add",
     "aresume",
     "arun",
+    "ask",
     "create",
     "detach",
     "dry_run",

@@ -81,6 +81,22 @@ def paper(
     return blocking(_carried_out(folder, partial(write_up, folder, settings, from_stage=from_stage), on_event))
 
 
+def ask(reference: Place | None, text: str, *, on_event: Listener | None = None, **settings: Any) -> Run:
+    """Plan, run and write up one more experiment on a finished run. If it cannot be done, BadInput says why."""
+    from ari.run.continuing import ask_for
+
+    folder = _find(reference, settings)
+    return blocking(_carried_out(folder, partial(ask_for, folder, text, settings), on_event))
+
+
+def add(reference: Place | None, path: Place, *, name: str, on_event: Listener | None = None, **settings: Any) -> Run:
+    """Measure a folder or a patch of your own as a candidate, with no model call. `resume` then tests it."""
+    from ari.run.continuing import add as add_to
+
+    folder = _find(reference, settings)
+    return blocking(_carried_out(folder, partial(add_to, folder, Path(path).expanduser(), name, settings), on_event))
+
+
 def replay(reference: Place | None = None, *, on_event: Listener | None = None, workspace: Place | None = None) -> Run:
     """Rebuild a run's outputs from its journal, with no model."""
     from ari.run.continuing import rebuild

@@ -111,7 +111,7 @@ def _publishing(
 
 def _concluded(reference: Place | None, settings: dict[str, Any]) -> Run:
     run = open_run(reference, settings.pop("workspace", None))
-    if not run.live and (run.state.winner is None or run.state.confirmation is None):
+    if not run.live and (run.state.subject is None or run.state.confirmation is None):
         raise BadInput(f"{run.id} has no finished search with a valid result, so it has no bundle. Try `ari resume`.")
     return run
 

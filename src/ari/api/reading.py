@@ -9,6 +9,7 @@ from typing import Any, BinaryIO, Literal, Self
 from ari.config.keys import env_folders
 from ari.config.settings import Settings, environment_layers
 from ari.errors import BadInput
+from ari.protocol.experiments import Result
 from ari.protocol.goal import Direction
 from ari.protocol.measurement import Verdict
 from ari.records import Record
@@ -48,6 +49,7 @@ class Summary(Record):
     baseline: float | None
     best: Best | None
     verdict: Verdict | None
+    winner: str | None  # The node whose gain was confirmed.
     paper: str | None
     cost_usd: float | None
 
@@ -108,6 +110,7 @@ class Run(JournalReader):
             baseline=tree.value(tree.baseline) if tree.baseline else None,
             best=Best(node=tree.best.id, value=tree.value(tree.best)) if tree.best else None,
             verdict=confirmation.verdict if confirmation else None,
+            winner=self.state.winner.id if self.state.winner else None,
             paper=str(self.paper) if self.paper else None,
             cost_usd=self.state.cost_usd,
         )
@@ -117,11 +120,13 @@ class Run(JournalReader):
         return "unfinished" if node.status == "running" and self.status != "running" else node.status
 
     def node(self, reference: str) -> Node:
-        """By id, by a unique part of one, by number, or as `root` or `best`."""
+        """By id, by a unique part of one, by number or name, or as `root`, `best` or `winner`."""
         tree = self.state.tree
-        if reference == "best" and self.state.winner:
-            return self.state.winner
-        exact = [node for node in tree if reference in (node.id, str(node.number))]
+        if reference == "winner" and self.state.winner is None:
+            raise BadInput(self.why_no_winner())
+        if node := {"best": self.state.winner or tree.best, "winner": self.state.winner}.get(reference):
+            return node
+        exact = [node for node in tree if reference in (node.id, str(node.number), node.name)]
         matches = exact or [node for node in tree if reference in node.id]
         if len(matches) != 1:
             problem = "Several nodes match" if matches else "No node matches"
@@ -164,11 +169,25 @@ class Run(JournalReader):
         export.write_csv(*export.selected(self, where), file)
 
     def diff(self, node: Node | None = None, *, against: Node | None = None) -> str:
-        """A node (by default the winner) as a patch against another (by default the user's files)."""
-        node = node or self.state.winner
-        if node is None:
+        """A node as a patch against another (by default the user's files). By default the winner; empty if none."""
+        if node is None and self.state.subject is None:
             raise BadInput(f"{self.id} has no valid result yet, so there is nothing to compare.")
-        return patch(self.state, self.blobs, against.changes if against else {}, node.changes)
+        node = node or self.state.winner
+        return patch(self.state, self.blobs, against.changes if against else {}, node.changes) if node else ""
+
+    def why_no_winner(self) -> str:
+        result, subject = self.state.confirmation, self.state.subject
+        why = f"the verdict is {result.verdict.replace('_', ' ')}" if result else "there is no verdict yet"
+        offer = (
+            f" To have {subject.name} all the same, name it: --node {subject.number}."
+            if subject and subject.changes
+            else ""
+        )
+        return f"No gain was confirmed ({why}), so there is no winner.{offer}"
+
+    def experiments(self) -> list[Result]:
+        """The experiments after the search, each with its arms, estimates and contrasts."""
+        return self.state.outcomes
 
     def follow(self) -> Iterator[Event]:
         """Every event from the first on, then new ones as they come, until the run is no longer running."""

@@ -1,58 +1,102 @@
-"""The cells whose contrasts a bundle claims. To the recipe each is one more named value of a measurement."""
+"""The declared contrasts that a bundle claims. To the recipe each side is one more named value of a measurement."""
 
 import math
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from ari.measure.scoring import cells_of
-from ari.protocol.measurement import Cell, Measurement
+from ari.protocol.measurement import Cell, Contrast, Findings, Measurement, Series
+from ari.protocol.plan import Plan
+from ari.protocol.rows import Key, value_at
 from ari.rundir.blobs import Blobs
 from ari.rundir.state import RunState
 
+Side = tuple[str, list[Measurement]]  # The name of a value, and the repeats that have it.
 
-def value_name(cell: Cell) -> str:
-    """An arm is no part of it: that says which measurements have it."""
-    levels = {name: level for name, level in cell.levels.items() if name != "arm"}
-    return f"{cell.metric} [{Cell(metric=cell.metric, levels=levels).name()}]" if levels else cell.metric
+
+class Declared(NamedTuple):
+    experiment: str  # Empty for the conclusion's own.
+    contrast: Contrast
+    first: Side
+    second: Side
+    protocol: Plan
 
 
 class ClaimedCells:
     def __init__(self, state: RunState, blobs: Blobs) -> None:
-        self._state, self._blobs = state, blobs
-        result = state.confirmation
-        # A mean over the cells that all arms have is no cell of any one measurement.
-        self.contrasts = [
-            contrast
-            for contrast in (result.contrasts if result else ())
-            if result and contrast.cells[0].metric not in result.design.averaged
-        ]
-        cells = (cell for contrast in self.contrasts for cell in contrast.cells if value_name(cell) != cell.metric)
-        self.keys = {
-            value_name(cell): (cell.metric, tuple(sorted(item for item in cell.levels.items() if item[0] != "arm")))
-            for cell in cells
-        }
+        assert state.plan is not None
+        self._state, self._plan, self._blobs = state, state.plan, blobs
+        self.keys: dict[str, tuple[str, Key]] = {}
         self._known: dict[str, Measurement] = {}
+        named = list(self._named())  # It fills `keys`, which the rest needs whole.
+        self.declared = [
+            Declared(name, contrast, self._side(*first), self._side(*second), protocol)
+            for name, contrast, (first, second), protocol in named
+        ]
+
+    def _named(self) -> Iterator[tuple[str, Contrast, list[tuple[str, Series]], Plan]]:
+        state, result = self._state, self._state.confirmation
+        tables: list[tuple[str, Findings, dict[str, str], Plan]] = (
+            [("", result.findings, {}, self._plan)] if result else []
+        )
+        for one in state.outcomes:
+            tables += (
+                [(one.experiment.name, one.findings, one.experiment.only, one.experiment.protocol)]
+                if one.findings
+                else []
+            )
+        for name, findings, only, protocol in tables:
+            for contrast in findings.contrasts:
+                series = [findings.series[index] for index in contrast.series] if findings.series else self._as_issued()
+                # A mean over the cells that all arms have is no value of any one measurement.
+                if series and not (findings.design.unshared and contrast.cells[0].metric in findings.design.averaged):
+                    sides = zip(contrast.cells, series, strict=True)
+                    yield name, contrast, [(self._name(cell, one, only), one) for cell, one in sides], protocol
+
+    def _as_issued(self) -> list[Series]:
+        """The sides of a contrast that was recorded without them."""
+        result = self._state.confirmation
+        assert result is not None
+        sides = result.candidate_measurements, result.baseline_measurements or result.candidate_measurements
+        return [Series(arm="", node=result.node or "", measurements=ids) for ids in sides]
+
+    def _name(self, cell: Cell, series: Series, only: dict[str, str]) -> str:
+        """The arm and its parameters are no part of it: those say which measurements have it."""
+        rows = self._state.measurements[series.measurements[0]].rows if series.measurements else None
+        levels = {name: level for name, level in (only | cell.levels).items() if rows and name in rows.factors}
+        if not levels:
+            return cell.metric
+        name = f"{cell.metric} [{Cell(metric=cell.metric, levels=levels).name()}]"
+        self.keys[name] = cell.metric, tuple(sorted(levels.items()))
+        return name
+
+    def _side(self, name: str, series: Series) -> Side:
+        return name, [self.added_to(self._state.measurements[used]) for used in series.measurements]
 
     def added_to(self, measurement: Measurement) -> Measurement:
         if not (self.keys and measurement.rows and measurement.split == "confirm"):
             return measurement
         if measurement.id not in self._known:
-            cells = cells_of(self._blobs, measurement)
-            found = {name: cells.get(metric, {}).get(key, math.nan) for name, (metric, key) in self.keys.items()}
-            values = measurement.values | {name: value for name, value in found.items() if math.isfinite(value)}
-            self._known[measurement.id] = measurement.model_copy(update={"values": values})
+            cells, values = cells_of(self._blobs, measurement), dict(measurement.values)
+            for name, (metric, key) in self.keys.items():
+                with suppress(KeyError):
+                    values[name] = value_at(cells[metric], key, geometric=metric in self._plan.geometric)
+            finite = {name: value for name, value in values.items() if math.isfinite(value)}
+            self._known[measurement.id] = measurement.model_copy(update={"values": finite})
         return self._known[measurement.id]
 
-    def for_recipe(self, measurements: list[Measurement]) -> dict[str, Any]:
-        """How `reproduce.sh` is to read rows."""
-        state, plan = self._state, self._state.plan
-        assert plan is not None
+    def for_recipe(self, plan: Plan, measurements: Sequence[Measurement]) -> dict[str, Any]:
+        """How `reproduce.sh` is to read rows under this protocol."""
+        state = self._state
         tables = [found.rows for found in measurements if found.rows]
-        baseline = state.tree.baseline.measurement if state.tree.baseline and not plan.study else None
+        searched = plan.serves == "search" and not plan.study
+        baseline = state.tree.baseline.measurement if state.tree.baseline and searched else None
         # Listing the baseline's cells is needed only where some candidate has others too.
         differ = baseline and len({table.cells for table in tables}) > 1
         ranked = cells_of(self._blobs, baseline) if baseline and differ else {}
         return {
-            "binding": bool(state.goal.factors),
+            "binding": bool(state.goal.factors) and plan.serves != "own_program",
             "geometric": plan.geometric,
             "cells": self.keys,
             "ranked_over": {metric: list(cells) for metric, cells in ranked.items()},

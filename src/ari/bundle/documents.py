@@ -8,7 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ari.bundle.kit.comparing import RULES, samples, typical
+from ari.bundle.kit.comparing import RULES
 from ari.bundle.recipe import RECIPE, Recipe
 from ari.bundle.requirements import requirements_of
 from ari.context import RunContext
@@ -32,29 +32,27 @@ _templates.filters["code"] = lambda text: f"`` {text} ``" if "`" in text else f"
 
 
 def documents(
-    run: RunContext, winner: Node, recipe: Recipe, licence: str | None, missing: Sequence[dict[str, str]]
+    run: RunContext, subject: Node, recipe: Recipe, licence: str | None, missing: Sequence[dict[str, str]]
 ) -> dict[str, bytes]:
     state, content = run.state, recipe.content
-    assert winner.measurement is not None
-    recorded = {trial["id"]: trial["values"] for trial in content["trials"]}
+    assert subject.measurement is not None
     requirements = requirements_of(run, recipe.blobs)
     family = re.sub(r"-(only|or-later)$", "", licence or "other")
     facts = {
         "title": state.goal.title,
         "recipe": content,
-        "winner": winner.name,
-        "commands": winner.measurement.commands,
+        "shipped": recipe.shipped and recipe.shipped.name,
+        "has_winner": state.winner is not None,
+        "experiments": state.outcomes,
+        "commands": subject.measurement.commands,
         "python": state.environment.python if state.environment else "",
         "requirements": requirements,
         "missing": missing,
         "duration": format_duration,
         "plan": run.plan,
-        "grade": winner.measurement.grade,
+        "grade": subject.measurement.grade,
         "confirmation": state.confirmation,
-        "numbers": [
-            (claim, typical(claim, samples(claim, recorded, range(len(claim["first"]["trials"])))))
-            for claim in content["claims"]
-        ],
+        "numbers": content["claims"],
         "rules": RULES,
         "licence": licence,
         "year": state.started.at.year,
@@ -81,13 +79,13 @@ def _environment(run: RunContext) -> dict[str, Any]:
     return run.state.environment.model_dump(exclude=private) if run.state.environment else {}
 
 
-def write_history(run: RunContext, winner: Node, recipe: Recipe) -> None:
+def write_history(run: RunContext, subject: Node, recipe: Recipe) -> None:
     """`EVOLUTION.md` and `_provenance.json` lie beside the bundle: they hold a model's words, which nobody checked."""
-    tree, steps = run.state.tree, []
+    tree, winner, steps = run.state.tree, run.state.winner, []
     origins: dict[str, str] = {}
-    for node in select_nodes(tree, "code", winner):
+    for node in select_nodes(tree, "code", subject):
         changed = changed_paths(tree[node.parent].changes if node.parent else {}, node.changes)
-        origins |= dict.fromkeys(changed, node.id)
+        origins |= dict.fromkeys(changed, node.id) if recipe.shipped and node.depth <= recipe.shipped.depth else {}
         words = {"direction": one_line(node.direction, 500), "summary": one_line(node.summary, 1000)}
         steps.append(
             {"node": node.id, "name": node.name, "label": node.label, "value": tree.value(node), "files": changed}
@@ -100,5 +98,5 @@ def write_history(run: RunContext, winner: Node, recipe: Recipe) -> None:
         for place, blob in presented.items()
     ]
     run.dir.write_json(
-        "_provenance.json", {"run_id": run.dir.id, "winner": winner.id, "lineage": steps, "files": written}
+        "_provenance.json", {"run_id": run.dir.id, "winner": winner and winner.id, "lineage": steps, "files": written}
     )

@@ -26,6 +26,7 @@ from ari.tree import Node
 EAR = "ear"
 EAR_MANIFEST = "ear_manifest.json"
 MAX_SHARED_FILES = 2000
+MOST_SEEDS_WITH_ARTIFACTS = 20
 
 Content = bytes | Path
 
@@ -46,10 +47,10 @@ async def generate_ear(run: RunContext) -> dict[str, Any]:
 
 def build_ear(run: RunContext) -> dict[str, str]:
     """Bring `ear/` up to date. The user's own files stay, and so do their edits of files that would not change."""
-    winner, policy = run.state.winner, read_policy(run.dir / EAR)
-    if winner is None:
+    subject, winner, policy = run.state.subject, run.state.winner, read_policy(run.dir / EAR)
+    if subject is None:
         raise BadInput(f"{run.dir.id} has no valid result, so there is nothing to bundle.")
-    recipe = Recipe(run.state, run.blobs, winner)
+    recipe = Recipe(run.state, run.blobs)
     contents, missing = _inputs(run, policy)
     for place, blob in recipe.blobs.items():
         if run.blobs.path(blob).stat().st_size <= policy.max_file_mb * MIB or policy.names(place):
@@ -59,27 +60,28 @@ def build_ear(run: RunContext) -> dict[str, str]:
     # Of a figure's formats only PNG holds no date, which would change the digest.
     contents |= {f"figures/{figure.name}": figure for figure in run.dir.path.glob("fig_*.png")}
     contents |= {evidence.name: evidence for evidence in run.dir.path.glob("evidence.json")}
-    contents |= _measured(run, winner, policy)
-    contents |= documents(run, winner, recipe, policy.license, missing)
+    contents |= _measured(run, subject, policy)
+    contents |= documents(run, subject, recipe, policy.license, missing)
     hashes = _update(run.dir, contents)
     (run.dir / f".{OBSERVATIONS}").unlink(missing_ok=True)
-    write_history(run, winner, recipe)
+    write_history(run, subject, recipe)
     listing = [{"path": path, "sha256": digest} for path, digest in sorted(hashes.items())]
-    run.dir.write_json(EAR_MANIFEST, {"winner": winner.id, "files": listing, "missing": missing})
+    run.dir.write_json(EAR_MANIFEST, {"winner": winner and winner.id, "files": listing, "missing": missing})
     return hashes
 
 
-def _measured(run: RunContext, winner: Node, policy: Policy) -> dict[str, Content]:
+def _measured(run: RunContext, subject: Node, policy: Policy) -> dict[str, Content]:
     """The table of observations, and the artifacts of the measurements that the paper rests on."""
     state, result = run.state, run.state.confirmation
-    ids = (*result.candidate_measurements, *result.baseline_measurements) if result else ()
-    searched = [node.measurement for node in (winner, state.tree.baseline) if node and node.measurement]
+    sides = (result.candidate_measurements, result.baseline_measurements) if result else ()
+    ids = [used for side in sides for used in side[:MOST_SEEDS_WITH_ARTIFACTS]]
+    searched = [node.measurement for node in (subject, state.tree.baseline) if node and node.measurement]
     contents: dict[str, Content] = {
         f"artifacts/{state.tree[found.node].name}/seed-{found.seed}/{path}": run.blobs.path(blob)
         for found in (*searched, *map(state.measurements.__getitem__, ids))
         for path, blob in found.artifacts.items()
     }
-    if any(found.rows for found in searched):  # Otherwise `evidence.json` holds every value.
+    if state.outcomes or any(found.rows for found in searched):  # Otherwise `evidence.json` holds every value.
         from ari.analysis import export
 
         with (table := run.dir / f".{OBSERVATIONS}").open("wb") as file:

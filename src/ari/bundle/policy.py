@@ -23,7 +23,8 @@ REACH: dict[str, int] = {"staged": 0, "unlisted": 1, "private-token": 1, "public
 _DEFAULT_INCLUDE = (
     *("README.md", "RESULTS.md", "LICENSE", "reproduce.sh", "requirements.txt", "environment.json", "evidence.json"),
     "observations.csv",
-    *(f"{folder}/**" for folder in ("code", "baseline", "nodes", "data", "artifacts", "figures", "scripts", "configs")),
+    *(f"{folder}/**" for folder in ("code", "baseline", "nodes", "experiments", "originals", "data")),
+    *(f"{folder}/**" for folder in ("artifacts", "figures", "scripts", "configs")),
 )
 _DENIED = [f"**/{name}" for name in (".env", ".env.*", "secrets/**", "*.pem", "*.key", "id_rsa", "id_ed25519")]
 

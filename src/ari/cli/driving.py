@@ -14,7 +14,7 @@ from ari.api import Run
 from ari.api.reading import EXIT_CODES, POLL_SECONDS
 from ari.cli.output import print_json, print_summary, say
 from ari.cli.progress import Progress, progress
-from ari.cli.views import conclusion, understanding
+from ari.cli.views import conclusion, nodes, understanding
 from ari.rundir.events import Event, Notice
 from ari.rundir.paths import RunDir
 from ari.rundir.reader import JournalReader
@@ -96,6 +96,16 @@ class _Watch:
 def report_detached(run: Run, as_json: bool) -> None:
     steps = (f"  {conclusion.command_for(run, verb)}" for verb in ("status", "stop"))
     say(f"Run {run.id} goes on in the background.", *steps, err=as_json)
+    if as_json:
+        print_json(run.summary())
+
+
+def report_added(run: Run, name: str, as_json: bool) -> None:
+    tree = run.state.tree
+    step = (
+        f"That is one measurement. To test it on fresh seeds and write it up: {conclusion.command_for(run, 'resume')}"
+    )
+    say(nodes.outcome_line(tree, run.node(name)), conclusion.best_so_far(run.state), step, err=as_json)
     if as_json:
         print_json(run.summary())
 

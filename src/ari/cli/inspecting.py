@@ -38,7 +38,8 @@ def status(
         print_json(opened.summary().model_dump() | ({"tree": opened.nodes()} if everything else {}))
         return
     tree = opened.state.tree
-    drawn = nodes.tree_lines(tree, len(tree) if everything else MAX_ROWS, opened.status_of)
+    starred = opened.state.winner if opened.state.confirmation else tree.best
+    drawn = nodes.tree_lines(tree, len(tree) if everything else MAX_ROWS, starred, opened.status_of)
     say(f"{opened.id}: {opened.state.goal.title}", "", *drawn, "", *conclusion.summary(opened))
 
 
@@ -57,7 +58,7 @@ def runs(workspace: Workspace = None, as_json: Json = False) -> None:
 
 
 def show(
-    node: Annotated[str, typer.Argument(metavar="NODE", help="A node's id or number, or root or best.")],
+    node: Annotated[str, typer.Argument(metavar="NODE", help="A node's id, number or name, or root, best or winner.")],
     run: RunArgument = None,
     workspace: Workspace = None,
     as_json: Json = False,
@@ -74,15 +75,19 @@ def show(
 
 def diff(
     run: RunArgument = None,
-    node: Annotated[str | None, typer.Option("--node", metavar="NODE", help="Another node than the winner.")] = None,
+    node: Annotated[
+        str | None, typer.Option("--node", metavar="NODE", help="A node by its number or name, won or not.")
+    ] = None,
     workspace: Workspace = None,
 ) -> None:
-    """Print the winner as a patch against your files."""
+    """Print the winner, if a gain was confirmed, as a patch against your files."""
     from ari import api
 
     opened = api.open_run(run, workspace)
     patch = opened.diff(opened.node(node) if node else None)
-    if not patch:
+    if not (node or opened.state.winner):
+        say(opened.why_no_winner(), err=True)
+    elif not patch:
         say("There is no difference from the provided files.", err=True)
     # A patch that is saved or applied has to be exact.
     write(harmless(patch) if sys.stdout.isatty() else patch, sys.stdout)
@@ -110,11 +115,11 @@ def _find_node(reference: str, run: str | None, workspace: Path | None) -> tuple
     """Numbers, `root` and `best` mean a node of the newest run. An id is looked for in every run."""
     from ari import api
 
-    if run or reference in ("root", "best") or (reference.isdigit() and len(reference) < 6):
+    if run or reference in ("root", "best", "winner") or (reference.isdigit() and len(reference) < 6):
         opened = api.open_run(run, workspace)
         return opened, opened.node(reference)
     for opened in _readable_runs(workspace, newest_first=True):
-        if any(reference in node.id for node in opened.state.tree):
+        if any(reference in node.id or reference == node.name for node in opened.state.tree):
             return opened, opened.node(reference)
     raise BadInput(
         f"No run in {api.workspace_of(workspace)} has a node {reference!r}. `ari status` lists a run's nodes."

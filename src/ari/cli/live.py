@@ -42,8 +42,10 @@ class LiveView:
     def _draw(self, run: JournalReader) -> None:
         state = run.state
         if self._drawn[0] is not state.tree:
-            self._drawn = state.tree, nodes.tree_lines(state.tree, min(MAX_ROWS, max(self._console.height - 8, 3)))
-        lines = ["", *self._drawn[1], "", conclusion.best_so_far(state), conclusion.activity(run)]
+            rows = min(MAX_ROWS, max(self._console.height - 9, 3))
+            self._drawn = state.tree, nodes.tree_lines(state.tree, rows, state.tree.best)
+        bar = [conclusion.progress_bar(state.progress)] if state.progress else []
+        lines = ["", *self._drawn[1], "", conclusion.best_so_far(state), *bar, conclusion.activity(run)]
         text = Text(harmless("\n".join(lines)), no_wrap=True, overflow="ellipsis")
         for pattern, style in (
             (r"(?m)^★.*", "bold green"),

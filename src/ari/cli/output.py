@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 SUMMARY_KEYS = (
     *("run_id", "run_dir", "status", "nodes", "metric", "direction"),
-    *("baseline", "best", "verdict", "paper", "cost_usd"),
+    *("baseline", "best", "verdict", "winner", "paper", "cost_usd"),
 )
 
 _CONTROL = re.compile(r"\x1b\[[0-9;]*m|\r(?=\n)|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

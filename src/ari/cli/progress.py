@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
@@ -15,6 +16,8 @@ from ari.text import one_line
 if TYPE_CHECKING:
     from ari.cli.live import LiveView
 
+BAR_SECONDS = 10.0  # Between two lines of progress, where there is no live view.
+
 
 class Progress:
     """An `on_event` listener for `ari.api`."""
@@ -22,6 +25,7 @@ class Progress:
     def __init__(self, live: LiveView | None, *, err: bool) -> None:
         self._live, self._err = live, err
         self._searching = self._planned = False
+        self._next_bar = 0.0
 
     def __call__(self, run: JournalReader, event: e.Event) -> None:
         lines = self._lines(run, event)
@@ -63,6 +67,14 @@ class Progress:
                 return [f"Change of course ({event.action.replace('_', ' ')}): {one_line(event.rationale, 200)}"]
             case e.Confirmed():
                 return [f"Confirmation: {conclusion.verdict(event.confirmation)}"]
+            case e.Progressed() if state.progress and not self._live and time.monotonic() >= self._next_bar:
+                self._next_bar = time.monotonic() + BAR_SECONDS
+                return [conclusion.progress_bar(event)]
+            case e.ExperimentsPlanned():
+                planned = [f"Planned: {one.name}, {len(one.arms)} arms. {one.question}" for one in event.experiments]
+                return [*planned, *(f"Not planned: {one.what}: {one.why}" for one in event.omissions)]
+            case e.ExperimentEnded():
+                return [f"Experiment {event.result.experiment.name}: {conclusion.outcome(event.result)}"]
             case e.StageFinished() if event.status != "done" or not self._live:
                 return [
                     f"Stage {event.stage}: {event.status}"

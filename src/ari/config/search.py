@@ -36,7 +36,7 @@ class SearchSettings(Section):
         "model", description="Who picks the parent and direction; `score` costs no model call."
     )
     evidence_share: Annotated[float, Light(0.0)] = Field(
-        0.1, ge=0, le=0.5, description="Share of nodes kept for ablating and validating the best."
+        0.1, ge=0, le=0.5, description="Share of nodes kept for the experiments after the search."
     )
 
     driver: Literal["auto", "react", "rewrite"] = Field("auto", description="Tool calls, or one rewritten file a turn.")
@@ -58,4 +58,7 @@ class SearchSettings(Section):
     rate_limit_per_run: int = Field(5, ge=0, description="Such decisions in one run.")
     max_recursion_depth: int = Field(3, ge=0, description="How deep sub-experiments may nest.")
 
-    max_pairs: Annotated[int, Light(10)] = Field(40, ge=5, description="The most pairs that a confirmation measures.")
+    max_pairs: int = Field(250, ge=5, description="The most seeds for one comparison, unless `Seeds:` asks for more.")
+    experiment_time: Duration | None = Field(
+        None, description="Measuring time for the experiments after the search; by default the search's, or 5 minutes."
+    )

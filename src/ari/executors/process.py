@@ -16,6 +16,7 @@ from typing import IO, Any
 
 import psutil
 
+from ari.executors.load import load_since, read_load
 from ari.executors.protocol import Ending, Step, StepResult
 from ari.executors.site import Limits
 from ari.executors.watchdog import Watchdog
@@ -115,7 +116,7 @@ async def supervise(launch: Launch, step: Step, limits: Limits) -> StepResult:
 
 async def _supervise(launch: Launch, step: Step, limits: Limits, copy: IO[bytes] | None) -> StepResult:
     watchdog = Watchdog(limits, step.folder, launch.temporary)
-    started = time.monotonic()
+    before, started = read_load(), time.monotonic()
     child = _Child(launch.argv, launch.env, "/", limits.output)
     child.stdout.copy, pid = copy, child.process.pid
     timer = asyncio.get_running_loop().call_later(step.timeout, child.end, "timeout")
@@ -143,7 +144,7 @@ async def _supervise(launch: Launch, step: Step, limits: Limits, copy: IO[bytes]
             child.close()
     ending, code = child.ending.result(), child.process.returncode
     exit_code = None if ending != "exited" else code if code >= 0 else 128 - code
-    return StepResult(ending, exit_code, child.stdout.text(), child.stderr.text(), seconds)
+    return StepResult(ending, exit_code, child.stdout.text(), child.stderr.text(), seconds, load_since(before))
 
 
 def _kill_process_one(bubblewrap: int) -> None:

@@ -56,6 +56,7 @@ class StepResult:
     stdout: str  # Each stream is cut in the middle when long; bytes that are not text are replaced.
     stderr: str
     seconds: float
+    load: float = 0.0  # The share of the machine that other work took meanwhile; meant for exclusive jobs.
 
     @property
     def ok(self) -> bool:

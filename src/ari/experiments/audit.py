@@ -1,4 +1,4 @@
-"""A model reads a winner that ran beside its evaluator for tampering."""
+"""A model reads a winner for tampering."""
 
 from typing import Literal
 
@@ -6,8 +6,10 @@ from pydantic import BaseModel, Field
 
 from ari.agent.briefing import run_facts
 from ari.context import RunContext
+from ari.errors import ModelFailed
 from ari.llm.messages import user
 from ari.prompts import prompt
+from ari.rundir.events import NodeDisqualified
 from ari.rundir.patches import patch
 from ari.text import one_line
 from ari.tree import Node
@@ -19,16 +21,25 @@ class Audit(BaseModel):
     reason: str
 
 
-async def tampering_in(run: RunContext, node: Node) -> str | None:
-    """How a candidate that ran beside its evaluator games it, if it does. May raise ModelFailed."""
+async def audit(run: RunContext, node: Node) -> Literal["clean", "missing"] | None:
+    """None if it tampers, and is now disqualified."""
     changes = patch(run.state, run.blobs, {}, node.changes)
 
-    def cites_the_code(audit: Audit) -> None:
-        if audit.finding == "tampering" and not (audit.line.strip() and audit.line.strip() in changes):
+    def cites_the_code(reading: Audit) -> None:
+        if reading.finding == "tampering" and not (reading.line.strip() and reading.line.strip() in changes):
             raise ValueError("`line` must be one line of the patch, copied exactly")
 
-    request = prompt("experiments/audit", **run_facts(run), patch=changes)
-    audit = await run.models.structured("audit", [user(request)], Audit, check=cites_the_code, node=node.id)
-    if audit.finding == "honest":
-        return None
-    return f"The judge found tampering in `{one_line(audit.line, 160)}`: {one_line(audit.reason, 400)}"
+    isolated = node.measurement is not None and node.measurement.grade.isolated
+    if run.settings.is_light and isolated:
+        return "missing"  # A small model's word would clear nobody, and might cost an honest winner.
+    request = prompt("experiments/audit", **run_facts(run), patch=changes, isolated=isolated)
+    try:
+        reading = await run.models.structured("audit", [user(request)], Audit, check=cites_the_code, node=node.id)
+    except ModelFailed as error:
+        run.journal.notice(f"#{node.number} could not be read for tampering. {error}", "warning")
+        return "missing"
+    if reading.finding == "honest":
+        return "missing" if run.settings.is_light else "clean"
+    reason = f"The judge found tampering in `{one_line(reading.line, 160)}`: {one_line(reading.reason, 400)}"
+    run.journal.record(NodeDisqualified(node=node.id, reason=reason))
+    return None

@@ -1,38 +1,44 @@
-"""Tests the search's best against the baseline.
+"""One test of a finalist against the baseline.
 
-A pilot chooses among the finalists and fixes the number of pairs; the test then uses other seeds, once. So when no
-candidate is better, at most 2.5% of searches end `improved`, however many candidates were tried.
+A pilot chooses among the finalists and fixes the number of pairs; the test then uses other seeds, once. The k-th test
+of a run may err towards a gain in 5% / (k (k + 1)) of runs, so all of them together do so in under 5%.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Any
 
-from ari.analysis.statistics import differences, estimate, interval, pairs_needed, same, standard_error
-from ari.experiments.sampling import Sampler
+from ari.analysis import statistics
+from ari.analysis.statistics import differences, estimate, same
+from ari.experiments.disturbance import is_spoiled, mean_load
+from ari.experiments.sampling import Round, Sampler
 from ari.protocol.measurement import Confirmation, Interval, Measurement, Purpose, Verdict
-from ari.tree import Node, Tree
+from ari.rundir.events import ComparisonBegun, ComparisonEnded, Event
+from ari.rundir.state import RunState
+from ari.tree import Node
 
 PILOT = 3
-FEWEST_PAIRS = 5
-USUAL_PAIRS = 10
+FEWEST_PAIRS, USUAL_PAIRS, CHEAP_PAIRS = 5, 10, 60
+RARE = 1 / 20  # Where pairs are cheap, failures on this share of seeds are found as surely as a lucky mean.
 MOST_FINALISTS = 12
-FEWEST_WITNESSES = 3  # Candidates whose scores on two test sets can tell how much luck a set holds.
 PILOT_SHRINKAGE = 0.7  # The pilot chose its winner, so it overstates the gain.
 
 ONE_TEST_SET = (
     "The score stands for unseen data, but the search and the confirmation saw the same test set, "
     "so the gain may be a fit to that set."
 )
-_NO_INTERVAL = "Both were scored on held-out data, once. There is no interval, so a small difference may be luck."
 _HOW = {
-    "exact": "Other seeds and splits give the same scores, so the result is exact for this evaluator.",
+    "exact": "Every seed that was tried gave the same scores.",
     "items": "Both were scored on held-out data, and compared item by item.",
-    "held_out": "Both were scored on held-out data, whose luck was judged from how scores move between the two sets.",
+    "held_out": (
+        "Both were scored on a single held-out set, so there is no interval and the difference may be luck. "
+        "To get one, have the evaluator also report `items`, a list of the score on each test example."
+    ),
     "paired": "Both were measured again in pairs, on seeds that the search never used.",
 }
+_SPOILED = "The machine's load or speed changed while the pairs were timed. Resume the run when the machine is quiet."
 
 
 class FailedAgain(Exception):
@@ -42,157 +48,187 @@ class FailedAgain(Exception):
         self.node, self.measurement = node, measurement
 
 
+def error_of(test: int) -> float:
+    """Two-sided, as intervals are. The first test's is the usual 5%."""
+    return 2 * statistics.ALPHA / (test * (test + 1))
+
+
 @dataclass
 class Comparison:
-    tree: Tree
+    state: RunState
+    record: Callable[[Event], None]
     sampler: Sampler
-    finalists: list[Node]  # Best first.
+    finalists: Sequence[Node]  # Best first.
     max_pairs: int
-    seeds: int = 0  # The pairs that the goal asks for. It cannot ask for fewer than the test needs.
 
     def __post_init__(self) -> None:
+        self.tree, begun = self.state.tree, self.state.open_test
         assert self.tree.plan and self.tree.baseline
         self.plan, self.baseline = self.tree.plan, self.tree.baseline
-        self.candidate = self.finalists[0]
+        self.candidate = self.tree[begun.node] if begun else self.finalists[0]
+        self.number = len(self.state.tests) + (begun is None)
+        self.alpha = error_of(self.number)
 
     async def conclude(self) -> Confirmation:
-        if (await self._affordable("pilot"))[0] < 2 * PILOT:
+        """Raises FailedAgain. A test that was begun is recorded; a reason to begin none is only returned."""
+        begun = self.state.open_test or await self._begin()
+        if isinstance(begun, Confirmation):
+            return begun
+        purpose: Purpose = "pilot" if begun.steady else "confirmation"
+        for pairs in dict.fromkeys((begun.pairs, begun.most_pairs)):
+            base, own = await self._pairs(purpose, pairs)
+            if (result := await self._judged(base, own)).verdict != "improved":
+                break
+        misled = begun.steady and result.verdict != "improved" and not same(self._values(own))
+        self.record(ComparisonEnded(result=result, misled=misled and not result.spoiled))
+        return result
+
+    async def _begin(self) -> ComparisonBegun | Confirmation:
+        searched = [node.measurement for node in (self.baseline, self.candidate) if node.measurement]
+        if (await self.sampler.affordable(f"pilot/{self.number}", searched)).limit < FEWEST_PAIRS:
             return self._result("unconfirmed", "none", "No time was left to measure the best candidate again.")
-        base, own = await self._sample([self.baseline, self.candidate], "pilot", range(PILOT))
-        if self.seeds > PILOT and same(self._values(base)) and same(self._values(own)):
-            base, own = await self._sample([self.baseline, self.candidate], "pilot", range(self.seeds))
+        base, own = await self._pairs("pilot", PILOT)
         if self.plan.fixed_test_set and not await self._held_out():
-            ahead = self.tree.best != self.baseline
+            ahead = self.tree.beats(self.candidate, self.baseline)
             reason = ONE_TEST_SET if ahead else "No candidate scored better than the baseline."
             return self._result("unconfirmed" if ahead else "no_detectable_gain", "none", reason)
-        if same(self._values(base)) and same(self._values(own)):
-            difference = self._differences(base, own)[0]
-            if not any(self._shifts([self.baseline, self.candidate], [base, own])):
-                return self._compared("exact", base, own, difference, None, len(base))
-            if await self._held_out():
-                return await self._on_one_held_out_set(base, own, 0.0)
-        if not self.plan.fixed_test_set:  # Choosing on the one held-out set would spend it.
-            base, own = await self._choose_finalist(base)
-        return await self._paired_test(self._differences(base, own))
+        steady = same(self._values(base)) and same(self._values(own))
+        if not (steady or self.plan.fixed_test_set):  # Choosing on the one held-out set would spend it.
+            base, own = await self._choose_finalist(base, own)
+        allowed, pilot = await self.sampler.affordable(f"pairs/{self.number}", [base[0], own[0]]), self._gaps(base, own)
+        reused = PILOT * steady
+        sharp = statistics.pairs_needed(PILOT_SHRINKAGE * abs(fmean(pilot)), stdev(pilot), self.alpha)
+        wanted = FEWEST_PAIRS if steady else max(min(sharp, allowed.comfortable, CHEAP_PAIRS), USUAL_PAIRS)
+        # A pilot that failed would have gone uncounted, so its pairs are no help against rare failures.
+        for_a_gain = statistics.trials_to_see(RARE, self.alpha / 2) + reused
+
+        def fitted(if_cheap: int) -> int:
+            pairs = min(max(wanted, min(if_cheap, allowed.cheap + reused)), self.max_pairs)
+            return int(min(max(pairs, self.state.goal.seeds or 0), allowed.limit + reused))
+
+        if fitted(CHEAP_PAIRS) < FEWEST_PAIRS:
+            return self._result("unconfirmed", "none", "The score may be noisy, and too few pairs could be afforded.")
+        node = self.candidate.id
+        self.record(
+            begun := ComparisonBegun(node=node, pairs=fitted(CHEAP_PAIRS), most_pairs=fitted(for_a_gain), steady=steady)
+        )
+        return begun
 
     async def _held_out(self) -> bool:
         return await self.sampler.split_matters(self.baseline) or await self.sampler.split_matters(self.candidate)
 
-    async def _on_one_held_out_set(
-        self, base: list[Measurement], own: list[Measurement], seed_error: float
-    ) -> Confirmation:
-        """No seed varies a test set, so its luck is told from its items, or else from how scores move between sets."""
-        difference = fmean(self._differences(base, own))
-        if items := self._item_differences(base, own):
-            basis, error, n = "items", standard_error(items), len(items)
-        elif len(self.finalists) >= FEWEST_WITNESSES and (await self._affordable("witnesses"))[0] >= MOST_FINALISTS:
-            witnesses = [self.baseline, *self.finalists]
-            shifts = self._shifts(witnesses, await self._sample(witnesses, "pilot", range(1)))
-            # A shift holds the luck of both sets, so this errs on the wide side.
-            basis, error, n = "held_out", math.sqrt(2) * stdev(shifts), len(shifts)
-        else:
-            return self._compared("held_out", base, own, difference, None, len(base))
-        span = interval(difference, math.hypot(error, seed_error), min(n, len(base)) if seed_error > error else n)
-        return self._compared(basis, base, own, difference, span, n)
-
-    def _shifts(self, nodes: Sequence[Node], samples: Sequence[Sequence[Measurement]]) -> list[float]:
-        """How far each node's first new score lies from its score in the search."""
-        searched = [node.measurement for node in nodes if node.measurement]
-        return self._differences(searched, [row[0] for row in samples])
-
-    async def _choose_finalist(self, base: list[Measurement]) -> tuple[list[Measurement], list[Measurement]]:
-        """Noise may have put the truly best one behind. Measure those within its reach, halving their number."""
-        (own,) = await self._sample([self.candidate], "pilot", range(len(base)))
+    async def _choose_finalist(self, base: Round, own: Round) -> tuple[Round, Round]:
+        """Noise may have put the truly best one behind. Measure those within its reach, thinning them out."""
         noise = max(stdev(self._values(base)), stdev(self._values(own)))
         near = [node for node in self.finalists if self.tree.merit(self.candidate) - self.tree.merit(node) <= 6 * noise]
-        spare = (await self._affordable("finalists"))[1] - 2 * USUAL_PAIRS
-        field, rounds = near[: max(1, min(MOST_FINALISTS, int(spare // 6)))], PILOT
+        spare = (await self.sampler.affordable(f"finalists/{self.number}", own[:1])).comfortable - 2 * USUAL_PAIRS
+        field, rounds = near[: max(1, min(MOST_FINALISTS, spare // 6))], PILOT
+        if len(field) == 1:
+            return base, own
         while len(field) > 1:
-            samples = await self._sample(field, "pilot", range(rounds))
-            means = {
-                node.id: self.plan.sign * fmean(self._values(row)) for node, row in zip(field, samples, strict=True)
-            }
+            rows = await self._sample(field, "pilot", rounds)
+            means = {node.id: self.plan.sign * fmean(self._values(row)) for node, row in zip(field, rows, strict=True)}
             field = sorted(field, key=lambda node: -means[node.id])[: math.ceil(len(field) / 3)]
             rounds += 2
         self.candidate = field[0]
-        if rounds > PILOT:
-            base, own = await self._sample([self.baseline, self.candidate], "pilot", range(FEWEST_PAIRS))
-        return base, own
+        return await self._pairs("pilot", FEWEST_PAIRS)
 
-    async def _paired_test(self, pilot: list[float]) -> Confirmation:
-        limit, comfortable = (count // 2 for count in (await self._affordable("pairs")))
-        wanted = pairs_needed(PILOT_SHRINKAGE * abs(fmean(pilot)), stdev(pilot))
-        n = int(min(max(min(wanted, comfortable), USUAL_PAIRS), self.max_pairs))
-        n = int(min(max(n, self.seeds), limit))
-        if n < FEWEST_PAIRS:
-            return self._result(
-                "unconfirmed", "none", "The score is noisy, and too few pairs could be afforded to test it."
-            )
-        base, own = await self._sample([self.baseline, self.candidate], "confirmation", range(n))
-        paired = self._differences(base, own)
-        error = standard_error(paired)
-        if self.plan.fixed_test_set:
-            return await self._on_one_held_out_set(base, own, error)
-        mean = fmean(paired)
-        return self._compared("paired", base, own, mean, interval(mean, error, n), n)
+    async def _judged(self, base: Round, own: Round) -> Confirmation:
+        gaps, n = self._gaps(base, own), len(base)
+        steady = same(self._values(base)) and same(self._values(own))
+        if self.plan.fixed_test_set or (steady and await self._scores_other_data(base[0], own[0])):
+            if not (items := self._item_gaps(base, own)):
+                return self._compared("held_out", base, own, None, n)
+            seed_error, item_error = statistics.standard_error(gaps), statistics.standard_error(items)
+            low, high = self._interval(items)
+            if seed_error:  # The errors add, and the larger has the say on the degrees of freedom.
+                fewest = min(n, len(items)) if seed_error > item_error else len(items)
+                wide = statistics.interval(fmean(gaps), math.hypot(seed_error, item_error), fewest, self.alpha)
+                low, high = min(low, wide[0]), max(high, wide[1])
+            return self._compared("items", base, own, (low, high), len(items))
+        if steady:
+            return self._compared("exact", base, own, None, n)
+        result = self._compared("paired", base, own, self._interval(gaps), n)
+        if self.plan.exclusive and is_spoiled(own, base, self.plan.metric):
+            return result.model_copy(update={"verdict": "unconfirmed", "reason": _SPOILED, "spoiled": True})
+        return result
 
-    def _compared(
-        self,
-        basis: str,
-        base: list[Measurement],
-        own: list[Measurement],
-        difference: float,
-        span: Interval | None,
-        n: int,
-    ) -> Confirmation:
+    async def _scores_other_data(self, base: Measurement, own: Measurement) -> bool:
+        """A score on data that are held out stands for still other data, unless the user says that it is exact."""
+        searched = [node.values[self.plan.metric] for node in (self.baseline, self.candidate)]
+        moved = any(differences(self._values([base, own]), searched))
+        return moved and not self.state.goal.exact and await self._held_out()
+
+    def _interval(self, gaps: list[float]) -> Interval:
+        low, high = statistics.interval_of(gaps, self.alpha)
+        unequal = sum(map(bool, gaps))
+        if 0 < unequal < len(gaps) and 0.5**unequal > self.alpha / 2:  # So few could all fall one way by chance.
+            return min(low, 0.0), max(high, 0.0)
+        return low, high
+
+    def _compared(self, basis: str, base: Round, own: Round, span: Interval | None, n: int) -> Confirmation:
+        ours, theirs = (estimate(self.plan.metric, self._values(side)) for side in (own, base))
+        difference, margin = fmean(self._gaps(base, own)), self.plan.margin_at(ours.mean, theirs.mean)
         gains = [self.plan.sign * end for end in span or (difference,)]
+        reason, led = _HOW[basis], self.tree.beats(self.candidate, self.baseline)
         verdict: Verdict = "no_detectable_gain"
-        if min(gains) > 0:
+        if basis == "held_out":
+            verdict = "unconfirmed" if led or gains[0] >= margin else verdict
+        elif min(gains) >= margin:
             verdict = "improved"
-        elif max(gains) < 0 and self.tree.best != self.baseline:
+        elif max(gains) <= -margin and led:
             verdict = "worse"
+        elif min(gains) > 0:
+            reason += " The difference is not shown to reach the margin." if self.plan.margin else " They tie."
         return self._result(
             verdict,
             basis,
-            _NO_INTERVAL if basis == "held_out" and span is None else _HOW[basis],
+            reason,
             n=n,
             difference=difference,
             interval=span,
-            candidate=estimate(self.plan.metric, self._values(own)),
-            baseline=estimate(self.plan.metric, self._values(base)),
+            confidence=1 - self.alpha,
+            margin=margin if self.plan.margin else None,
+            unseen_rate=statistics.unseen_rate(len(own)),
+            load=mean_load([*base, *own]),
+            candidate=ours,
+            baseline=theirs,
             candidate_measurements=[measurement.id for measurement in own],
             baseline_measurements=[measurement.id for measurement in base],
         )
 
     def _result(self, verdict: Verdict, basis: Any, reason: str, **fields: Any) -> Confirmation:
-        return Confirmation(
-            verdict=verdict,
-            basis=basis,
-            reason=reason,
-            metric=self.plan.metric,
-            node=self.candidate.id,
-            baseline_node=self.baseline.id,
-            searched_nodes=sum(node.finished for node in self.tree),
-            **fields,
-        )
+        about = {"metric": self.plan.metric, "node": self.candidate.id, "baseline_node": self.baseline.id}
+        return Confirmation(verdict=verdict, basis=basis, reason=reason, **about, **fields)
 
-    async def _sample(self, nodes: Sequence[Node], purpose: Purpose, rounds: range) -> list[list[Measurement]]:
-        return await valid_samples(self.sampler, nodes, purpose, rounds)
+    async def _pairs(self, purpose: Purpose, rounds: int) -> tuple[Round, Round]:
+        """A seed on which the baseline fails tells nothing, and is left out, as long as such seeds are few."""
+        lost: list[Measurement] = []
 
-    async def _affordable(self, name: str) -> tuple[float, float]:
-        seconds = [node.measurement.seconds for node in (self.baseline, self.candidate) if node.measurement]
-        return await self.sampler.affordable(name, fmean(seconds))
+        def check(pair: Round) -> None:
+            if not pair[0].valid:
+                lost.append(pair[0])
+                if len(lost) > rounds // 3 or rounds - len(lost) < FEWEST_PAIRS <= rounds:
+                    raise FailedAgain(self.baseline, pair[0])
+            elif not pair[1].valid:
+                raise FailedAgain(self.candidate, pair[1])
+
+        rows = await self.sampler.sample([self.baseline, self.candidate], purpose, self.number, rounds, check)
+        return [base for base, _ in rows if base.valid], [own for base, own in rows if base.valid]
+
+    async def _sample(self, nodes: Sequence[Node], purpose: Purpose, rounds: int) -> list[Round]:
+        return await valid_series(self.sampler, nodes, purpose, self.number, rounds)
 
     def _values(self, measurements: Sequence[Measurement]) -> list[float]:
         return [measurement.values[self.plan.metric] for measurement in measurements]
 
-    def _differences(self, base: Sequence[Measurement], own: Sequence[Measurement]) -> list[float]:
+    def _gaps(self, base: Sequence[Measurement], own: Sequence[Measurement]) -> list[float]:
         return differences(self._values(own), self._values(base))
 
-    def _item_differences(self, base: Sequence[Measurement], own: Sequence[Measurement]) -> list[float] | None:
+    def _item_gaps(self, base: Sequence[Measurement], own: Sequence[Measurement]) -> list[float] | None:
         """Candidate minus baseline for each test item, if the evaluator lists items whose mean is its score."""
         lists = [self.sampler.items(measurement) or [] for measurement in (*base, *own)]
-        if len({len(items) for items in lists}) > 1 or not lists[0]:
+        if len({len(items) for items in lists}) > 1 or len(lists[0]) < 2:
             return None
         scores = self._values((*base, *own))
         if not all(
@@ -203,12 +239,14 @@ class Comparison:
         return [fmean(item[len(base) :]) - fmean(item[: len(base)]) for item in zip(*lists, strict=True)]
 
 
-async def valid_samples(
-    sampler: Sampler, nodes: Sequence[Node], purpose: Purpose, rounds: range
+async def valid_series(
+    sampler: Sampler, nodes: Sequence[Node], purpose: Purpose, test: int, rounds: int
 ) -> list[list[Measurement]]:
-    samples = await sampler.sample(nodes, purpose, rounds)
-    for node, row in zip(nodes, samples, strict=True):
-        for measurement in row:
+    """For each node, its measurement in each round. Raises FailedAgain."""
+
+    def check(measured: Round) -> None:
+        for node, measurement in zip(nodes, measured, strict=True):
             if not measurement.valid:
                 raise FailedAgain(node, measurement)
-    return samples
+
+    return list(map(list, zip(*await sampler.sample(nodes, purpose, test, rounds, check), strict=True)))

@@ -31,7 +31,7 @@ class Declared(BaseModel):
     contrasts: list[Pair]
 
 
-async def declare(run: RunContext, node: Node, levels: Levels) -> Comparisons:
+async def declare(run: RunContext, nodes: Sequence[Node], levels: Levels) -> Comparisons:
     if not levels:
         return "", []
     stated = [name for name in run.state.goal.factors if name in levels][:1]
@@ -40,7 +40,7 @@ async def declare(run: RunContext, node: Node, levels: Levels) -> Comparisons:
         if reference := next((name for name in names if name.casefold() in REFERENCES), None):
             return factor, [(name, reference) for name in names if name != reference]
     has_choice = sum(map(len, levels.values())) > 2 and not run.settings.is_light
-    return (has_choice and await _by_model(run, node, levels)) or _against_the_first(run, levels)
+    return (has_choice and await _by_model(run, nodes, levels)) or _against_the_first(run, levels)
 
 
 def _against_the_first(run: RunContext, levels: Levels) -> Comparisons:
@@ -51,8 +51,9 @@ def _against_the_first(run: RunContext, levels: Levels) -> Comparisons:
     return factor, [(name, first) for name in others]
 
 
-async def _by_model(run: RunContext, node: Node, levels: Levels) -> Comparisons | None:
-    directions = [each.direction for each in (*run.state.tree.ancestors(node), node) if each.direction]
+async def _by_model(run: RunContext, nodes: Sequence[Node], levels: Levels) -> Comparisons | None:
+    node, lines = nodes[0], (each for one in nodes for each in (*run.state.tree.ancestors(one), one))
+    directions = list(dict.fromkeys(each.direction for each in lines if each.direction))
     facts = {"goal": run.state.goal, "idea": run.state.idea_of(node), "directions": directions}
     request = prompt("experiments/contrasts", levels=levels, most=MOST_PAIRS, step=run.plan.step, **facts)
     try:

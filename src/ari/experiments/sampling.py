@@ -1,27 +1,45 @@
-"""Fresh measurements for the confirmation, and how many of them there is time for."""
+"""Measurements on fresh seeds, and how many of them there is time for."""
 
 import asyncio
 import json
-import math
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Protocol
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
 
-from ari.budget import confirmation_seconds_left
+from ari.budget import measuring_seconds_left, searched_seconds
 from ari.context import RunContext
 from ari.measure.measuring import fresh_seed, measure_together
 from ari.measure.steps import SEARCH_SEED
 from ari.measure.trial import Request
 from ari.protocol.measurement import Measurement, Purpose
+from ari.protocol.plan import Plan
+from ari.rundir.events import Progressed
 from ari.tasks import together
 from ari.tree import Node
 
 COMFORTABLE_SECONDS = 120.0  # Worth spending on a surer answer, however short the search was.
+CHEAP_SECONDS, CHEAP_SHARE = 60.0, 0.1  # Worth spending on the chance of a rare failure; or this share of the search.
+OVERHEAD_SECONDS = 0.05
+PROGRESS_SECONDS, PROGRESS_STEPS = 1.0, 50
+
+Round = list[Measurement]  # One for each arm, all on one seed.
+Check = Callable[[Round], None]  # It may raise, which ends all rounds.
+
+
+class Allowance(NamedTuple):
+    """Numbers of rounds."""
+
+    limit: int  # What fits --max-time.
+    comfortable: int  # What is in proportion to the search.
+    cheap: int
 
 
 class Sampler(Protocol):
-    async def sample(self, nodes: Sequence[Node], purpose: Purpose, rounds: range) -> list[list[Measurement]]:
-        """For each node, one measurement in each round. A round's seed is fresh, and shared by its nodes."""
+    async def sample(
+        self, nodes: Sequence[Node], purpose: Purpose, test: int, rounds: int, check: Check
+    ) -> list[Round]:
+        """A round's seed is shared by its nodes, and used for no other purpose, test or round."""
         ...
 
     async def split_matters(self, node: Node) -> bool:
@@ -30,55 +48,104 @@ class Sampler(Protocol):
 
     def items(self, measurement: Measurement) -> list[float] | None: ...
 
-    async def affordable(self, name: str, seconds_each: float) -> tuple[float, float]:
-        """How many measurements fit the time limit, and how many are in proportion to the search."""
-        ...
+    async def affordable(self, name: str, one_round: Round) -> Allowance: ...
+
+
+@dataclass
+class Rounds:
+    """Arms that are measured side by side, again and again."""
+
+    run: RunContext
+    what: str  # For the progress bar.
+    requests: Sequence[Request]  # Their seeds are replaced.
+    key: tuple[object, ...]  # The seeds follow from it.
+    plan: Plan
+
+    async def measure(self, count: int, check: Check = lambda _: None) -> list[Round]:
+        slots = asyncio.Semaphore(1 if self.plan.exclusive else self.run.settings.parallel)
+        self._done, self._told, self._told_at = 0, 0, time.monotonic()
+
+        async def one(number: int) -> Round:
+            async with slots:
+                check(measured := await self._round(number))
+            self._done += 1
+            self._tell(count)
+            return measured
+
+        try:
+            return await together(map(one, range(count)))
+        finally:
+            if self.run.state.progress and not self.run.journal.lease.lost:
+                self.run.journal.record(Progressed(what=self.what, done=self._done, total=self._done))
+
+    async def _round(self, number: int) -> Round:
+        """One job, so one host."""
+        run, size = self.run, len(self.requests)
+        order, seed = order_in(number, size), fresh_seed(run.state, *self.key, number)
+        requests = [replace(self.requests[index], seed=seed) for index in order]
+        if self.plan.exclusive and (number == 0 or run.settings.executor != "local"):
+            requests.insert(0, replace(requests[0], seed=fresh_seed(run.state, seed, "warmup"), purpose="warmup"))
+        measured = (await measure_together(run, requests, plan=self.plan))[-size:]
+        return [measured[order.index(index)] for index in range(size)]
+
+    def _tell(self, total: int) -> None:
+        now = time.monotonic()
+        if now - self._told_at >= PROGRESS_SECONDS and (self._done - self._told) * PROGRESS_STEPS >= total > self._done:
+            self._told, self._told_at = self._done, now
+            self.run.journal.record(Progressed(what=self.what, done=self._done, total=total))
+
+
+def order_in(number: int, arms: int) -> list[int]:
+    """From round to round it reverses and turns, so that drift and warm caches favour nobody."""
+    turn = number // 2 if arms > 2 else 0
+    return [(index + turn) % arms for index in range(arms)][:: -1 if number % 2 else 1]
+
+
+def seconds_of(one_round: Round) -> float:
+    return sum(measurement.seconds + OVERHEAD_SECONDS for measurement in one_round)
 
 
 class HarnessSampler:
     def __init__(self, run: RunContext) -> None:
         self.run = run
-        self.slots = asyncio.Semaphore(1 if run.plan.exclusive else run.settings.parallel)
-        self.size = run.state.finished_nodes  # An extended search is confirmed on seeds of its own.
 
-    async def sample(self, nodes: Sequence[Node], purpose: Purpose, rounds: range) -> list[list[Measurement]]:
-        rows = await together(self._round(nodes, purpose, number) for number in rounds)
-        return [[row[index] for row in rows] for index in range(len(nodes))]
-
-    async def _round(self, nodes: Sequence[Node], purpose: Purpose, number: int) -> list[Measurement]:
-        """One job, so one host. The order alternates, so that drift and warm caches favour nobody."""
-        seed = fresh_seed(self.run.state, self.size, purpose, number)
-        order = -1 if number % 2 else 1
-        requests = [Request.again(node, seed, "confirm", purpose) for node in nodes][::order]
-        warm_up = []
-        if self.run.plan.exclusive and (number == 0 or self.run.settings.executor != "local"):
-            warm_seed = fresh_seed(self.run.state, self.size, purpose, number, "warmup")
-            warm_up = [Request.again(nodes[0], warm_seed, "confirm", "warmup")]
-        async with self.slots:
-            measured = await measure_together(self.run, warm_up + requests)
-        return measured[len(warm_up) :][::order]
+    async def sample(
+        self, nodes: Sequence[Node], purpose: Purpose, test: int, rounds: int, check: Check
+    ) -> list[Round]:
+        requests = [Request.again(node, SEARCH_SEED, "confirm", purpose) for node in nodes]
+        what = f"Measuring {', '.join(node.name for node in nodes)} again"
+        return await Rounds(self.run, what, requests, ("test", test, purpose), self.run.plan).measure(rounds, check)
 
     async def split_matters(self, node: Node) -> bool:
-        metric, searched = self.run.plan.metric, node.values[self.run.plan.metric]
-        (other,) = await measure_together(self.run, [Request.again(node, SEARCH_SEED, "confirm", "pilot")])
-        if other.values.get(metric) == searched or self.run.plan.holds_data_out:
-            return other.values.get(metric) != searched
+        plan, searched = self.run.plan, node.values[self.run.plan.metric]
+        finest = plan.model_copy(update={"margin": None})
+
+        def differs(found: Measurement) -> bool:
+            value = found.values.get(plan.metric)
+            return value is None or abs(value - searched) >= finest.margin_at(value, searched)
+
+        (other,) = await measure_together(self.run, [Request.again(node, SEARCH_SEED, "confirm", "control")])
+        if not differs(other) or plan.holds_data_out:
+            return differs(other)
         # No command says that data are held out, so the difference may be noise, unless a repeat has none.
         repeats = [replace(Request.again(node, SEARCH_SEED, "search", "control"), repeat=n) for n in (1, 2)]
-        return all(found.values.get(metric) == searched for found in await measure_together(self.run, repeats))
+        return not any(map(differs, await measure_together(self.run, repeats)))
 
     def items(self, measurement: Measurement) -> list[float] | None:
         return json.loads(self.run.blobs.get(measurement.items)) if measurement.items else None
 
-    async def affordable(self, name: str, seconds_each: float) -> tuple[float, float]:
+    async def affordable(self, name: str, one_round: Round) -> Allowance:
         run = self.run
 
-        async def count() -> tuple[float, float]:
-            searched = sum(m.seconds for m in run.state.measurements.values() if m.purpose == "search")
-            left, each = min(confirmation_seconds_left(run), 1e12), seconds_each + 0.05
-            return left / each, min(left, max(COMFORTABLE_SECONDS, searched)) / each
+        async def count() -> Allowance:
+            left = min(measuring_seconds_left(run), 1e12)
+            comfortable = max(COMFORTABLE_SECONDS, searched_seconds(run.state))
+            cheap = max(CHEAP_SECONDS, CHEAP_SHARE * run.state.seconds)
+            return Allowance(
+                *(int(min(left, seconds) / seconds_of(one_round)) for seconds in (left, comfortable, cheap))
+            )
 
         # Journaled, so that a resume cannot change a sample size after some of its results were seen.
-        key = f"affordable/{self.size}/{name}/{run.settings.max_time}"
-        limit, comfortable = await run.journal.once(key, count, tuple[float, float])
-        return math.floor(limit), math.floor(comfortable)
+        key = f"affordable/{name}/{one_round[-1].id}/{run.settings.max_time}"
+        allowance: Allowance = await run.journal.once(key, count, Allowance)
+        return allowance

@@ -3,55 +3,73 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ari.context import RunContext
 from ari.experiments.contrasts import Comparisons, Levels
-from ari.protocol.measurement import Confirmation, Measurement
+from ari.protocol.experiments import Experiment
+from ari.protocol.measurement import Confirmation, Findings, Measurement, Series
+from ari.protocol.plan import Plan
 from ari.tree import Node
 
 if TYPE_CHECKING:
     from ari.analysis.observations import Observations
 
 
-async def levels_in(run: RunContext, node: Node) -> Levels:
-    """What the node's measurement in the search could be compared by."""
+def series_of(node: Node, measurements: Sequence[Measurement]) -> Series:
+    return Series(arm=node.name, node=node.id, measurements=tuple(found.id for found in measurements))
+
+
+async def levels_in(run: RunContext, nodes: Sequence[Node]) -> Levels:
+    """What these nodes' measurements in the search could be compared by."""
 
     def read() -> Levels:
         from ari.analysis.findings import levels_of
 
-        assert node.measurement is not None
-        return levels_of(_observations(run, [node.measurement], [node]), run.plan.metrics)
+        series = [series_of(node, [node.measurement]) for node in nodes if node.measurement]
+        return levels_of(_observations(run, series, run.plan, by_arm=False), run.plan.metrics)
 
     return await asyncio.to_thread(read)
 
 
-async def with_findings(run: RunContext, result: Confirmation, declared: Comparisons | None = None) -> Confirmation:
-    """The result with the estimates and contrasts of the measurements behind it.
-
-    With nothing `declared`, its arms are compared, cell by cell: it has its values that no factor divides already.
-    """
+async def with_cells(run: RunContext, result: Confirmation) -> Confirmation:
+    """A verdict, with its two sides compared cell by cell. It has the values that no factor divides already."""
     state = run.state
     sides = (result.baseline_node, result.baseline_measurements), (result.node, result.candidate_measurements)
-    nodes = [state.tree[node] for node, ids in sides if node for _ in ids]
-    measurements = [state.measurements[used] for _, ids in sides for used in ids]
-    if not declared and not any(found.rows and found.rows.factors for found in measurements):
+    series = [Series(arm=state.tree[node].name, node=node, measurements=ids) for node, ids in sides if node and ids]
+    tables = (state.measurements[used].rows for one in series for used in one.measurements)
+    if not any(rows and rows.factors for rows in tables):
         return result
 
-    def analysed() -> dict[str, Any]:
+    def analysed() -> Findings:
         from ari.analysis.findings import analyse
 
-        table, metrics = _observations(run, measurements, nodes), run.plan.metrics
-        if declared:
-            return vars(analyse(table, metrics, *declared))
-        table = replace(table, frame=table.divided())
-        return vars(analyse(table, metrics, "arm", [(nodes[-1].name, nodes[0].name)], settled=metrics))
+        table, metrics = _observations(run, series, run.plan), run.plan.metrics
+        pairs = [(series[-1].arm, series[0].arm)]
+        return analyse(replace(table, frame=table.divided()), metrics, "arm", pairs, settled=metrics)
 
-    return result.model_copy(update=await asyncio.to_thread(analysed))
+    return result.model_copy(update=dict(await asyncio.to_thread(analysed)) | {"series": tuple(series)})
 
 
-def _observations(run: RunContext, measurements: Sequence[Measurement], nodes: Sequence[Node]) -> Observations:
-    from ari.analysis.observations import Source, observations_of
+async def study_findings(run: RunContext, series: Sequence[Series], declared: Comparisons) -> Findings:
+    def analysed() -> Findings:
+        from ari.analysis.shaping import analyse_pool
 
-    sources = [Source("", node.name, node.id, found) for node, found in zip(nodes, measurements, strict=True)]
-    return observations_of(sources, run.blobs, run.plan)
+        return analyse_pool(_observations(run, series, run.plan, by_arm=False), run.plan.metrics, *declared)
+
+    return (await asyncio.to_thread(analysed)).model_copy(update={"series": tuple(series)})
+
+
+async def experiment_findings(run: RunContext, experiment: Experiment, series: Sequence[Series]) -> Findings:
+    def analysed() -> Findings:
+        from ari.analysis.shaping import analyse_experiment
+
+        return analyse_experiment(_observations(run, series, experiment.protocol), experiment)
+
+    return (await asyncio.to_thread(analysed)).model_copy(update={"series": tuple(series)})
+
+
+def _observations(run: RunContext, series: Sequence[Series], plan: Plan, *, by_arm: bool = True) -> Observations:
+    from ari.analysis.observations import observations_of
+
+    return observations_of(series, run.state.measurements, run.blobs, plan, by_arm=by_arm)

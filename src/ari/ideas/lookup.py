@@ -105,9 +105,9 @@ def _require_online(run: RunContext) -> None:
 
 
 def _findings(run: RunContext) -> str:
-    winner = run.state.winner if run.state.plan else None
-    idea = winner and run.state.idea_of(winner)
-    return "\n".join([*([idea.title, idea.description] if idea else []), winner.summary]) if winner else ""
+    subject = run.state.subject if run.state.plan else None
+    idea = subject and run.state.idea_of(subject)
+    return "\n".join([*([idea.title, idea.description] if idea else []), subject.summary]) if subject else ""
 
 
 def _hit(paper: Paper) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from ari.records import sha256
 from ari.rundir.paths import JOURNAL, RunDir, list_runs
 
 GOAL_FILE = "experiment.md"
+PATCH_FILE = "candidate.patch"
 MAX_FILES = 200
 MAX_READ = 8 * 1024 * 1024
 _SHOWN_FOLDERS = ("evaluation", "ear", "ear_published")  # Others may hold hidden files, or what scoring printed.
@@ -47,18 +48,38 @@ class Desk:
     def open(self, run_id: str) -> AbstractContextManager[api.Run]:
         return self.shelf.open(self.find(run_id))
 
-    def start(self, text: str, files: Mapping[str, str], parent: str | None, asked: Mapping[str, Any]) -> api.Run:
-        parent = self.find(parent).id if parent else None
+    def start(
+        self, text: str, files: Mapping[str, str], earlier: Mapping[str, str | None], asked: Mapping[str, Any]
+    ) -> api.Run:
+        """`earlier` names the runs that it comes from."""
+        related = {name: self.find(run_id).id for name, run_id in earlier.items() if run_id}
         folder = self.settings.workspace / "goals" / secrets.token_hex(6)
         with self._starting:
             settings = self._granted({name: value for name, value in asked.items() if value is not None})
             try:
                 self._check_goal(read_goal(_write_goal(folder, text, files)), folder)
-                run = api.start(folder / GOAL_FILE, **settings, **({"parent_run": parent} if parent else {}))
+                run = api.start(folder / GOAL_FILE, **settings, **related)
             except BadInput, ToolError:
                 shutil.rmtree(folder, ignore_errors=True)
                 raise
             self._started.append((run, settings["max_cost"]))
+        return run
+
+    def add(self, run_id: str, name: str, files: Mapping[str, str], *, conclude: bool) -> api.Run:
+        """To go on, a run counts against this server's limits as a new one does."""
+        place, folder = self.find(run_id).path, self.settings.workspace / "goals" / secrets.token_hex(6)
+        with self._starting:
+            spent = api.open_run(place).state.known_cost_usd
+            granted = self._granted({}) if conclude else {}
+            try:
+                _write_goal(folder, "", files).unlink()
+                run = api.add(place, folder / PATCH_FILE if PATCH_FILE in files else folder, name=name)
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)
+            if conclude:
+                cap = min(Settings.of(run.state.settings).max_cost, spent + granted["max_cost"])
+                self._started = [entry for entry in self._started if entry[0].id != run.id]
+                self._started.append((api.detach(place, max_cost=cap), cap))
         return run
 
     def _granted(self, asked: dict[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from pydantic import Field
 
 from ari import api
 from ari.errors import BadInput, ToolError
-from ari.mcp_server.desk import Desk, read_shown, shown_files
+from ari.mcp_server.desk import PATCH_FILE, Desk, read_shown, shown_files
 from ari.rundir import paths
 from ari.rundir.lease import holder_of
 from ari.tools.catalog import ORCHESTRATOR, SKILLS, tool, tools_of
@@ -50,6 +50,7 @@ def run_experiment(
     model: str | None = None,
     parent_run_id: str | None = None,
     max_recursion_depth: int | None = None,
+    from_run_id: Annotated[str | None, Field(description="Start from that run's winner and findings.")] = None,
 ) -> dict[str, Any]:
     """Start a run and return its id at once. experiment_md is the goal in prose, optionally with the lines
     `Metric: NAME (minimize)`, `Run: COMMAND`, `Evaluate: COMMAND` and a `## Provided Files` list."""
@@ -60,8 +61,26 @@ def run_experiment(
         "model": model,
         "max_recursion_depth": max_recursion_depth,
     }
-    run = desk.start(experiment_md, files or {}, parent_run_id, asked)
+    run = desk.start(experiment_md, files or {}, {"parent_run": parent_run_id, "from_run": from_run_id}, asked)
     return {"status": "started", "run_id": run.id, "checkpoint_dir": str(run.dir.path), "log": str(run.dir / "ari.log")}
+
+
+@tool(ORCHESTRATOR)
+@_in_thread
+def add_candidate(
+    desk: Desk,
+    run_id: str,
+    name: str,
+    files: Annotated[dict[str, str] | None, Field(description="Path to text, of the changed files.")] = None,
+    patch: Annotated[str | None, Field(description="In place of files: a unified diff.")] = None,
+    conclude: Annotated[bool, Field(description="Then test it on fresh seeds and write it up.")] = True,
+) -> dict[str, Any]:
+    """Measure your own change as a candidate of a run that has ended. It can win, or serve as a rival."""
+    if bool(files) == bool(patch):
+        raise ToolError("Give either `files` or `patch`.")
+    run = desk.add(run_id, name, files or {PATCH_FILE: patch or ""}, conclude=conclude)
+    node = run.node(name)
+    return {"run_id": run_id, "node_id": node.id, "values": node.values, "status": "started" if conclude else "added"}
 
 
 @tool(ORCHESTRATOR)
@@ -97,6 +116,7 @@ def _brief(run: api.Run) -> dict[str, Any]:
     summary = run.summary()
     return {
         **summary.model_dump(include={"run_id", "status", "metric", "direction", "baseline", "verdict", "cost_usd"}),
+        "winner": summary.winner,
         "title": run.state.goal.title,
         "total_nodes": summary.nodes,
         "success_nodes": sum(node.valid for node in run.state.tree),
@@ -216,9 +236,10 @@ def get_observations(
 @tool(ORCHESTRATOR)
 @_in_thread
 def get_ear(desk: Desk, run_id: str) -> dict[str, Any]:
-    """The manifest of a run's artifact bundle, and the winner as a patch against the provided files."""
+    """The manifest of a run's artifact bundle, and the winner as a patch: empty unless a gain was confirmed."""
     with desk.open(run_id) as run:
-        return {"manifest": json.loads(read_shown(run, "ear_published/manifest.lock")), "patch": run.diff()}
+        manifest = json.loads(read_shown(run, "ear_published/manifest.lock"))
+        return {"manifest": manifest, "winner": run.summary().winner, "patch": run.diff()}
 
 
 @tool(ORCHESTRATOR)

@@ -128,7 +128,7 @@ async def _run_cell(run: RunContext, key: str, trials: list[Trial], index: int) 
     result = await run.executor.run(job) if steps else JobResult([], describe_host())
     if first.request.split == "confirm" and any(step.ending == "cancelled" for step in result.steps):
         run.executor.forget(key)
-        raise Stopped("A job of the confirmation was cancelled from outside. Go on with `ari resume`.")
+        raise Stopped("A job that repeats a measurement was cancelled from outside. Go on with `ari resume`.")
     outcomes, ran = iter(result.steps), []
     for cell in cells:
         ran.append(await asyncio.to_thread(cell.collect, [next(outcomes) for _ in cell.steps], result.host))

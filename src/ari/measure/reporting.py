@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from ari.measure.scoring import assess, held_back_values
+from ari.measure.scoring import assess, held_back_values, model_report
 from ari.measure.trial import Ran, Trial
 from ari.protocol.measurement import Cell, Grade, Measurement
 from ari.protocol.plan import RUN_SECONDS, Plan
@@ -15,7 +15,7 @@ from ari.rundir.state import RunState
 
 
 def reading_of(state: RunState, plan: Plan) -> Reading:
-    root, baseline = state.tree.root, state.tree.baseline
+    root, baseline = state.tree.root, model_report(state, plan)
     names = [name for name in plan.metrics if name != RUN_SECONDS]
     return Reading(
         names=names,
@@ -24,10 +24,10 @@ def reading_of(state: RunState, plan: Plan) -> Reading:
         results=plan.results,
         patterns=plan.patterns,
         factors=plan.factors,
-        pins=baseline.measurement.pins if baseline and baseline.measurement else {},
+        pins=baseline.pins if baseline else {},
         exact=plan.study,
         also=[name for name in plan.held_back if "*" in name],
-        base_units=root is not None and root.finished and baseline is None,
+        base_units=root is not None and root.finished and state.tree.baseline is None,
     )
 
 
@@ -63,7 +63,9 @@ def conclude(trial: Trial, cells: Sequence[Ran]) -> tuple[Measurement, Report | 
             isolated=trial.staging.isolated and all(cell.handed_data_only for cell in cells),
         ),
         host=cells[0].host,
-        seconds=sum(result.seconds for result in results),
+        seconds=(seconds := sum(result.seconds for result in results)),
+        load=round(sum(one.load * one.seconds for one in results) / seconds, 3) if plan.exclusive and seconds else None,
+        rewritten=request.replaceable or (),
         exit_code=next((result.exit_code for result in results if not result.ok), 0),
         error=error and plan.masked(error, secrets),
         output=run.blobs.put_text(plan.masked(shown, secrets)),
@@ -114,9 +116,9 @@ def _unquoted(problem: str) -> str:
 
 
 def _output(trial: Trial, cell: Ran) -> Output:
-    baseline = trial.run.state.tree.baseline
+    baseline = model_report(trial.run.state, trial.plan)
     files = {path: text.encode("latin-1") for path, text in cell.reports.items()}
-    prints = baseline and baseline.measurement and not (baseline.measurement.from_file or trial.plan.results)
+    prints = baseline and not (baseline.from_file or trial.plan.results)
     if prints and not trial.staging.isolated:
         files = {}  # This evaluator prints its result, so the file would be the candidate's doing.
     for path in (path for path, data in files.items() if len(data) > MAX_REPORT_BYTES):

@@ -14,6 +14,7 @@ from ari.protocol.measurement import Measurement, Rows
 from ari.protocol.plan import Plan
 from ari.protocol.report.reader import Report
 from ari.rundir.blobs import Blobs
+from ari.rundir.state import RunState
 from ari.text import first_of
 
 MOST_NAMED = 200  # Values that the journal holds. Any more are in the measurement's table.
@@ -49,13 +50,18 @@ def held_back_values(plan: Plan, report: Report) -> list[float]:
     return list({row[name] for row in named for name in held if type(row.get(name)) is float})
 
 
+def model_report(state: RunState, plan: Plan) -> Measurement | None:
+    """The baseline's measurement, as which others are read, unless another program reports."""
+    return state.tree.baseline.measurement if state.tree.baseline and plan.serves != "own_program" else None
+
+
 def said_of(run: RunContext, plan: Plan) -> rows.Said:
     """What the baseline's columns were, they are in every candidate."""
-    baseline = run.state.tree.baseline
-    known = baseline.measurement.rows if baseline and baseline.measurement else None
+    baseline = model_report(run.state, plan)
+    known = baseline.rows if baseline else None
     factors = plan.factors or list(known.factors if known else ())
     metrics = [*plan.metrics, *(known.scored if known else ())]
-    return rows.Said(factors, plan.step, metrics, binding=bool(run.state.goal.factors))
+    return rows.Said(factors, plan.step, metrics, binding=bool(run.state.goal.factors) and plan.serves != "own_program")
 
 
 def _table(run: RunContext, plan: Plan, report: Report, hides: bool) -> rows.Table:
@@ -77,7 +83,7 @@ def _table(run: RunContext, plan: Plan, report: Report, hides: bool) -> rows.Tab
 def _scores(run: RunContext, plan: Plan, cells: rows.Cells) -> tuple[dict[str, float], str | None]:
     """Candidates are ranked over the same cells: the baseline's."""
     is_probe = run.state.plan is not None and plan.vary != run.plan.vary
-    baseline = None if plan.study or is_probe else run.state.tree.baseline
+    baseline = None if plan.study or is_probe or plan.serves != "search" else run.state.tree.baseline
     theirs = cells_of(run.blobs, baseline.measurement) if baseline and baseline.measurement else {}
     scores, error = {}, None
     for name, own in cells.items():

@@ -1,4 +1,4 @@
-"""Which nodes later stages are shown."""
+"""Which nodes of the search later stages are shown."""
 
 from typing import Literal
 
@@ -16,5 +16,5 @@ def select_nodes(tree: Tree, use: Use, winner: Node | None = None) -> list[Node]
     if use == "code":
         return [*tree.ancestors(winner), winner] if winner else []
     if use == "synthesis":
-        return [node for node in tree if node.valid]
-    return [node for node in tree if node.finished and not node.sterile]
+        return [node for node in tree if node.valid and not node.serves]
+    return [node for node in tree if node.finished and not (node.sterile or node.serves)]

@@ -82,6 +82,8 @@ def stage(
         replaceable = [path for path in rewritten if not is_locked(state, path)]
     candidate = candidate_contents(state, changes, kept)
     given = {path: file for path, file in state.inputs.items() if split == "confirm" or not file.held_out}
+    if plan.serves == "own_program":  # A program that a model wrote could give them away.
+        given = {path: file for path, file in given.items() if file.access != "hidden"}
     hidden = tuple(path for path, file in given.items() if file.access == "hidden")
     links = {path: file.source for path, file in given.items() if file.shared}
     originals = {path: file.sha256 for path, file in given.items() if not file.shared} | plan.evaluator_files

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from ari.paper.cell_facts import condition_ids
+from ari.paper.cell_facts import condition_ids, prefix_of
 from ari.paper.evidence import Evidence, Fact
-from ari.protocol.measurement import Cell
+from ari.protocol.measurement import Cell, Design, Findings
 
 MOST_CELLS, MOST_POINTS, MOST_LOOKED_UP = 200, 100, 120
 POINTS_OF_A_CURVE = 5
@@ -20,7 +20,10 @@ class Listing(NamedTuple):
 def listing(evidence: Evidence, wanted: Collection[str] = ()) -> Listing:
     """The conclusion's facts, the contrasts before the cells. Any `wanted` cell or single value is among them."""
     cells = _cells(evidence)
-    shown = dict.fromkeys([*_sample(evidence, cells), *(name for name in wanted if name in cells)])
+    samples = (_sample(found.design, _cells_of(found, name)) for name, found in evidence.findings.items())
+    shown = dict.fromkeys(
+        [*(name for sample in samples for name in sample), *(name for name in wanted if name in cells)]
+    )
     values = [name for name in wanted if name in evidence.facts and evidence.facts[name].kind == "value"]
     general = [fact for fact in evidence.facts.values() if fact.kind not in ("value", "bound", "margin")]
     facts = [fact for fact in general if fact.id not in cells and fact.id.removesuffix("_n") not in cells]
@@ -42,19 +45,23 @@ def line_of(evidence: Evidence, fact: Fact) -> str:
     ends, repeats = evidence.interval(fact), evidence.facts.get(f"{fact.id}_n")
     span = f" [{ends[0].text}, {ends[1].text}]" if ends else ""
     n = f" of {repeats.text} repeats" if repeats and fact.levels else ""
-    meaning = "" if fact.id.startswith("mean_") else f" ({fact.meaning})"  # Such an id says it all.
+    meaning = (
+        "" if fact.id.startswith(f"{prefix_of(fact.experiment)}mean_") else f" ({fact.meaning})"
+    )  # Such an id says it all.
     return f"{fact.id} = {fact.text}{span} {fact.unit}".rstrip() + n + meaning
 
 
 def _cells(evidence: Evidence) -> dict[str, Cell]:
-    result = evidence.confirmation
-    pairs = zip(condition_ids(result), result.conditions, strict=True) if result else ()
+    return {fact: cell for name, found in evidence.findings.items() for fact, cell in _cells_of(found, name).items()}
+
+
+def _cells_of(findings: Findings, experiment: str) -> dict[str, Cell]:
+    pairs = zip(condition_ids(findings, experiment), findings.conditions, strict=True)
     return {name: row.cell for name, row in pairs if row.cell}
 
 
-def _sample(evidence: Evidence, cells: dict[str, Cell]) -> list[str]:
+def _sample(design: Design, cells: dict[str, Cell]) -> list[str]:
     """What the tables hold, and evenly spaced points of each curve."""
-    design = evidence.design
     curves = defaultdict(list)
     for name, cell in cells.items():
         if design.is_plotted(cell):

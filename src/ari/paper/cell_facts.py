@@ -1,7 +1,8 @@
-"""The facts of a conclusion's conditions and contrasts."""
+"""The facts of the conditions and contrasts of a conclusion or an experiment."""
 
 import re
 import unicodedata
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
@@ -10,7 +11,8 @@ from typing import Any
 
 from ari.paper.evidence import Configuration, Fact, sense_of
 from ari.paper.numbers import printed, printed_within
-from ari.protocol.measurement import Cell, Confirmation, Interval, Measurement, level_name
+from ari.protocol.experiments import Result
+from ari.protocol.measurement import Cell, Confirmation, Findings, Interval, Measurement, Series, level_name
 from ari.protocol.plan import Plan
 from ari.protocol.rows import LAST
 
@@ -30,15 +32,24 @@ def slugs(names: Sequence[str], endings: Sequence[str] = ("",)) -> list[str]:
     return found
 
 
-def condition_ids(result: Confirmation) -> list[str]:
+def prefix_of(experiment: str) -> str:
+    return experiment and f"{experiment}__"
+
+
+def condition_ids(findings: Findings, experiment: str = "") -> list[str]:
     """A cell's id spells its levels, so that it means the same after the run is extended. Others are numbered."""
 
     def name(number: int, cell: Cell | None) -> str:
-        if cell is None or cell.levels.keys() <= {"arm"}:
+        if cell is None or (cell.levels.keys() <= {"arm"} and not experiment):
             return f"condition{number}"
-        return f"mean {cell.metric} {cell.name(result.design.compared).removeprefix(cell.metric)}"
+        return f"mean {cell.metric} {cell.name(findings.design.compared).removeprefix(cell.metric)}"
 
-    return slugs([name(number, row.cell) for number, row in enumerate(result.conditions, 1)], _PARTS)
+    names = slugs([name(number, row.cell) for number, row in enumerate(findings.conditions, 1)], _PARTS)
+    return [prefix_of(experiment) + each for each in names]
+
+
+def contrast_ids(findings: Findings, experiment: str = "") -> list[str]:
+    return [f"{prefix_of(experiment)}contrast{number}" for number in range(1, len(findings.contrasts) + 1)]
 
 
 def estimate_facts(
@@ -57,41 +68,40 @@ def estimate_facts(
             yield Fact(id=f"{name}_{end}", value=bound, text=printed_within(bound, precision), kind="bound", **about)
 
 
-class CellFacts:
+class CellFacts(ABC):
     def __init__(
-        self,
-        result: Confirmation,
-        plan: Plan,
-        configurations: Sequence[Configuration],
-        measurements: Mapping[str, Measurement],
+        self, findings: Findings, experiment: str, n: int, plan: Plan, measurements: Mapping[str, Measurement]
     ) -> None:
-        self._result, self._plan, self._measurements = result, plan, measurements
-        self._compared = result.design.compared
-        self._arms = {config.name: config for config in configurations} if self._compared == "arm" else {}
-        self._tested = tuple(config.id for config in configurations if config.node == result.node)
-        self._units = {row.cell.metric: row.unit for row in result.conditions if row.cell}
+        """`n` is the usual number of repeats."""
+        self._findings, self._experiment, self._n = findings, experiment, n
+        self._plan, self._measurements, self._compared = plan, measurements, findings.design.compared
+        self._units = {row.cell.metric: row.unit for row in findings.conditions if row.cell}
+
+    @abstractmethod
+    def _whose(self, cells: Sequence[Cell], series: Sequence[Series]) -> dict[str, Any]:
+        """A fact's `configurations`, `conditions` and `measurements`."""
 
     def facts(self) -> Iterator[Fact]:
-        result = self._result
-        cells = [(row, row.cell) for row in result.conditions if row.cell]
+        findings, design = self._findings, self._findings.design
+        cells = [(row, row.cell) for row in findings.conditions if row.cell]
         typical = _typical_widths([(self._table_of(cell), row.interval) for row, cell in cells])
-        for name, (row, cell) in zip(condition_ids(result), cells, strict=True):
+        for name, (row, cell) in zip(condition_ids(findings, self._experiment), cells, strict=True):
             meaning = f"mean {cell.metric} of {row.name}" if row.name != cell.metric else f"mean of {row.name}"
-            fields = self._about(cell) | {"meaning": meaning + self._how(cell)}
+            fields = self._about([cell], row.series) | {"meaning": meaning + self._how(cell)}
             precision = _precision(row.interval, typical.get(self._table_of(cell)))
             yield from estimate_facts(name, row.mean, row.interval, fields, precision)
-            if not result.design.is_plotted(cell) or result.design.axes[cell.metric] == self._compared:
+            if not design.is_plotted(cell) or design.axes[cell.metric] == self._compared:
                 yield from _margin(name, row.interval, precision, fields)
-            if row.n != result.n or not cell.levels:
+            if row.n != self._n or not (cell.levels or self._experiment):
                 meaning = f"number of repeats of {row.name}"
                 yield Fact(id=f"{name}_n", value=row.n, text=str(row.n), kind="count", meaning=meaning)
-        typical = _typical_widths([("", row.interval) for row in result.contrasts])
-        for number, contrast in enumerate(result.contrasts, 1):
-            cell, name = contrast.cells[0], f"contrast{number}"
+        typical = _typical_widths([(self._table_of(row.cells[0]), row.interval) for row in findings.contrasts])
+        for name, contrast in zip(contrast_ids(findings, self._experiment), findings.contrasts, strict=True):
+            cell = contrast.cells[0]
             of = f"{cell.metric} of " if self._compared != "metric" else ""
             meaning = f"{of}{contrast.first} minus {contrast.second}{self._how(cell)}"
-            fields = self._about(*contrast.cells) | {"meaning": meaning}
-            precision = _precision(contrast.interval, typical.get(""))
+            fields = self._about(contrast.cells, contrast.series) | {"meaning": meaning}
+            precision = _precision(contrast.interval, typical.get(self._table_of(cell)))
             yield from estimate_facts(name, contrast.difference, contrast.interval, fields, precision)
             yield from _margin(name, contrast.interval, precision, fields)
 
@@ -99,33 +109,69 @@ class CellFacts:
         return "" if self._compared == "metric" else cell.metric
 
     def _how(self, cell: Cell) -> str:
-        design = self._result.design
+        design = self._findings.design
         last = f", at the last {design.step}" if LAST in cell.levels.values() else ""
         over = [name for name in design.averaged.get(cell.metric, ()) if name not in cell.levels]
         return last + (f", averaged over {' and '.join(over)}" if over else "")
 
-    def _about(self, *cells: Cell) -> dict[str, Any]:
-        result, compared = self._result, self._compared
-        levels = [level for cell in cells if (level := cell.level(compared)) is not None]
-        arms = [self._arms[level] for level in levels if level in self._arms]
-        repeats = {result.node: result.candidate_measurements, result.baseline_node: result.baseline_measurements}
-        used = [name for arm in arms for name in repeats.get(arm.node) or [arm.measurement]]
-        measurements = tuple(used) or result.candidate_measurements
-        first = self._measurements[measurements[0]]
+    def _sides(self, cells: Sequence[Cell]) -> list[str]:
+        return [level for cell in cells if (level := cell.level(self._compared)) is not None]
+
+    def _about(self, cells: Sequence[Cell], series: Sequence[int]) -> dict[str, Any]:
+        whose = self._whose(cells, [self._findings.series[index] for index in dict.fromkeys(series)])
+        first = self._measurements[whose["measurements"][0]]
         unit, *others = {self._units[cell.metric] or self._unit_by_name(cell) for cell in cells}
-        return {
-            "metric": cells[0].metric if len({cell.metric for cell in cells}) == 1 else result.metric,
+        return whose | {
+            "metric": cells[0].metric if len({cell.metric for cell in cells}) == 1 else self._plan.metric,
             "unit": "" if others else unit,
-            "configurations": tuple(arm.id for arm in arms) or self._tested,
-            "conditions": () if arms else tuple(level_name(compared, level) for level in levels),
-            "levels": {name: level for name, level in cells[0].levels.items() if name != compared},
+            "levels": {name: level for name, level in cells[0].levels.items() if name != self._compared},
             "basis": "confirmed" if first.commands else "supplied",
             "grade": first.grade,
-            "measurements": measurements,
+            "experiment": self._experiment,
         }
 
     def _unit_by_name(self, cell: Cell) -> str:
         return self._plan.unit_of(cell.metric, named_by_condition=self._compared == "metric")
+
+
+class ConclusionFacts(CellFacts):
+    def __init__(
+        self,
+        result: Confirmation,
+        plan: Plan,
+        configurations: Sequence[Configuration],
+        measurements: Mapping[str, Measurement],
+    ) -> None:
+        super().__init__(result.findings, "", result.n, plan, measurements)
+        self._result, self._configurations = result, configurations
+        self._arms = {config.name: config for config in configurations} if self._compared == "arm" else {}
+
+    def _whose(self, cells: Sequence[Cell], series: Sequence[Series]) -> dict[str, Any]:
+        result, levels = self._result, self._sides(cells)
+        arms = [self._arms[level] for level in levels if level in self._arms]
+        repeats = {result.node: result.candidate_measurements, result.baseline_node: result.baseline_measurements}
+        used = [name for arm in arms for name in repeats.get(arm.node) or [arm.measurement]]
+        used = used or [name for one in series for name in one.measurements]
+        node = series[0].node if series else result.node
+        return {
+            "configurations": tuple(arm.id for arm in arms or (c for c in self._configurations if c.node == node)),
+            "conditions": () if arms else tuple(level_name(self._compared, level) for level in levels),
+            "measurements": tuple(used) or result.candidate_measurements,
+        }
+
+
+class ExperimentFacts(CellFacts):
+    def __init__(self, result: Result, measurements: Mapping[str, Measurement]) -> None:
+        assert result.findings is not None
+        experiment = result.experiment
+        super().__init__(result.findings, experiment.name, result.seeds, experiment.protocol, measurements)
+
+    def _whose(self, cells: Sequence[Cell], series: Sequence[Series]) -> dict[str, Any]:
+        return {
+            "configurations": (),
+            "conditions": tuple(level_name(self._compared, level) for level in self._sides(cells)),
+            "measurements": tuple(name for one in series or self._findings.series for name in one.measurements),
+        }
 
 
 def _margin(name: str, span: Interval | None, precision: Interval | None, fields: Any) -> Iterator[Fact]:

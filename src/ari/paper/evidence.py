@@ -7,13 +7,15 @@ from typing import Literal
 
 from ari.paper.numbers import LITERAL, literal_value, printed
 from ari.protocol import expressions
-from ari.protocol.measurement import Confirmation, Design, Environment, Grade, Measurement
+from ari.protocol.experiments import Omission, Result
+from ari.protocol.measurement import Confirmation, Design, Environment, Findings, Grade, Measurement
 from ari.protocol.plan import Plan
 from ari.records import Record
 from ari.rundir.format_1 import evidence_from_format_1
 from ari.tree import Label
 
 EVIDENCE = "evidence.json"
+POINTS = "percentage points"  # The unit of a difference between two percentages.
 
 # A formula with free constants could be made to give any number.
 FORMULA_CONSTANTS = (1, 100, 1000)
@@ -47,6 +49,7 @@ class Fact(Record):
     basis: Basis = "none"  # `confirmed`: from the re-runs after the search, whatever their verdict.
     grade: Grade | None = None
     measurements: tuple[str, ...] = ()
+    experiment: str = ""  # The one after the search that it is of. Its `conditions` may then be that one's arms.
 
 
 class Configuration(Record):
@@ -68,10 +71,14 @@ class Evidence(Record):
     plan: Plan
     environment: Environment | None
     confirmation: Confirmation | None
-    # Ids of configurations. `winner` is the one whose code is presented, and may be the baseline.
+    experiments: tuple[Result, ...] = ()
+    omissions: tuple[Omission, ...] = ()
+    # Ids of configurations.
     baseline: str | None
     candidate: str | None  # The one that the verdict is about.
-    winner: str | None
+    winner: str | None  # The one whose gain was confirmed.
+    presented: str | None  # The one whose code the paper describes. It may be the baseline.
+    leader: str | None = None  # The search's best.
     baseline_by_model: bool
     configurations: dict[str, Configuration]
     facts: dict[str, Fact]
@@ -99,6 +106,21 @@ class Evidence(Record):
     @property
     def design(self) -> Design:
         return self.confirmation.design if self.confirmation else Design()
+
+    @property
+    def findings(self) -> dict[str, Findings]:
+        """By experiment; the conclusion's own are under the empty name."""
+        own = {"": self.confirmation.findings} if self.confirmation else {}
+        return own | {one.experiment.name: one.findings for one in self.experiments if one.findings}
+
+    @property
+    def unchanged_arms(self) -> dict[tuple[str, str], str]:
+        """By experiment and arm: the configuration that the arm is another name for."""
+        found, by_node = {}, {config.node: config for config in self.configurations.values()}
+        for experiment in (result.experiment for result in self.experiments):
+            for arm in (arm for arm in experiment.arms if not arm.edited and arm.node in by_node):
+                found[experiment.name, arm.name] = by_node[arm.node].id
+        return found
 
     @property
     def exact(self) -> bool:

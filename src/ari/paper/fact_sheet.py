@@ -6,9 +6,11 @@ from statistics import mean
 from typing import Any
 
 from ari.measure.selection import select_nodes
-from ari.paper.cell_facts import CellFacts, condition_ids, estimate_facts, slugs
-from ari.paper.evidence import Configuration, Fact, sense_of
+from ari.paper.cell_facts import ConclusionFacts, ExperimentFacts, condition_ids, estimate_facts, slugs
+from ari.paper.evidence import POINTS, Configuration, Fact, sense_of
 from ari.paper.numbers import EXACT_DIGITS, digits_to_tell_apart, printed, printed_alike, printed_like
+from ari.paper.ratios import has_ratios
+from ari.protocol.experiments import Result
 from ari.protocol.measurement import Confirmation, Interval
 from ari.rundir.state import RunState
 from ari.tree import Node
@@ -28,11 +30,14 @@ class FactSheet:
         self.nodes = select_nodes(self.tree, "synthesis")
         self.facts: dict[str, Fact] = {}
         self.configurations: dict[str, Configuration] = {}
-        tested = self.tree[state.confirmation.node] if state.confirmation and state.confirmation.node else state.winner
+        tested = self.tree[state.confirmation.node] if state.confirmation and state.confirmation.node else state.subject
         self.candidate = tested if self.plan.study or tested is not self.tree.baseline else None
+        self.as_issued = bool(state.confirmation and state.confirmation.before_experiments)
         self._add_configurations()
         if state.confirmation:
             self._add_confirmation(state.confirmation)
+        for result in state.outcomes:
+            self._add_experiment(result)
         if other_metrics and not self.plan.study:
             self._add_other_metrics()
         self._add_counts()
@@ -42,10 +47,14 @@ class FactSheet:
             if name in self.facts:
                 return tuple(part for part in (name, f"{name}_low", f"{name}_high") if part in self.facts)
         if (result := self.state.confirmation) and result.conditions:
-            shown = result.main_conditions[:1]
-            main = (name for name, row in zip(condition_ids(result), result.conditions, strict=True) if row in shown)
+            shown = result.findings.main_conditions[:1]
+            main = (
+                name
+                for name, row in zip(condition_ids(result.findings), result.conditions, strict=True)
+                if row in shown
+            )
             return tuple(f"contrast{n}" for n in range(1, len(result.contrasts) + 1)) or tuple(main)
-        winner = self.configurations.get(config_id(self.state.winner) or "")
+        winner = self.configurations.get(config_id(self.state.subject) or "")
         names = winner.facts if winner else {}  # A study's nodes need not report the plan's metric.
         return (names[self.plan.metric],) if self.plan.metric in names else tuple(names.values())[:1]
 
@@ -53,7 +62,12 @@ class FactSheet:
         self.facts[name] = Fact(id=name, value=value, text=text, **fields)
 
     def _add_all(self, facts: Iterable[Fact]) -> None:
-        self.facts |= {fact.id: fact for fact in facts}
+        for fact in facts:
+            of_a_difference = fact.kind == "difference" or (
+                fact.kind in ("bound", "margin") and self.facts[fact.id.rpartition("_")[0]].kind == "difference"
+            )
+            in_points = of_a_difference and fact.unit == "%" and not self.as_issued
+            self.facts[fact.id] = fact.model_copy(update={"unit": POINTS}) if in_points else fact
 
     def _values(self, node: Node) -> dict[str, float]:
         """A mean over cells means something only where it ranks the nodes."""
@@ -132,7 +146,8 @@ class FactSheet:
         def add(fact: str, value: float, interval: Interval | None, **fields: Any) -> None:
             grade = next((self.state.measurements[used].grade for used in fields["measurements"]), None)
             fields |= {"metric": result.metric, "unit": self.plan.unit, "basis": "confirmed", "grade": grade}
-            self._add_all(estimate_facts(fact, value, interval, fields, result.interval, texts.get(value, "")))
+            found = estimate_facts(fact, value, interval, fields, result.interval, texts.get(value, ""))
+            self._add_all(found)
 
         if result.candidate and first:
             about = {"meaning": f"mean {result.metric} of {name} on re-measurement", "configurations": (first,)}
@@ -151,7 +166,10 @@ class FactSheet:
             )
         if {"confirmed_candidate", "confirmed_baseline"} <= self.facts.keys():
             self._add_relative("confirmed", self.facts["confirmed_candidate"], self.facts["confirmed_baseline"])
-        self._add_all(CellFacts(result, self.plan, list(self.configurations.values()), self.state.measurements).facts())
+        self._add_all(
+            ConclusionFacts(result, self.plan, list(self.configurations.values()), self.state.measurements).facts()
+        )
+        self._add_caveats(result)
         if len(repeats := {row.n for row in result.conditions}) > 1:
             self._add_count("n_fewest_repeats", min(repeats), "number of repeats of the condition that has the fewest")
             self._add_count("n_most_repeats", max(repeats), "number of repeats of the condition that has the most")
@@ -163,6 +181,35 @@ class FactSheet:
             what = {"paired": "pairs of re-runs", "items": "held-out items"}.get(result.basis, "repeats")
             self._add_count("confirmed_n", result.n, f"number of {what} behind the verdict")
         self._add("confidence_level", 95, "95", unit="%", kind="setup", meaning="level of the confidence intervals")
+
+    def _add_caveats(self, result: Confirmation) -> None:
+        def share(name: str, value: float, digits: int, meaning: str) -> None:
+            self._add(name, 100 * value, f"{100 * value:.{digits}g}", unit="%", kind="setup", meaning=meaning)
+
+        if result.tests:
+            self._add_count("n_tests", result.tests, "number of tests of a finalist against the baseline in this run")
+        if result.interval and result.confidence > 0.95:
+            share("confirmed_level", result.confidence, 4, "level of the interval of confirmed_difference")
+        if result.unseen_rate:
+            share("unseen_rate", result.unseen_rate, 2, "share of seeds on which unseen failures are not ruled out")
+        if result.load is not None:
+            self._add(
+                "machine_load",
+                100 * result.load,
+                f"{100 * result.load:.0f}",
+                unit="%",
+                kind="setup",
+                meaning="share of the machine that other work took during the timed pairs",
+            )
+        if result.margin:
+            unit, meaning = POINTS if self.plan.unit == "%" else self.plan.unit, "smallest difference that counts"
+            self._add("margin", result.margin, printed(result.margin, 3), unit=unit, kind="setup", meaning=meaning)
+
+    def _add_experiment(self, result: Result) -> None:
+        if result.findings:
+            name = result.experiment.name
+            self._add_all(ExperimentFacts(result, self.state.measurements).facts())
+            self._add_count(f"{name}__n", result.seeds, f"number of seeds of the experiment {name}")
 
     def _add_other_metrics(self) -> None:
         """The goal's other metrics in the measurements behind the verdict. They are described, and not tested."""
@@ -188,7 +235,7 @@ class FactSheet:
 
     def _add_relative(self, prefix: str, ours: Fact, theirs: Fact) -> None:
         sense = sense_of(ours.value - theirs.value)
-        if not sense or abs(theirs.value) < 1e-300:
+        if not sense or abs(theirs.value) < 1e-300 or not (self.as_issued or self._has_a_ratio(ours, theirs)):
             return
         name = self.configurations[ours.configurations[0]].name
         when = "in the search, unconfirmed" if prefix == "search" else "on re-measurement"
@@ -210,6 +257,14 @@ class FactSheet:
             meaning = f"how many times {sense} {ours.metric} is for {name} than for the baseline, {when}"
             self._add("confirmed_ratio", ratio, printed(ratio, 3), unit="×", kind="ratio", meaning=meaning, **fields)
 
+    def _has_a_ratio(self, ours: Fact, theirs: Fact) -> bool:
+        plan, measured = self.plan, self.state.measurements.values()
+        values = (found.values[plan.metric] for found in measured if found.valid and plan.metric in found.values)
+        tied = abs(ours.value - theirs.value) < plan.model_copy(update={"margin": None}).margin_at(
+            ours.value, theirs.value
+        )
+        return not tied and has_ratios(plan.metric, plan.unit, [ours.value, theirs.value, *values])
+
     def _add_count(self, name: str, number: int, meaning: str) -> None:
         self._add(name, number, str(number), kind="count", meaning=meaning)
 
@@ -222,11 +277,15 @@ class FactSheet:
             count = max(len(self.configurations), len(arms - {None}))
             self._add_count("n_configurations", count, "number of configurations that are compared")
             return
-        tried = [n for n in self.tree if n.finished and n is not self.tree.baseline and n.label != "validation"]
+        tried = [
+            n
+            for n in self.tree
+            if n.finished and n is not self.tree.baseline and n.label != "validation" and not n.serves
+        ]
         lost = [node for node in tried if not node.valid]
         rejected = sum(bool(node.disqualified) for node in lost)
         unchanged = sum(node.sterile and not node.disqualified for node in lost)
-        self._add_count("n_nodes", len(self.tree), "number of nodes in the search, the root and validations included")
+        self._add_count("n_nodes", len(self.tree), "number of nodes in the tree, the root included")
         self._add_count("n_candidates", len(tried), "number of candidates tried, the baseline aside")
         self._add_count("n_valid", len(tried) - len(lost), "number of candidates with a valid measurement")
         self._add_count(
@@ -234,8 +293,8 @@ class FactSheet:
         )
         self._add_count("n_unchanged", unchanged, "number of candidates that changed no file")
         self._add_count("n_rejected", rejected, "number of candidates whose measurement was not trusted")
-        if self.state.winner and self.state.winner.measurement:
-            host = self.state.winner.measurement.host
+        if self.state.subject and self.state.subject.measurement:
+            host = self.state.subject.measurement.host
             if host.cpus:
                 self._add("cpus", host.cpus, str(host.cpus), kind="setup", meaning="number of processor cores")
             if host.memory_gb:

@@ -9,6 +9,8 @@ Fact ids, where they apply:
     confirmed_cfg3_bias              another of the goal's metrics, in the measurements behind the verdict
     mean_loss_adam_wine              a cell of the table of observations, with _low, _high and _margin
     condition1, contrast1            a value that no factor divides, and a declared contrast, in the conclusion's order
+    sweep__mean_speed_32, sweep__contrast1, sweep__n                  the same of an experiment, and its seeds
+    n_tests, confirmed_level, unseen_rate, margin, machine_load       how far the verdict can be trusted
     confirmed_n, confidence_level, n_nodes, n_candidates, n_valid, n_failed, n_unchanged, n_rejected, cpus, memory_gb
 
 In `full_paper.md` a number is `{{cfg3_error}}`, a formula `{{= cfg0_error / cfg3_error}}`, or a quotation:
@@ -55,8 +57,11 @@ def gather_evidence(run: JournalReader) -> Evidence:
     environment = state.environment and state.environment.model_copy(
         update={"modules": (), "host": state.environment.host.model_copy(update={"name": ""})}
     )
-    compared = [node for node in (state.winner, sheet.candidate, state.tree.root) if node]
+    compared = [node for node in (state.subject, sheet.candidate, state.tree.root) if node]
     texts = {text for node in compared for text in text_sources(run, node.changes).values()}
+    programs = (result.experiment.program for result in state.outcomes)
+    brought = {path: blob for program in programs if program for path, blob in program.files.items()}
+    texts |= set(text_sources(run, dict(brought)).values()) if brought else set()
     code = "\n".join(COMMENT.sub("", text) for text in sorted(texts))
     return Evidence(
         run_id=run.dir.id,
@@ -67,6 +72,10 @@ def gather_evidence(run: JournalReader) -> Evidence:
         baseline=config_id(state.tree.baseline),
         candidate=config_id(sheet.candidate),
         winner=config_id(state.winner),
+        presented=config_id(state.subject),
+        leader=config_id(state.tree.best),
+        experiments=tuple(state.outcomes),
+        omissions=tuple(state.omissions),
         baseline_by_model=bool(state.tree.baseline and state.tree.baseline.changes),
         configurations=sheet.configurations,
         facts=sheet.facts,
@@ -89,8 +98,8 @@ def _issued_without_other_metrics(run: JournalReader) -> bool:
     return b'"confirmed_candidate"' in stored and b'"confirmed_cfg' not in stored
 
 
-def winning_sources(run: JournalReader) -> dict[str, str]:
-    return text_sources(run, run.state.winner.changes if run.state.winner else {})
+def presented_sources(run: JournalReader) -> dict[str, str]:
+    return text_sources(run, run.state.subject.changes if run.state.subject else {})
 
 
 def text_sources(run: JournalReader, changes: Changes) -> dict[str, str]:
@@ -116,9 +125,15 @@ def _setup_texts(state: RunState, measurements: Mapping[str, Measurement]) -> It
     if state.environment:
         yield from (state.environment.python, *state.environment.compilers.values())
         yield from (state.environment.packages.get(name, "") for name in (state.plan.packages if state.plan else ()))
+    yield from (result.experiment.protocol.build or "" for result in state.outcomes)
     yield from (*state.inputs, *state.goal.absent)
 
 
 def _levels(state: RunState) -> set[str]:
-    cells = (row.cell for row in state.confirmation.conditions) if state.confirmation else ()
-    return {level for cell in cells if cell for level in cell.levels.values()}
+    tables = (state.confirmation, *(result.findings for result in state.outcomes))
+    cells = (row.cell for table in tables if table for row in table.conditions)
+    levels = {level for cell in cells if cell for level in cell.levels.values()}
+    for experiment in (result.experiment for result in state.outcomes):
+        levels |= {*experiment.only.values(), *(arm.label for arm in experiment.arms), *experiment.left_out}
+        levels.update(*experiment.protocol.vary.values())
+    return levels

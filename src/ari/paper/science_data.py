@@ -50,6 +50,7 @@ def science_data(evidence: Evidence) -> dict[str, Any]:
             "primary_metric_n": len(columns.get(plan.metric, ())),
         },
         "confirmation": evidence.confirmation,
+        "experiments": evidence.experiments,
         "metric_contract": {"key": plan.metric}
         | plan.model_dump(include={"correctness", "invariants", "required_measured", "claims"}),
         "claims": claims,
@@ -61,11 +62,12 @@ def science_data(evidence: Evidence) -> dict[str, Any]:
 
 
 def verified_context(evidence: Evidence) -> dict[str, Any]:
-    """What was measured along the line from the root to the winner, and what the confirmation made of it."""
-    line = evidence.lineage(evidence.winner)
+    """What was measured along the line from the root to the presented node, and what the confirmation made of it."""
+    line = evidence.lineage(evidence.presented)
     names = [*evidence.headline, *(name for config in line for name in config.facts.values())]
     return {
         "best_node_id": line[-1].node if line else None,
+        "winner": evidence.configurations[evidence.winner].node if evidence.winner else None,
         "lineage": [config.node for config in line],
         "verdict": evidence.confirmation.verdict if evidence.confirmation else None,
         "claims": [_claim(evidence, evidence.facts[name], n) for n, name in enumerate(dict.fromkeys(names), 1)],

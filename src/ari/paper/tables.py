@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from ari.paper.cell_facts import condition_ids
-from ari.protocol.measurement import Cell, Confirmation, level_name
+from ari.paper.cell_facts import condition_ids, contrast_ids
+from ari.protocol.measurement import Cell, Design, Findings, level_name
 from ari.protocol.rows import LAST
 
 MOST_COLUMNS, MOST_ROWS = 5, 28
@@ -29,6 +29,8 @@ class Table:
     facts: dict[tuple[str, ...], dict[str, str]] = field(default_factory=dict)  # By row, then by column.
     at_last: bool = False
     continued: bool = False
+    design: Design = field(default_factory=Design)
+    of_contrasts: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -47,20 +49,25 @@ class Table:
         return [name for row in self.facts.values() for name in row.values()]
 
 
-def estimate_tables(result: Confirmation) -> list[Table]:
-    design = result.design
+def estimate_tables(findings: Findings, experiment: str = "") -> list[Table]:
+    design = findings.design
     entries = [
         _entry(name, design.compared, row.cell)
-        for name, row in zip(condition_ids(result), result.conditions, strict=True)
+        for name, row in zip(condition_ids(findings, experiment), findings.conditions, strict=True)
         if row.cell and (not design.is_plotted(row.cell) or design.axes[row.cell.metric] == design.compared)
     ]
-    return list(_tables(entries, design.compared))
+    return [replace(table, design=design) for table in _tables(entries, design.compared)]
 
 
-def contrast_tables(result: Confirmation) -> list[Table]:
-    compared = result.design.compared
-    entries = [_entry(f"contrast{number}", compared, *row.cells) for number, row in enumerate(result.contrasts, 1)]
-    return list(_tables(entries, compared))
+def contrast_tables(findings: Findings, experiment: str = "") -> list[Table]:
+    design, rows = findings.design, zip(contrast_ids(findings, experiment), findings.contrasts, strict=True)
+    entries = [_entry(name, design.compared, *row.cells) for name, row in rows]
+    return [replace(table, design=design, of_contrasts=True) for table in _tables(entries, design.compared)]
+
+
+def labelled(stem: str, tables: Sequence[Table]) -> dict[str, Table]:
+    pages = (page for table in tables for page in table.pages())
+    return {f"{stem}{number if number > 1 else ''}": page for number, page in enumerate(pages, 1)}
 
 
 def _entry(fact: str, compared: str, *cells: Cell) -> Entry:

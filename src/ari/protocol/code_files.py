@@ -8,6 +8,7 @@ _CODE_SUFFIX = re.compile(
     r"|hs|ml|zig|(ba)?sh|awk|sql|cmake|mk|stan)"
 )
 _CODE_NAMES = frozenset({"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "Cargo.toml", "go.mod"})
+NO_PROGRAM = b"\0)(} This is no program.\n"  # In place of a source file, it shows whether that file is used.
 
 
 def is_code(path: str) -> bool:

@@ -24,6 +24,14 @@ class Metric(Record):
         return (self.at_least, self.at_most) != (None, None)
 
 
+class Margin(Record):
+    """The smallest difference in the primary metric that matters."""
+
+    amount: float
+    unit: str = ""  # As the goal writes it.
+    relative: bool = False  # Then `amount` is a share of the baseline's value.
+
+
 class ProvidedFile(Record):
     path: str  # Relative and POSIX: where it lies in a node's folder.
     source: str  # Absolute: where it lay when the run began.
@@ -71,6 +79,7 @@ class Goal(Record):
     factors: tuple[str, ...] = ()  # The columns of reported rows that say what was measured.
     step: str | None = None  # The one of them along which curves run.
     seeds: int | None = None
+    margin: Margin | None = None
     resources: Resources = Resources()
     files: tuple[ProvidedFile, ...] = ()
     listed: bool = False  # It has a list of its files.

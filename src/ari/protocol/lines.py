@@ -25,6 +25,7 @@ def protocol_lines(goal: Goal, plan: Plan, files: Collection[ProvidedFile], *, s
         if plan.vary and not goal.factors
         else ", ".join(n + " (step)" * (n == plan.step) for n in plan.factors),
         "Seeds": str(goal.seeds or ""),
+        "Margin": _margin(plan),
         "Target": "" if goal.target is None else repr(goal.target),
         "Exclusive": "yes" if plan.exclusive else "no",
         "Exact": "" if plan.study or not settled else "no" if plan.fixed_test_set else "yes",
@@ -44,6 +45,12 @@ def protocol_lines(goal: Goal, plan: Plan, files: Collection[ProvidedFile], *, s
 def command_lines(plan: Plan) -> dict[str, str]:
     commands = {"Build": plan.build, "Run": plan.run, "Evaluate": plan.evaluate, "Confirm": plan.confirm}
     return {key: _quoted(command) for key, command in commands.items() if command}
+
+
+def _margin(plan: Plan) -> str:
+    if plan.margin is None:
+        return ""
+    return f"{100 * plan.margin.amount:g}%" if plan.margin.relative else repr(plan.margin.amount)
 
 
 def _quoted(text: str) -> str:

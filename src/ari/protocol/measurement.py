@@ -8,7 +8,7 @@ from ari.protocol.rows import LAST, as_number
 from ari.records import Record
 
 Split = Literal["search", "confirm"]
-Purpose = Literal["search", "validation", "control", "warmup", "pilot", "confirmation"]
+Purpose = Literal["search", "validation", "control", "warmup", "pilot", "confirmation", "experiment"]
 Verdict = Literal["improved", "no_detectable_gain", "worse", "unconfirmed", "study"]
 Interval = tuple[float, float]
 
@@ -83,6 +83,7 @@ class Measurement(Record):
     host: Host
     seconds: float
     exit_code: int | None
+    load: float | None = None  # Of a timing: the share of its cores that other work took meanwhile.
     values: dict[str, float] = {}
     rows: Rows | None = None
     error: str | None = None  # Why it is invalid.
@@ -135,6 +136,7 @@ class Estimate(Record):
     n: int
     cell: Cell | None = None
     unit: str = ""
+    series: tuple[int, ...] = ()  # Which of its findings' series it comes from.
 
 
 class Contrast(Record):
@@ -147,6 +149,7 @@ class Contrast(Record):
     n: int
     cells: tuple[Cell, Cell]
     paired: bool = True  # By seed. Otherwise the interval is Welch's.
+    series: tuple[int, ...] = ()  # That of each side, unless a side is a mean over several.
 
 
 class Design(Record):
@@ -166,9 +169,36 @@ class Design(Record):
         return as_number(cell.levels.get(self.axes.get(cell.metric, ""))) is not None
 
 
+class Series(Record):
+    """The repeats of one arm, in the order of their seeds."""
+
+    arm: str
+    node: str
+    levels: dict[str, str] = {}  # Of the parameters that were set.
+    measurements: tuple[str, ...] = ()
+
+
+class Findings(Record):
+    """What one table of observations shows."""
+
+    design: Design = Design()
+    conditions: tuple[Estimate, ...] = ()
+    contrasts: tuple[Contrast, ...] = ()
+    series: tuple[Series, ...] = ()
+
+    @property
+    def main_conditions(self) -> list[Estimate]:
+        """Those that the contrasts are between; with no contrasts, those that are no points of a plot."""
+        sides = [cell for contrast in self.contrasts for cell in contrast.cells]
+        cells = ((one, one.cell) for one in self.conditions if one.cell)
+        if self.design.compared == "metric" or not sides:
+            return [one for one, cell in cells if not self.design.is_plotted(cell)]
+        return [one for one, cell in cells if cell in sides]
+
+
 class Confirmation(Record):
     verdict: Verdict
-    # paired: fresh seeds. items: paired over held-out test items. held_out: one score each on held-out data.
+    # paired: fresh seeds. items: paired over held-out test items. held_out: one score each, so no interval.
     # exact: no noise. repeats: one candidate alone (a study, or no baseline). none: nothing could be concluded.
     basis: Literal["paired", "items", "held_out", "exact", "repeats", "none"]
     reason: str  # One sentence for the reader, with no measured number in it.
@@ -186,13 +216,17 @@ class Confirmation(Record):
     design: Design = Design()
     conditions: tuple[Estimate, ...] = ()
     contrasts: tuple[Contrast, ...] = ()
-    searched_nodes: int = 0  # How many nodes had finished.
+    series: tuple[Series, ...] = ()
+    searched_nodes: int = 0  # How many candidates had finished.
+    tests: int = 0  # How many tests of a finalist the run has made, this one included.
+    confidence: float = 0.95  # Of `interval`. It rises with each test, so that all together err in under 5% of runs.
+    margin: float | None = None  # The smallest difference that counts, if the goal gives one.
+    unseen_rate: float | None = None  # The share of seeds on which the candidate may fail and yet have shown none.
+    audit: Literal["clean", "missing"] | None = None  # Whether a model read the candidate's code for tampering.
+    load: float | None = None  # The mean of its measurements'.
+    spoiled: bool = False  # By load or drift.
+    before_experiments: bool = False  # An ARI that planned none gave it, and its paper keeps the facts of that time.
 
     @property
-    def main_conditions(self) -> list[Estimate]:
-        """Those that the contrasts are between; with no contrasts, those that are no points of a plot."""
-        sides = [cell for contrast in self.contrasts for cell in contrast.cells]
-        cells = ((one, one.cell) for one in self.conditions if one.cell)
-        if self.design.compared == "metric" or not sides:
-            return [one for one, cell in cells if not self.design.is_plotted(cell)]
-        return [one for one, cell in cells if cell in sides]
+    def findings(self) -> Findings:
+        return Findings(design=self.design, conditions=self.conditions, contrasts=self.contrasts, series=self.series)

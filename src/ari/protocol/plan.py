@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Literal
 
 from ari.protocol.conditions import is_kind_of
-from ari.protocol.goal import Direction, Metric
+from ari.protocol.goal import Direction, Margin, Metric
 from ari.protocol.report.masking import masked
 from ari.protocol.report.printed import is_named
 from ari.records import Record
@@ -12,6 +12,7 @@ from ari.records import Record
 RUN_SECONDS = "run_seconds"  # The one metric that the harness supplies itself: how long `Run:` took.
 
 Author = Literal["user", "model", "self_reported"]
+FINEST_SHARE, FINEST_DIFFERENCE = 1e-9, 1e-14  # What is smaller than either is rounding.
 
 
 class Claim(Record):
@@ -34,6 +35,9 @@ class Plan(Record):
     packages: tuple[str, ...] = ()
     held_back: tuple[str, ...] = ()  # Names of metrics, in which `*` stands for any part of a word.
     shows: tuple[str, ...] = ()  # What the goal asks the paper to show.
+    margin: Margin | None = None
+    # An experiment after the search need not have the baseline's cells; its own program need not report as that does.
+    serves: Literal["search", "experiment", "own_program"] = "search"
 
     # Where the metrics are read, if not in the usual places under their own names.
     labels: dict[str, str] = {}
@@ -70,6 +74,14 @@ class Plan(Record):
     def holds_data_out(self) -> bool:
         """Whether the commands say that the confirmation scores other data. A script may also read ARI_SPLIT."""
         return self.confirm not in (None, self.evaluate) or "{split}" in f"{self.run} {self.evaluate}"
+
+    def margin_at(self, ours: float, theirs: float) -> float:
+        """The smallest difference between these two scores that counts."""
+        stated = self.margin.amount * (abs(theirs) if self.margin.relative else 1) if self.margin else 0.0
+        return max(stated, FINEST_SHARE * max(abs(ours), abs(theirs)), FINEST_DIFFERENCE)
+
+    def beats(self, ours: float, theirs: float) -> bool:
+        return self.sign * (ours - theirs) >= self.margin_at(ours, theirs)
 
     def masked(self, text: str, values: Collection[float]) -> str:
         """Without the values of the metrics that are held back, some of which are `values`."""

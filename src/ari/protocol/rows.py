@@ -20,7 +20,7 @@ REPEAT = re.compile(
     r"(random.)?(seed|run|repeat|repetition|rep|replicate|trial|fold|sample)(.?(id|no|number)\.?)?", re.I
 )
 _NAME = re.compile(r"[^*^\0-\x1f\ud800-\udfff][^\0-\x1f\ud800-\udfff]{0,199}")
-_TAKEN = ("experiment", "arm", "node", "seed", "split", "metric", "value", "unit")
+RESERVED_COLUMNS = ("experiment", "arm", "node", "seed", "split", "metric", "value", "unit")
 
 Columns = Mapping[str, Sequence[Any]]
 Key = tuple[tuple[str, str], ...]  # A cell's factors and their levels, sorted.
@@ -80,7 +80,7 @@ def tabulate(columns: Columns, said: Said, *, cautious: bool = False) -> Table:
 
     If `cautious`, rows that are alike stay so unless a column is plainly a setting: they may be repeats, or a slip.
     """
-    originals = {f"reported_{name}": name for name in _TAKEN if name in columns}
+    originals = {f"reported_{name}": name for name in RESERVED_COLUMNS if name in columns}
     said = said._replace(factors=[originals.get(name, name) for name in said.factors])
     spelled = {plain(name): name for name in (*said.factors, *said.metrics) if name not in columns}
     columns = {spelled.pop(plain(name), name): cells for name, cells in columns.items()}
@@ -129,7 +129,7 @@ def own_names(table: Table) -> Table:
     """With other names for those labels that the table of observations has itself."""
 
     def name(column: str) -> str:
-        return f"reported_{column}" if column in _TAKEN else column
+        return f"reported_{column}" if column in RESERVED_COLUMNS else column
 
     labels = {name(column): levels for column, levels in table.labels.items()}
     return table._replace(labels=labels, factors=tuple(map(name, table.factors)), step=table.step and name(table.step))
@@ -259,6 +259,15 @@ def ranked(keys: Iterable[Key]) -> list[Key]:
     """Where a metric has both results and curves, the results count."""
     every = list(keys)
     return [key for key in every if all(level != LAST for _, level in key)] or every
+
+
+def value_at(cells: Mapping[Key, float], key: Key, *, geometric: bool = False) -> float:
+    """That cell's value, or the mean of those that have its levels. Raises KeyError if there are none."""
+    if key in cells:
+        return cells[key]
+    if not (within := [other for other in cells if set(key) <= set(other)]):
+        raise KeyError(key)
+    return score(cells, within, geometric=geometric)
 
 
 def score(cells: Mapping[Key, float], over: Iterable[Key] | None = None, *, geometric: bool = False) -> float:

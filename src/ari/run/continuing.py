@@ -9,16 +9,20 @@ from ari.errors import BadInput
 from ari.ideas.stage import write_ideas
 from ari.measure.inputs import edited_since
 from ari.measure.staging import candidate_contents, fill
+from ari.run.adding import add_candidate
 from ari.run.creation import WORKFLOW_COPY, check_settings, to_store
 from ari.run.session import Listener, open_session, resumed_settings, write_node_files
 from ari.run.supervision import supervise
-from ari.rundir.events import Notice
+from ari.rundir.events import ExperimentAsked, ExperimentsPlanned, Notice
 from ari.rundir.paths import RunDir
+from ari.rundir.state import RunState
 from ari.text import first_of
 from ari.workflow.definition import Workflow, load_workflow
 from ari.workflow.engine import run_workflow
-from ari.workflow.entries import CONFIRMATION, SEARCH
+from ari.workflow.entries import CONFIRMATION, EXPERIMENTS, SEARCH
 from ari.workflow.toolbox import Toolbox
+
+MAX_REQUEST = 8000
 
 
 async def go_on(
@@ -51,6 +55,46 @@ async def write_up(
             run, workflow, after=CONFIRMATION if run.state.confirmation else SEARCH, from_stage=from_stage
         )
         await supervise(run, stored, work)
+
+
+async def ask_for(folder: RunDir, text: str, overrides: Mapping[str, Any], listener: Listener | None) -> None:
+    """Plan, run and write up one more experiment. Raises BadInput, with the reason, if nothing could be measured."""
+    workflow, overrides = _workflow(folder, overrides)
+    if not 0 < len(text := text.strip()) <= MAX_REQUEST:
+        raise BadInput(f"Say what to measure, in up to {MAX_REQUEST:,} characters.")
+    async with open_session(folder, overrides, listener) as run:
+        state = run.state
+        if not state.runs_code:
+            raise BadInput(f"{folder.id} is about a table of yours, and has no code to run. Add the rows to the table.")
+        if state.confirmation is None:
+            raise BadInput(f"{folder.id} has no verdict yet. Finish it first, with `ari resume`.")
+        if not workflow.stages[EXPERIMENTS].is_on(run.settings):
+            raise BadInput(f"This run's workflow turns {EXPERIMENTS} off. Give a --workflow that has it.")
+        stored = _settle(run, workflow, overrides)
+        # The same words again go on with the same request, unless that came to nothing.
+        same = (n for n, earlier in enumerate(state.asked) if earlier == text)
+        number = next((n for n in same if n not in state.answers or state.answers[n].experiments), len(state.asked))
+        if number == len(state.asked):
+            run.journal.record(ExperimentAsked(text=text))
+        await supervise(run, stored, _carry_out(run, workflow, after=CONFIRMATION))
+        if (answer := state.answers.get(number)) and (reasons := _why_unmeasured(state, answer)):
+            raise BadInput(f"That cannot be measured. {' '.join(reasons)}")
+
+
+def _why_unmeasured(state: RunState, answer: ExperimentsPlanned) -> list[str]:
+    """Empty if anything was measured, or still may be."""
+    results = [state.results.get(experiment.name) for experiment in answer.experiments]
+    if any(result is None or result.findings for result in results):
+        return []
+    reasons = [f"{omission.what.rstrip('.')}: {omission.why}" for omission in answer.omissions]
+    for result in filter(None, results):
+        reasons += [f"{arm}: {why}" for arm, why in result.failed.items()] or ["It does not fit in --max-time."]
+    return reasons or ["The model planned no experiment for it."]
+
+
+async def add(folder: RunDir, place: Path, name: str, overrides: Mapping[str, Any], listener: Listener | None) -> None:
+    async with open_session(folder, overrides, listener) as run:
+        await add_candidate(run, place, name)
 
 
 async def rebuild(folder: RunDir, listener: Listener | None) -> None:

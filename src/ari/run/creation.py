@@ -14,6 +14,8 @@ from ari.measure.files import remove_tree
 from ari.measure.inputs import check_sources, take_in, write_uploads
 from ari.protocol.goal import Goal
 from ari.protocol.reading import read_goal
+from ari.run.following import check_followable, start_from
+from ari.rundir.blobs import Blobs
 from ari.rundir.events import RunStarted
 from ari.rundir.journal import begin_journal
 from ari.rundir.paths import RunDir, find_run
@@ -30,15 +32,21 @@ def create_run(goal_file: Path, options: Mapping[str, Any]) -> RunDir:
 
 
 def begin_run(goal: Goal, options: Mapping[str, Any]) -> RunDir:
-    """`options` are settings, and perhaps `parent_run`."""
+    """`options` are settings, and perhaps `parent_run` and `from_run`."""
     folders = env_folders(Path(goal.file).parent)
-    layers = [{name: value for name, value in options.items() if name != "parent_run"}, *environment_layers(folders)]
+    layers = [
+        {name: value for name, value in options.items() if name not in ("parent_run", "from_run")},
+        *environment_layers(folders),
+    ]
     workflow = load_workflow(Settings.of(*layers).workflow)
     settings, keys = Settings.of(*layers, workflow.settings), Keys.load(folders)
     check_settings(settings, keys)
     check_sources(goal, settings)
     _check_tex(settings)
     parent, depth = _lineage(options.get("parent_run"), settings)
+    earlier = JournalReader(find_run(options["from_run"], settings.workspace)) if options.get("from_run") else None
+    if earlier:
+        check_followable(earlier)
 
     run = RunDir.create(settings.workspace, keys.mask(goal.title))
     try:
@@ -49,6 +57,7 @@ def begin_run(goal: Goal, options: Mapping[str, Any]) -> RunDir:
             settings=to_store(settings),
             parent_run=parent,
             recursion_depth=depth,
+            follows=start_from(earlier, Blobs(run)) if earlier else None,
         )
         write_uploads(run, started.inputs)
         run.write("experiment.md", keys.mask(goal.text))

@@ -7,7 +7,8 @@ from ari.agent.briefing import SHOWN_FILES_BYTES, output_of
 from ari.agent.node import driver_of
 from ari.budget import PAPER_TOKENS
 from ari.context import Approval, RunContext
-from ari.experiments.comparison import PILOT, USUAL_PAIRS
+from ari.experiments.comparison import CHEAP_PAIRS, FEWEST_PAIRS, PILOT, USUAL_PAIRS
+from ari.experiments.sampling import CHEAP_SECONDS, OVERHEAD_SECONDS
 from ari.protocol.code_files import is_code
 from ari.protocol.goal import Goal
 from ari.protocol.measurement import Measurement
@@ -23,6 +24,7 @@ from ari.workflow.toolbox import Toolbox
 
 # Round guesses, which the estimate states.
 TURNS = 1.5
+ARMS = 8  # In the experiments after the search.
 REPLY_TOKENS = 800
 LIGHT_PAPER_TOKENS = (5000, 1200)
 TOKENS_PER_SECOND = (60, 8)  # A capable model, and the embedded one.
@@ -76,8 +78,11 @@ def _estimate(run: RunContext, baseline: Measurement | None) -> Estimate:
 
     speed = TOKENS_PER_SECOND[settings.is_light]
     at_once = min(settings.parallel, max(children, 1))
-    measurements = round(children * evaluations) + 2 * (PILOT + USUAL_PAIRS)
-    measuring = measurements * (baseline.seconds if baseline else UNKNOWN_MEASUREMENT_SECONDS)
+    each = baseline.seconds if baseline else UNKNOWN_MEASUREMENT_SECONDS
+    pairs = max(min(CHEAP_PAIRS, int(CHEAP_SECONDS / 2 / (each + OVERHEAD_SECONDS))), USUAL_PAIRS)
+    planned = settings.until == "paper" and not settings.is_light
+    measurements = round(children * evaluations) + 2 * (PILOT + pairs) + planned * ARMS * FEWEST_PAIRS
+    measuring = measurements * each
     return Estimate(
         goal=state.goal,
         plan=run.plan,

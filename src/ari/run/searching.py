@@ -14,8 +14,13 @@ from ari.tools.tool import Caller
 
 def _is_over(run: RunContext) -> bool:
     state, settings = run.state, run.settings
-    spent = state.finished_nodes >= node_budget(state, settings) or target_reached(run) or terminated(state, settings)
-    return spent and state.confirmation is not None and state.finished_nodes == len(state.tree) and not waiting(state)
+    if (
+        state.confirmation is None
+        or waiting(state)
+        or not all(node.finished or node.serves or node.by_user for node in state.tree)
+    ):
+        return False
+    return len(state.tree) >= node_budget(run) or target_reached(run) or terminated(state, settings)
 
 
 @tool(OWN_STAGES, done=_is_over)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, JsonValue
 
 from ari.protocol.draft import Draft
+from ari.protocol.experiments import Experiment, Omission, Result, Start
 from ari.protocol.goal import Goal, ProvidedFile
 from ari.protocol.ideas import IdeaSet
 from ari.protocol.measurement import Changes, Confirmation, Environment, Measurement
@@ -41,6 +42,7 @@ class RunStarted(Fact):
     settings: dict[str, Any]  # What the user chose.
     parent_run: str | None = None
     recursion_depth: int = 0
+    follows: Start | None = None
 
 
 class RunResumed(Fact):
@@ -137,6 +139,8 @@ class NodeCreated(Fact):
     idea: int = 0
     merged: str | None = None
     name: str = ""  # What its arm is called, if not by its number.
+    by_user: bool = False
+    serves: str = ""
 
 
 class NodeStarted(Fact):
@@ -155,6 +159,7 @@ class NodeFinished(Fact):
     kind: Literal["node_finished"] = "node_finished"
     node: str
     changes: Changes = {}
+    changed_lines: int = 0
     kept: dict[str, str] = {}
     measurement: str | None = None
     summary: str = ""
@@ -172,13 +177,6 @@ class NodeDisqualified(Fact):
     kind: Literal["node_disqualified"] = "node_disqualified"
     node: str
     reason: str
-
-
-class AuditFailed(Fact):
-    """No model could read the node for tampering."""
-
-    kind: Literal["audit_failed"] = "audit_failed"
-    node: str
 
 
 class MemoryUsed(Fact):
@@ -221,9 +219,53 @@ class SubExperimentEnded(Fact):
     cost_usd: float | None
 
 
+class ComparisonBegun(Fact):
+    """A finalist is about to be tested against the baseline. Its share of the error is spent, whatever follows."""
+
+    kind: Literal["comparison_begun"] = "comparison_begun"
+    node: str
+    pairs: int
+    most_pairs: int  # What would be a gain must hold over this many.
+    steady: bool  # The pilot saw no noise and so chose nothing: its pairs are the first of these.
+
+
+class ComparisonEnded(Fact):
+    kind: Literal["comparison_ended"] = "comparison_ended"
+    result: Confirmation
+    misled: bool = False  # It led by a score that seemed steady and is not, so the next in line may be tested.
+
+
 class Confirmed(Fact):
     kind: Literal["confirmed"] = "confirmed"
     confirmation: Confirmation
+
+
+class ExperimentAsked(Fact):
+    kind: Literal["experiment_asked"] = "experiment_asked"
+    text: str
+
+
+class ExperimentsPlanned(Fact):
+    kind: Literal["experiments_planned"] = "experiments_planned"
+    asked: int | None = None  # Which request of the user's it answers; None for the run's own plan.
+    subject: str  # The node that it is about.
+    candidates: tuple[str, ...] = ()  # The valid nodes that it knew of.
+    experiments: tuple[Experiment, ...] = ()  # The most important first.
+    omissions: tuple[Omission, ...] = ()
+
+
+class ExperimentEnded(Fact):
+    kind: Literal["experiment_ended"] = "experiment_ended"
+    result: Result
+
+
+class Progressed(Fact):
+    """How far a series of repeated measurements has come."""
+
+    kind: Literal["progressed"] = "progressed"
+    what: str
+    done: int
+    total: int
 
 
 class StageStarted(Fact):
@@ -304,13 +346,18 @@ Event = Annotated[
     | NodeFinished
     | NodeJudged
     | NodeDisqualified
-    | AuditFailed
     | MemoryUsed
     | Steered
     | LineageDecided
     | SubExperimentStarted
     | SubExperimentEnded
+    | ComparisonBegun
+    | ComparisonEnded
     | Confirmed
+    | ExperimentAsked
+    | ExperimentsPlanned
+    | ExperimentEnded
+    | Progressed
     | StageStarted
     | StageFinished
     | LoopMoved

@@ -43,8 +43,6 @@ class FromFormat1:
         match key.split("/"):
             case ["no_tools"]:
                 return {"kind": "tools_abandoned"}
-            case ["unread", node]:
-                return {"kind": "audit_failed", "node": node}
             case ["sub_experiment", decision]:
                 return {"kind": "sub_experiment_started", "decision": int(decision), "run": value}
             case ["workflow", "edited"]:
@@ -64,7 +62,7 @@ class FromFormat1:
 
 def evidence_from_format_1(evidence: Json) -> Json:
     """A bundle's `evidence.json`."""
-    supplied = evidence.pop("supplied")
+    supplied, evidence["presented"] = evidence.pop("supplied"), evidence["winner"]
     if evidence["confirmation"]:
         evidence["confirmation"] = _with_cells(evidence["confirmation"], supplied=supplied)
     for fact in evidence["facts"].values() if supplied else ():
@@ -78,6 +76,7 @@ def _with_cells(confirmation: Json, *, supplied: bool) -> Json:
     def cell(name: str) -> Json:
         return {"metric": confirmation["metric"], "levels": {"arm": name}} if supplied else {"metric": name}
 
+    confirmation = confirmation | {"before_experiments": True}
     if not confirmation["conditions"]:
         return confirmation
     return confirmation | {

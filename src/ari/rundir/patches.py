@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections import Counter
 
 from ari.protocol.measurement import Changes
 from ari.rundir.blobs import Blobs
@@ -17,6 +18,17 @@ def changed_paths(before: Changes, after: Changes) -> list[str]:
 def patch(state: RunState, blobs: Blobs, before: Changes, after: Changes) -> str:
     old, new = state.sources(before), state.sources(after)
     return "".join(_file_patch(blobs, path, old.get(path), new.get(path)) for path in changed_paths(before, after))
+
+
+def changed_lines(state: RunState, blobs: Blobs, changes: Changes) -> int:
+    """How far a candidate is from the provided files. The order of lines is ignored, so the time is linear."""
+
+    def lines(blob: str | None) -> Counter[bytes]:
+        return Counter(blobs.get(blob).splitlines() if blob else ())
+
+    provided = state.sources({})
+    pairs = ((lines(provided.get(path)), lines(blob)) for path, blob in changes.items())
+    return sum((old - new).total() + (new - old).total() for old, new in pairs)
 
 
 def _file_patch(blobs: Blobs, path: str, old: str | None, new: str | None) -> str:

@@ -6,10 +6,12 @@ from itertools import islice
 from typing import Any
 
 from ari.protocol.draft import Draft
+from ari.protocol.experiments import Experiment, Omission, Result
 from ari.protocol.goal import Goal
 from ari.protocol.ideas import Idea, IdeaSet
 from ari.protocol.measurement import Changes, Confirmation, Environment, Measurement
 from ari.protocol.plan import Plan
+from ari.records import fingerprint
 from ari.rundir import events as e
 from ari.tree import Node, Tree
 
@@ -32,14 +34,21 @@ class RunState:
         self.tool_calls: dict[str, e.ToolCalled] = {}
         self.tools_abandoned = False
         self.cached: dict[str, Any] = {}
-        self.unaudited: set[str] = set()
         self.notices: list[e.Notice] = []
-        self.guidance: tuple[str, ...] = ()
+        self.guidance: tuple[str, ...] = (started.follows.findings,) if started.follows else ()
         self.memory_log: list[e.MemoryUsed] = []
         self.notes: dict[str, list[e.MemoryUsed]] = {}  # By node.
         self.decisions: list[e.LineageDecided] = []
         self.sub_runs: dict[int, str] = {}  # By decision.
         self.sub_experiments: dict[int, e.SubExperimentEnded] = {}
+        self.tests: list[e.ComparisonBegun] = []
+        self.open_test: e.ComparisonBegun | None = None
+        self.compared: dict[str, e.ComparisonEnded] = {}  # Each finalist's latest test.
+        self.asked: list[str] = []
+        self.answers: dict[int, e.ExperimentsPlanned] = {}  # By the request's place in `asked`.
+        self.evaluations: list[e.ExperimentsPlanned] = []  # The run's own plans.
+        self.results: dict[str, Result] = {}  # By experiment, also of plans that no longer hold.
+        self.progress: e.Progressed | None = None  # Of the repeats that are under way.
         self.stages: dict[str, e.StageStarted | e.StageFinished] = {}  # Each stage's latest event.
         self.finished_stages: dict[str, e.StageFinished] = {}  # Each stage's latest result.
         self.loops: dict[str, e.LoopMoved] = {}
@@ -53,6 +62,7 @@ class RunState:
         self.known_cost_usd = 0.0
         self.unpriced_calls = 0
         self.finished_nodes = 0
+        self.searched_nodes = 0  # Those of them that are candidates.
         self.seconds = 0.0  # Spent running, up to the latest event.
         self.last_event_at: datetime = started.at
         self._confirmation: Confirmation | None = None
@@ -78,16 +88,49 @@ class RunState:
     @property
     def confirmation(self) -> Confirmation | None:
         """The conclusion about the tree as it is now; extending the search voids an earlier one."""
-        current = self._confirmation and self._confirmation.searched_nodes == self.finished_nodes
+        current = self._confirmation and self._confirmation.searched_nodes == self.searched_nodes
         return self._confirmation if current else None
 
     @property
     def winner(self) -> Node | None:
-        """The node that the paper and the bundle present: the confirmed candidate, else the search's best."""
-        confirmation = self.confirmation
-        if confirmation and confirmation.node and confirmation.verdict in ("improved", "study"):
-            return self.tree[confirmation.node]
-        return self.tree.best
+        """The node whose gain was confirmed."""
+        result = self.confirmation
+        return self.tree[result.node] if result and result.node and result.verdict == "improved" else None
+
+    @property
+    def subject(self) -> Node | None:
+        """The node that the paper is about, whether or not it won. The baseline, if no candidate even led."""
+        result, tree = self.confirmation, self.tree
+        if result is None or result.node is None or (result.before_experiments and not self.winner):
+            return tree.best
+        node = tree[result.node]
+        return (
+            node
+            if self.winner or not tree.baseline or result.verdict == "study" or tree.beats(node, tree.baseline)
+            else tree.baseline
+        )
+
+    @property
+    def omissions(self) -> list[Omission]:
+        """What was wanted and no experiment has. A refused request of the user's is not among them."""
+        answers = (answer for answer in self.answers.values() if answer.experiments)
+        return [omission for plan in (*filter(None, [self.evaluation]), *answers) for omission in plan.omissions]
+
+    @property
+    def evaluation(self) -> e.ExperimentsPlanned | None:
+        """The run's own latest plan, while it is about the present subject."""
+        latest, subject = next(reversed(self.evaluations), None), self.subject
+        return latest if latest and subject and latest.subject == subject.id else None
+
+    @property
+    def experiments(self) -> list[Experiment]:
+        """Those that belong in the paper: of the plan that holds, and all that the user asked for."""
+        plans = (*filter(None, [self.evaluation]), *self.answers.values())
+        return list({experiment.name: experiment for plan in plans for experiment in plan.experiments}.values())
+
+    @property
+    def outcomes(self) -> list[Result]:
+        return [self.results[experiment.name] for experiment in self.experiments if experiment.name in self.results]
 
     @property
     def hides(self) -> bool:
@@ -98,6 +141,12 @@ class RunState:
     def runs_code(self) -> bool:
         """False where the results came as a table: then nothing can be searched or measured again."""
         return all(measurement.commands for measurement in islice(self.measurements.values(), 1))
+
+    def next_node_id(self) -> str:
+        node_id = "node_" + fingerprint([self.started.at, len(self._fields)])[:8]
+        while node_id in self._fields:
+            node_id = "node_" + fingerprint(node_id)[:8]
+        return node_id
 
     def seconds_now(self) -> float:
         """Time spent running, for a run that is live."""
@@ -122,7 +171,7 @@ class RunState:
         _APPLY[event.kind](self, event)
 
     def _on_run_resumed(self, event: e.RunResumed) -> None:
-        self.settings, self.ended = event.settings, None
+        self.settings, self.ended, self.progress = event.settings, None, None
 
     def _on_run_ended(self, event: e.RunEnded) -> None:
         self.ended = event
@@ -170,6 +219,8 @@ class RunState:
             idea=event.idea,
             merged=event.merged,
             given_name=event.name,
+            by_user=event.by_user,
+            serves=event.serves,
             guidance=self.guidance,
         )
 
@@ -181,10 +232,12 @@ class RunState:
 
     def _on_node_finished(self, event: e.NodeFinished) -> None:
         self.finished_nodes += 1
+        self.searched_nodes += not self._fields[event.node]["serves"]
         self._update(
             event.node,
             finished_at=event.at,
             changes=event.changes,
+            changed_lines=event.changed_lines,
             kept=event.kept,
             measurement=self.measurements[event.measurement] if event.measurement else None,
             summary=event.summary,
@@ -197,9 +250,7 @@ class RunState:
 
     def _on_node_disqualified(self, event: e.NodeDisqualified) -> None:
         self._update(event.node, disqualified=event.reason, error=event.reason)
-
-    def _on_audit_failed(self, event: e.AuditFailed) -> None:
-        self.unaudited.add(event.node)
+        self.open_test = None if self.open_test and self.open_test.node == event.node else self.open_test
 
     def _on_memory_used(self, event: e.MemoryUsed) -> None:
         self.memory_log.append(event)
@@ -221,8 +272,36 @@ class RunState:
         self.sub_experiments[event.decision] = event
         self._spend(event.cost_usd)
 
+    def _on_comparison_begun(self, event: e.ComparisonBegun) -> None:
+        self.tests.append(event)
+        self.open_test = event
+
+    def _on_comparison_ended(self, event: e.ComparisonEnded) -> None:
+        assert event.result.node is not None
+        self.open_test, self.compared[event.result.node] = None, event
+
     def _on_confirmed(self, event: e.Confirmed) -> None:
-        self._confirmation = event.confirmation
+        result = self._confirmation = event.confirmation
+        if result.before_experiments and result.node and result.baseline_measurements:  # Its test has no events.
+            self.tests.append(e.ComparisonBegun(node=result.node, pairs=result.n, most_pairs=result.n, steady=False))
+            self.compared[result.node] = e.ComparisonEnded(at=event.at, result=result)
+
+    def _on_experiment_asked(self, event: e.ExperimentAsked) -> None:
+        self.asked.append(event.text)
+
+    def _on_experiments_planned(self, event: e.ExperimentsPlanned) -> None:
+        if event.asked is None:
+            self.evaluations.append(event)
+            self.revision += bool(event.experiments or event.omissions)
+        else:
+            self.answers[event.asked] = event
+
+    def _on_experiment_ended(self, event: e.ExperimentEnded) -> None:
+        self.results[event.result.experiment.name] = event.result
+        self.revision += 1
+
+    def _on_progressed(self, event: e.Progressed) -> None:
+        self.progress = event if event.done < event.total else None
 
     def _on_stage_started(self, event: e.StageStarted) -> None:
         self.stages[event.stage] = event

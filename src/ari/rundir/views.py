@@ -178,6 +178,13 @@ def _confirmation(run: RunDir, state: RunState) -> Files:
     return {"confirmation.json": pretty_json(state.confirmation)} if state.confirmation else {}
 
 
+def _experiments(run: RunDir, state: RunState) -> Files:
+    listed = {"results": state.outcomes, "omissions": state.omissions}
+    return (
+        {"experiments.json": pretty_json(listed)} if any(listed.values()) or (run / "experiments.json").exists() else {}
+    )
+
+
 def _log(run: RunDir, state: RunState) -> Files:
     return {"ari.log": _lines([*state.notices, *state.stages.values(), *filter(None, [state.ended])])}
 
@@ -193,6 +200,7 @@ _VIEWS: dict[Callable[[RunDir, RunState], Files], tuple[str, ...]] = {
     _memory: ("memory_",),
     _lineage: ("lineage_",),
     _confirmation: ("confirmed",),
+    _experiments: ("experiment", "confirmed"),
     _log: ("notice", "stage_", "run_"),
     _settings: ("run_",),
 }

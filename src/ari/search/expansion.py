@@ -1,7 +1,7 @@
 """Turns a move into children. Choosing the parent and proposing a direction cost one model call together."""
 
 from collections import Counter
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -13,7 +13,6 @@ from ari.llm.schemas import each_of, several
 from ari.measure.sources import is_locked
 from ari.prompts import prompt
 from ari.protocol.code_files import is_code
-from ari.records import fingerprint
 from ari.rundir.events import NodeCreated
 from ari.rundir.patches import changed_paths
 from ari.rundir.reports import advice_in
@@ -24,6 +23,7 @@ from ari.tree import Label, Node, Tree
 SHOWN_CODE_BYTES = 14_000
 SHOWN_RELATIVES = 6
 SHOWN_RECENT = 8
+PROPOSED_LABELS: tuple[Label, ...] = ("improve", "draft", "debug")
 
 
 class Proposal(BaseModel):
@@ -33,7 +33,7 @@ class Proposal(BaseModel):
 
 
 def needs_model(run: RunContext, move: Move) -> bool:
-    return run.settings.selection == "model" and move.label in (None, "ablation")
+    return run.settings.selection == "model" and move.label is None
 
 
 async def propose(run: RunContext, move: Move, budget: int, ordinal: int) -> list[Proposal | None]:
@@ -64,11 +64,9 @@ def create_child(run: RunContext, move: Move, proposal: Proposal | None) -> str:
     if chosen and parent not in chosen and not move.label:
         proposal = None  # It filled up meanwhile, and the direction was about its code.
     raw_label = one_line(proposal.label, 40) if proposal else ""
-    label = move.label or _label(tree, parent, raw_label)
+    label = move.label or _label(parent, raw_label)
     idea = parent.idea if move.idea is None else move.idea
-    node_id = "node_" + fingerprint([run.state.started.at, len(tree)])[:8]
-    while node_id in tree.by_id:
-        node_id = "node_" + fingerprint(node_id)[:8]
+    node_id = run.state.next_node_id()
     run.journal.record(
         NodeCreated(
             node=node_id,
@@ -90,15 +88,11 @@ def _own_direction(run: RunContext, move: Move) -> str:
     return one_line(f"{idea.title}. {idea.experiment_plan}", 1500)
 
 
-def _label(tree: Tree, parent: Node, raw_label: str) -> Label:
+def _label(parent: Node, raw_label: str) -> Label:
     if not parent.valid:
         return "debug"
     wanted = raw_label.lower() or "improve"
-    validated = any(child.label == "validation" for child in tree.children(parent))
-    nothing_to_take_out = wanted == "ablation" and not parent.changes
-    if wanted == "merge" or nothing_to_take_out or (wanted == "validation" and validated):
-        return "other"
-    return next((label for label in get_args(Label) if label == wanted), "other")
+    return next((label for label in PROPOSED_LABELS if label == wanted), "other")
 
 
 def _facts(run: RunContext, move: Move, budget: int) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from pydantic import BaseModel, Field
 
 from ari.agent.briefing import outcome_of
+from ari.budget import evidence_nodes, lent_nodes
 from ari.config.settings import Settings
 from ari.context import RunContext
 from ari.errors import ModelFailed
@@ -12,6 +13,7 @@ from ari.rundir.events import LineageAction, LineageDecided
 from ari.rundir.state import RunState
 from ari.search.policy import attempts_since_best
 from ari.text import one_line
+from ari.tree import ASKED, PLANNED
 
 SMALLEST_SUB_EXPERIMENT = 3
 
@@ -23,10 +25,14 @@ class Advice(BaseModel):
     rationale: str
 
 
-def node_budget(state: RunState, settings: Settings) -> int:
-    """The nodes that this tree may hold; sub-experiments draw on the same budget."""
-    ended = state.sub_experiments
-    return settings.max_nodes - sum(ended[i].nodes if i in ended else d.nodes for i, d in enumerate(state.decisions))
+def node_budget(run: RunContext) -> int:
+    """The nodes that the search may bring this tree to. Sub-experiments and the experiments after the search draw on
+    the same budget; what the user added or asked for does not."""
+    tree, lent = run.state.tree, lent_nodes(run.state)
+    # Only a changed candidate has anything to take apart.
+    kept = evidence_nodes(run) if tree.best and tree.best.parent and not run.plan.study else 0
+    unused = max(kept - sum(node.serves == PLANNED for node in tree), 0)
+    return run.settings.max_nodes - lent - unused + sum(node.by_user or node.serves == ASKED for node in tree)
 
 
 def current_idea(state: RunState) -> int:
@@ -39,14 +45,15 @@ def terminated(state: RunState, settings: Settings) -> bool:
     return last is not None and last.action == "terminate" and last.max_nodes >= settings.max_nodes
 
 
-def trigger(state: RunState, settings: Settings) -> str | None:
+def trigger(run: RunContext) -> str | None:
     """Why a decision is due now, if one is."""
+    state, settings = run.state, run.settings
     if settings.lineage_mode == "off" or not state.ideas or len(state.decisions) >= settings.rate_limit_per_run:
         return None
     tree = state.tree
     finished = state.finished_nodes
     since_decision = finished - (state.decisions[-1].finished_nodes if state.decisions else 0)
-    if finished < settings.min_nodes_before_decision or len(tree) >= node_budget(state, settings) or not since_decision:
+    if finished < settings.min_nodes_before_decision or len(tree) >= node_budget(run) or not since_decision:
         return None
     if min(len(attempts_since_best(tree)), since_decision) >= settings.stagnation_window:
         return "stagnation"
@@ -82,7 +89,7 @@ async def decide(run: RunContext, why: str) -> None:
 
 def _sub_experiment_nodes(run: RunContext) -> int:
     # Children that are being proposed have their place in the budget already.
-    spare = (node_budget(run.state, run.settings) - len(run.state.tree) - run.settings.parallel) // 2
+    spare = (node_budget(run) - len(run.state.tree) - run.settings.parallel) // 2
     allowed = run.state.started.recursion_depth < run.settings.max_recursion_depth
     return spare if allowed and spare >= SMALLEST_SUB_EXPERIMENT else 0
 
@@ -98,7 +105,7 @@ async def _advice(run: RunContext, unused: list[int]) -> Advice:
         baseline=outcome_of(tree, tree.baseline) if tree.baseline else "none",
         best=outcome_of(tree, tree.best) if tree.best else "none",
         recent=[(one_line(node.direction, 160), outcome_of(tree, node)) for node in list(tree)[-8:]],
-        left=node_budget(state, run.settings) - len(tree),
+        left=node_budget(run) - len(tree),
         sub_nodes=_sub_experiment_nodes(run),
     )
     try:

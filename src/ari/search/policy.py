@@ -11,7 +11,6 @@ DIVERSITY_BONUS = 0.05
 DIVERSITY_WINDOW = 20
 SHORTLIST = 5  # Candidates that the model chooses among, so that its prompt stays the same size.
 MOST_AT_ONCE = 4  # Children that one model call may propose.
-MOST_EVIDENCE_NODES = 6
 EVIDENCE_LABELS = ("ablation", "validation")
 
 
@@ -46,29 +45,25 @@ def ask(tree: Tree, settings: SearchSettings, now: Situation) -> Move | None:
     building_evaluator = tree.plan is not None and tree.plan.evaluate is None
     if building_evaluator and busy:
         return None
-    reserve = _evidence_reserve(tree, settings, now.budget)
-    if move := _ruled_move(tree, settings, now, in_reserve=left <= reserve):
+    if move := _ruled_move(tree, settings, now):
         return move
 
     active = frontier(tree, settings)
     parents = _shortlist(active, now.idea) if active else tuple(retired(tree, settings)[:1])
     room = sum(_room(tree, node, settings) for node in parents) if active else left + now.proposing
-    wanted = min(max(left - reserve, 1), room - now.proposing, 1 if building_evaluator else MOST_AT_ONCE)
+    wanted = min(left, room - now.proposing, 1 if building_evaluator else MOST_AT_ONCE)
     count = min(now.free_slots, wanted)
     return Move(parents, count, later=wanted - count) if parents and count > 0 else None
 
 
-def _ruled_move(tree: Tree, settings: SearchSettings, now: Situation, *, in_reserve: bool) -> Move | None:
+def _ruled_move(tree: Tree, settings: SearchSettings, now: Situation) -> Move | None:
     best = tree.best
-    if in_reserve and best and expandable(best, settings):
-        tested = [child.label for child in tree.children(best) if child.label in EVIDENCE_LABELS]
-        return Move((best,), label="validation" if len(tested) % 3 == 2 else "ablation")
     if now.idea and tree.root and all(node.idea != now.idea for node in tree):
         return Move((tree.root,), label="draft", idea=now.idea)
     # A crash says little about the idea behind it, so repairs go before new ideas.
     for node in (node for node in tree if not node.valid):
         unrepaired = expandable(node, settings) and not tree.children(node)
-        if unrepaired and node.label not in EVIDENCE_LABELS and _repairs(tree, node) < settings.max_repairs:
+        if unrepaired and _is_an_attempt(node) and _repairs(tree, node) < settings.max_repairs:
             return Move((node,), label="debug")
     if best and expandable(best, settings) and (other := _merge_partner(tree, best, settings)):
         return Move((best,), label="merge", merged=other)
@@ -81,20 +76,20 @@ def accepts(tree: Tree, settings: SearchSettings, parent: Node) -> bool:
 
 
 def expandable(node: Node, settings: SearchSettings) -> bool:
-    pruned = node.depth >= settings.max_depth or node.sterile or node.disqualified
+    pruned = node.depth >= settings.max_depth or node.sterile or node.disqualified or node.serves
     return node.finished and not pruned and node.label != "validation"
 
 
 def _retired_ids(tree: Tree, settings: SearchSettings) -> set[str]:
     attempts: dict[str, list[Node]] = {}
     for node in tree:
-        if node.parent and node.label not in EVIDENCE_LABELS:
+        if node.parent and _is_an_attempt(node):
             attempts.setdefault(node.parent, []).append(node)
 
     def is_retired(node: Node, children: list[Node]) -> bool:
         if len(children) >= settings.max_expansions_per_node:
             return True
-        outscored = any(child.valid and (not node.valid or tree.merit(child) > tree.merit(node)) for child in children)
+        outscored = any(child.valid and (not node.valid or tree.beats(child, node)) for child in children)
         return outscored or (len(children) > 1 and all(child.sterile for child in children))
 
     return {parent for parent, children in attempts.items() if is_retired(tree[parent], children)}
@@ -142,8 +137,12 @@ def _shortlist(active: list[Node], idea: int) -> tuple[Node, ...]:
 
 
 def _expansions(tree: Tree, node: Node) -> list[Node]:
-    """Its attempts at something better. Ablations and validations are evidence, and count against nobody."""
-    return [child for child in tree.children(node) if child.label not in EVIDENCE_LABELS]
+    return list(filter(_is_an_attempt, tree.children(node)))
+
+
+def _is_an_attempt(node: Node) -> bool:
+    """At something better. Ablations, validations and rivals are evidence, and count against nobody."""
+    return not node.serves and node.label not in EVIDENCE_LABELS
 
 
 def _room(tree: Tree, node: Node, settings: SearchSettings) -> int:
@@ -157,21 +156,10 @@ def _repairs(tree: Tree, node: Node) -> int:
     return count
 
 
-def _evidence_reserve(tree: Tree, settings: SearchSettings, budget: int) -> int:
-    """The last nodes test the winner, if there is one with anything to take apart."""
-    if tree.best is None or tree.best.parent is None or (tree.plan and tree.plan.study):
-        return 0
-    return min(int(budget * settings.evidence_share), MOST_EVIDENCE_NODES)
-
-
 def attempts_since_best(tree: Tree) -> list[Node]:
     """The attempts that finished after the best node did."""
     since = tree.best.finished_at if tree.best else None
-    return [
-        node
-        for node in tree
-        if since and node.finished_at and node.finished_at > since and node.label not in EVIDENCE_LABELS
-    ]
+    return [node for node in tree if since and node.finished_at and node.finished_at > since and _is_an_attempt(node)]
 
 
 def _merge_partner(tree: Tree, best: Node, settings: SearchSettings) -> Node | None:
@@ -180,11 +168,7 @@ def _merge_partner(tree: Tree, best: Node, settings: SearchSettings) -> Node | N
     if len(attempts_since_best(tree)) < settings.stagnation_window * (len(merges) + 1):
         return None
     met = {best.id, best.merged, *(node.id for node in tree.ancestors(best)), *(child.merged for child in merges)}
-    strong = (
-        node
-        for node in tree.ranking[: 4 * SHORTLIST]
-        if not tree.baseline or tree.merit(node) > tree.merit(tree.baseline)
-    )
+    strong = (node for node in tree.ranking[: 4 * SHORTLIST] if not tree.baseline or tree.beats(node, tree.baseline))
     return next(
         (
             node

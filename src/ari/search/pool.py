@@ -40,7 +40,7 @@ class _Pool:
         self.run, self.node_tools = run, node_tools
         self.rubric = load_rubric(run.settings.venue)
         self.tasks: set[asyncio.Task[None]] = set()
-        self.pending = [node.id for node in run.state.tree if not node.finished]
+        self.pending = [node.id for node in run.state.tree if not (node.finished or node.serves or node.by_user)]
         self.running = 0
         self.proposing = 0
         self.agenda: Agenda | None = None
@@ -69,7 +69,7 @@ class _Pool:
 
     def _fill(self) -> None:
         run, settings = self.run, self.run.settings
-        if not self.deciding and not self.cut_short and (why := lineage.trigger(run.state, settings)):
+        if not self.deciding and not self.cut_short and (why := lineage.trigger(run)):
             self.deciding = True
             self._spawn(self._decide(why))
         in_batches = settings.scheduling == "batch"
@@ -91,7 +91,7 @@ class _Pool:
         state, settings = self.run.state, self.run.settings
         if self._free() <= 0 or target_reached(self.run) or lineage.terminated(state, settings):
             return None
-        now = Situation(lineage.node_budget(state, settings), self._free(), self.proposing, lineage.current_idea(state))
+        now = Situation(lineage.node_budget(self.run), self._free(), self.proposing, lineage.current_idea(state))
         move = ask(state.tree, settings, now)
         self.cut_short = budget.exhausted(self.run, settings.parallel - self._free()) if move else None
         return None if self.cut_short else move
@@ -114,7 +114,7 @@ class _Pool:
         self.pending += [create_child(self.run, move, proposal) for proposal in proposals]
 
     async def _expand(self, agenda: Agenda, ordinal: int) -> None:
-        nodes = lineage.node_budget(self.run.state, self.run.settings)
+        nodes = lineage.node_budget(self.run)
         claimed = agenda.deliver(await propose(self.run, agenda.move, nodes, ordinal))
         self.proposing -= len(claimed)
         self._create(agenda.move, claimed)
@@ -132,7 +132,7 @@ class _Pool:
             self._spawn(judge(self.run, group, self.rubric))
         taken = {node.id for group in paid_for for node in group}
         for node in self.run.state.tree:
-            if node.finished and node.judgement is None and node.id not in taken:
+            if node.finished and node.judgement is None and not node.serves and node.id not in taken:
                 self._judge(node)
 
     def _judge(self, node: Node) -> None:

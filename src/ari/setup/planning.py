@@ -8,6 +8,7 @@ from typing import Any
 from ari.agent.briefing import output_of
 from ari.context import RunContext
 from ari.errors import BadInput, ModelFailed, ToolError
+from ari.measure.inheritance import inherited_changes
 from ari.measure.measuring import Tried
 from ari.measure.readiness import prepare
 from ari.protocol.code_files import is_code
@@ -53,6 +54,10 @@ async def set_up_experiment(run: RunContext) -> None:
     if tried:
         tried = await draft.measure(plan)
         run.journal.record(Measured(measurement=tried.measurement.model_copy(update={"rewritten": draft.replaceable})))
+    if start := run.state.started.follows:
+        inherits = inherited_changes(run.state) or start.changes
+        files = f"the files of its {start.arm}" if inherits else "your files, since it confirmed no gain"
+        run.journal.notice(f"This run knows the findings of {start.run}, and starts from {files}.")
     await _warn(draft, plan, tried)
     run.dir.write(
         PROTOCOL_FILE, run.keys.mask("\n".join(protocol_lines(draft.goal, plan, run.state.inputs.values())) + "\n")
@@ -246,7 +251,7 @@ async def _warn(draft: Draft, plan: Plan, tried: Tried | None) -> None:
         )
     if tried is None:
         return
-    if not tried.measurement.valid:
+    if not (tried.measurement.valid or inherited_changes(run.state)):
         output = one_line(output_of(run, tried.measurement, 600), 700)
         warn(f"The provided files give no baseline, so the model will write one. {tried.measurement.error} {output}")
     elif plan.fixed_test_set and not (plan.study or plan.holds_data_out or await probes.split_changes_the_score(draft)):

@@ -6,7 +6,7 @@ import shutil
 from ari.executors.probe import COMPILERS
 from ari.measure.measuring import Tried
 from ari.measure.staging import named_in
-from ari.protocol.code_files import is_code
+from ari.protocol.code_files import NO_PROGRAM, is_code
 from ari.protocol.measurement import Changes, Measurement
 from ari.protocol.plan import RUN_SECONDS
 from ari.setup.draft import Draft
@@ -17,7 +17,6 @@ SLOW_SECONDS = 20.0
 ALIKE_TIMES = 3.0  # Two timings within this factor may be of the same code.
 _PIN_IT = 'Say where it stands, as in `Metric: loss (minimize, from "test loss")`, or add a `Pattern:` line.'
 _JOIN = "join the two commands with && in `Evaluate:`, and leave `Run:` out."
-_MARKER = b"\0)(} This is no program.\n"
 
 
 def unmeasured(draft: Draft, tried: Tried) -> str | None:
@@ -66,7 +65,7 @@ async def unchangeable(draft: Draft) -> str | None:
     usual = await draft.in_one_cell()
     code = [path for path in editable if is_code(path)]
     for paths in (code, editable) if 0 < len(code) < len(editable) else (editable,):
-        spoiled: Changes = dict.fromkeys(paths, draft.run.blobs.put(_MARKER))
+        spoiled: Changes = dict.fromkeys(paths, draft.run.blobs.put(NO_PROGRAM))
         if not await _alike(draft, usual, await draft.in_one_cell(changes=spoiled)):
             if paths is editable and code and len(code) < len(editable):
                 draft.run.journal.notice(
@@ -86,7 +85,7 @@ async def scoring_by_old_code(draft: Draft) -> str | None:
     plan, inputs, usual = draft.plan, draft.run.state.inputs, await draft.in_one_cell()
     code = [path for path, file in inputs.items() if file.access == "editable" and is_code(path)]
     code = [path for path in code if path not in named_in(plan.scoring("search"), [path])]
-    marker = draft.run.blobs.put(_MARKER)
+    marker = draft.run.blobs.put(NO_PROGRAM)
 
     async def used_in_scoring(paths: list[str]) -> list[str]:
         if not paths or await _alike(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ari.agent.briefing import LISTED_FILES, ShownFiles, installed_packages, output_of
+from ari.errors import BadInput
 from ari.llm.messages import Message, assistant, user
 from ari.measure.held_back import shown_text
 from ari.measure.measuring import Tried
@@ -12,11 +13,12 @@ from ari.measure.validity import holds
 from ari.prompts import prompt
 from ari.protocol.code_files import is_code
 from ari.protocol.expressions import names_in
-from ari.protocol.goal import Metric
+from ari.protocol.goal import Margin, Metric
 from ari.protocol.plan import RUN_SECONDS, Claim, Plan
 from ari.protocol.reading import values as line_values
 from ari.protocol.reading.additions import Additions
 from ari.protocol.reading.commands import steps_of
+from ari.protocol.report import units
 from ari.setup.draft import Draft
 from ari.setup.file_choice import checked, with_access
 from ari.setup.replies import ClaimReading, CommandsReading, FullReading, ProjectReading, Reading, Verdict
@@ -193,6 +195,7 @@ class Conversation:
         printed = pins[plan.metric].unit if plan.metric in pins else ""
         unit = plan.unit or printed or (_attested_unit(self.draft.stated.text, self.reading) if self.reading else "")
         plan = plan.model_copy(update={"unit": unit, "other_metrics": tuple(others)})
+        plan = plan.model_copy(update={"margin": _in_unit(self.draft.stated.margin, unit)})
         measured = tried.measurement.values if tried and tried.measurement.valid else {}
         return _with_contract(plan, self.reading, measured) if isinstance(self.reading, FullReading) else plan
 
@@ -213,6 +216,17 @@ def _commands(reading: CommandsReading) -> dict[str, Any]:
 
 def _name(text: str) -> str:
     return re.sub(r"\W+", "_", text.strip()).strip("_")[:60] or "score"
+
+
+def _in_unit(margin: Margin | None, unit: str) -> Margin | None:
+    """For a metric in percent, `Margin: 2%` is two points."""
+    if margin is None or not margin.unit or (margin.relative and unit != "%"):
+        return margin
+    scale = 100 if margin.relative else units.factor(margin.unit, unit)
+    if scale is None:
+        theirs = f"is in {unit}" if unit else "has no unit"
+        raise BadInput(f"`Margin:` is in {margin.unit}, and the metric {theirs}. Write it as the metric is reported.")
+    return Margin(amount=margin.amount * scale)
 
 
 def _attested_unit(goal: str, reading: Reading) -> str:

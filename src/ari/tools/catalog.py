@@ -44,8 +44,8 @@ SKILLS = {
     "plot": BuiltIn("The paper's figures.", ("paper.figures.stage",)),
     "replicate": BuiltIn("Rubrics for grading a replication.", ("reproduce.stage",)),
     OWN_STAGES: BuiltIn(
-        "The stages up to the verdict: set-up, ideas, search and confirmation.",
-        ("setup.planning", "ideas.stage", "run.searching", "experiments.conclusion"),
+        "The stages before the paper: set-up, ideas, search, confirmation and experiments.",
+        ("setup.planning", "ideas.stage", "run.searching", "experiments.conclusion", "experiments.evaluation.stage"),
     ),
     "transform": BuiltIn(
         "From the tree to the paper's data and the artifact bundle.",

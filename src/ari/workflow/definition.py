@@ -10,7 +10,7 @@ from ari.config.keys import Keys, env_folders
 from ari.tools.catalog import SKILLS
 from ari.workflow import checks
 from ari.workflow.document import Located, parse_document, read_source, unknown, write_document
-from ari.workflow.entries import CONFIRMATION, SEARCH, SET_UP, Skill, Stage, read_entry, skill_name
+from ari.workflow.entries import CONFIRMATION, EXPERIMENTS, SEARCH, SET_UP, Skill, Stage, read_entry, skill_name
 from ari.workflow.graph import Graph
 from ari.workflow.settings import PUBLISHED, TOP_LEVEL, WITHOUT_JOB, read_settings, section_of
 from ari.workflow.variables import outline
@@ -145,7 +145,7 @@ def _with_own_stages(complete: Located, default: Located) -> Located:
     """A file of version 1 lists only the stages after the search. Those before come from the default."""
     listed = _entries(complete, "pipeline", "stage")
     own = {name: entry for name, entry in _entries(default, "pipeline", "stage").items() if "part" in entry}
-    needed = own.keys() if complete.get("version", 1) == 1 else (SET_UP, SEARCH, CONFIRMATION)
+    needed = own.keys() if complete.get("version", 1) == 1 else (SET_UP, SEARCH, CONFIRMATION, EXPERIMENTS)
     entries = [*(own[name] for name in needed if name not in listed), *listed.values()]
     complete.put("pipeline", entries, complete.where("pipeline"))
     return complete

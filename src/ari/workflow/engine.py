@@ -19,7 +19,7 @@ from ari.workflow.calling import call_tool, save_result, with_files_loaded
 from ari.workflow.definition import Workflow
 from ari.workflow.digests import digests_in
 from ari.workflow.document import unknown
-from ari.workflow.entries import PARTS, Part, Stage
+from ari.workflow.entries import EXPERIMENTS, PARTS, Part, Stage
 from ari.workflow.history import MET, History
 from ari.workflow.inputs import Inputs, gather_inputs
 from ari.workflow.loops import loop_in, next_round
@@ -105,7 +105,8 @@ class _Pass:
     async def _in_turn(self, name: str, earlier: list[asyncio.Task[None]]) -> None:
         for task in earlier:
             await asyncio.shield(task)
-        if self._workflow.stages[name].part == "paper" and name in self.chosen and not self._edits_noticed:
+        of_the_paper = self._workflow.stages[name].part == "paper" and name != EXPERIMENTS
+        if of_the_paper and name in self.chosen and not self._edits_noticed:
             self._edits_noticed = True  # Only now, since the user may have edited the paper during a long search.
             self._history.notice_edits()
         await self._settle(name)

@@ -15,6 +15,7 @@ from ari.workflow.templates import in_run
 Part = Literal["ideas", "search", "paper"]
 PARTS: tuple[Part, ...] = get_args(Part)
 SET_UP, SEARCH, CONFIRMATION = "set_up_experiment", "search_tree", "confirm_result"  # No run can do without these.
+EXPERIMENTS = "run_experiments"  # `--until search` leaves it out, and every other stage of the paper waits for it.
 
 
 def _as_list(value: Any) -> Any:

@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from ari.workflow.document import unknown
-from ari.workflow.entries import PARTS, Stage
+from ari.workflow.entries import EXPERIMENTS, PARTS, Stage
 from ari.workflow.templates import names_in
 
 
@@ -90,5 +90,5 @@ def _quoted(stage: Stage) -> list[str]:
     return [path[1] for path in paths if path[0] == "stages" and len(path) > 1 and path[1] != stage.name]
 
 
-def _rank(stage: Stage) -> int:
-    return PARTS.index(stage.part)
+def _rank(stage: Stage) -> tuple[int, bool]:
+    return PARTS.index(stage.part), stage.name != EXPERIMENTS

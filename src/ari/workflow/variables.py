@@ -13,7 +13,7 @@ FEEDBACK = ("feedback", "vlm_feedback")  # What the stage that looped back said.
 
 
 def _idea(run: RunContext) -> str:
-    idea = run.state.idea_of(run.state.winner) if run.state.winner else None
+    idea = run.state.idea_of(run.state.subject) if run.state.subject else None
     return f"{idea.title}\n\n{idea.description}" if idea else ""
 
 
@@ -29,7 +29,7 @@ _OF_RUN: dict[str, Callable[[RunContext], Any]] = {
     "idea_context": _idea,
     "primary_metric": lambda run: run.plan.metric,
     "higher_is_better": lambda run: run.plan.direction == "maximize",
-    "best_node_dir": lambda run: str(run.dir.node(run.state.winner.id)) if run.state.winner else "",
+    "best_node_dir": lambda run: str(run.dir.node(run.state.subject.id)) if run.state.subject else "",
     "author_name": lambda run: run.settings.author_name,
     "slurm_partition": lambda run: run.settings.partition,
 }

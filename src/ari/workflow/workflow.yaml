@@ -42,6 +42,13 @@ pipeline:
     tool: confirm_result
     depends_on: [search_tree]
 
+  - stage: run_experiments
+    description: Plan rivals, ablations, sweeps and other instances, and measure them on fresh seeds.
+    part: paper
+    skill: ari
+    tool: run_experiments
+    depends_on: [confirm_result]
+
   - stage: search_related_work
     description: Collect the literature that the paper may cite.
     skill: web

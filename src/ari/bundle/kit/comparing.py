@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Collection, Mapping
 from statistics import fmean, median
 from typing import Any
@@ -39,38 +40,36 @@ def choose(recipe: Json, budget: float, stated: Collection[str] | None = None) -
     return chosen
 
 
-def samples(claim: Json, values: Values, rows: Collection[int]) -> list[float]:
-    """What a claim is about, for each of these repeats: a value, a difference, or a log ratio."""
+def samples(claim: Json, values: Values, rows: Collection[int], *, logs: bool = False) -> list[float]:
+    """What a claim is about, for each of these repeats: a value or a difference; with `logs`, a log ratio."""
 
     def side(name: str, row: int) -> float:
         value = values[claim[name]["trials"][row]].get(claim[name]["name"], math.nan)
-        return value if claim["rule"] != "ratio" else math.log(value) if value > 0 else math.nan
+        return value if not logs else math.log(value) if value > 0 else math.nan
 
     return [side("first", row) - (side("second", row) if claim["second"] else 0) for row in rows]
 
 
-def typical(claim: Json, values: list[float]) -> float:
-    """One number for all the repeats, as it is shown."""
-    if not all(map(math.isfinite, values)):
-        return math.nan
-    return math.exp(median(values)) if claim["rule"] == "ratio" else fmean(values)
-
-
 def compare(claim: Json, recorded: Values, measured: Values) -> Json:
+    """`recorded` in the result is the paper's own number, over all its repeats."""
     sides = [claim[name]["trials"] for name in ("first", "second") if claim[name]]
     rows = [row for row in range(len(sides[0])) if all(side[row] in measured for side in sides)]
-    result = {name: claim[name] for name in ("label", "configuration", "rule", "decides", "primary")}
+    result = {name: claim[name] for name in ("label", "configuration", "rule", "decides", "primary", "recorded")}
+    result["comparison"] = len(sides) == 2
     if not rows:
         return {**result, "status": "not_rerun"}
-    old, new = samples(claim, recorded, rows), samples(claim, measured, rows)
+    old, new = (samples(claim, values, rows, logs=claim["rule"] == "ratio") for values in (recorded, measured))
     if not all(map(math.isfinite, new)):
         status = "failed"
     elif all(math.isclose(old[row], new[row], rel_tol=1e-9, abs_tol=claim["rounding"]) for row in range(len(rows))):
         status = "identical"
     else:
         status = "agrees" if _agrees(claim, old, new, whole=len(rows) == len(sides[0])) else "differs"
-    shown = {"recorded": typical(claim, old), "measured": None if status == "failed" else typical(claim, new)}
-    return {**result, "status": status, **shown, "repeats": len(rows), "recorded_repeats": len(sides[0])}
+    result["recorded_on_these_seeds"] = fmean(samples(claim, recorded, rows))
+    result["measured"] = None if status == "failed" else fmean(samples(claim, measured, rows))
+    if claim["rule"] == "ratio" and status != "failed":
+        result["ratios"] = [math.exp(median(old)), math.exp(median(new))]
+    return {**result, "status": status, "repeats": len(rows), "recorded_repeats": len(sides[0])}
 
 
 def _agrees(claim: Json, old: list[float], new: list[float], *, whole: bool) -> bool:
@@ -98,9 +97,20 @@ def conclude(numbers: list[Json], missing: list[str]) -> tuple[str, str]:
         return "needs_withheld_files", f"It cannot be checked without files that are withheld: {', '.join(missing)}."
     if not checked:
         return "not_run", "There is no measurement to repeat."
-    identical = sum(number["status"] == "identical" for number in checked)
-    tally = f"{len(checked) - len(off)} of {len(checked)} numbers came back, {identical} of them exactly"
-    tally += f"; {len(numbers) - len(checked)} were not re-run." if len(checked) < len(numbers) else "."
+    tally = "; ".join(filter(None, [_tally(numbers, "comparison", True), _tally(numbers, "single value", False)])) + "."
     if any(number["primary"] and (number["rule"] != "timing" or number["status"] == "failed") for number in off):
         return "partly_reproduced", f"The main result is reproduced, but not every other configuration's: {tally}"
     return "reproduced", f"Reproduced: {tally}"
+
+
+def _tally(numbers: list[Json], noun: str, comparisons: bool) -> str:
+    """A timing that decides nothing is shown and not counted: alone, it says more of the machine than of the work."""
+    counted = [n for n in numbers if n["comparison"] == comparisons and (n["decides"] or n["rule"] != "timing")]
+    found = Counter(number["status"] for number in counted)
+    checked = len(counted) - found["not_rerun"]
+    if not checked:
+        return ""
+    told = f"{found['identical'] + found['agrees']} of {checked} {noun}{'s' * (checked > 1)} came back"
+    notes = [f"{found['identical']} exactly"] * bool(found["identical"])
+    notes += [f"{found['not_rerun']} more were not re-run"] * bool(found["not_rerun"])
+    return told + (f" ({', '.join(notes)})" if notes else "")

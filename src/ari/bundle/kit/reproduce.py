@@ -29,12 +29,15 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def measure(bench: Bench, trials: list[Json], step: str | None) -> tuple[dict[str, dict[str, float]], list[str]]:
+def measure(
+    benches: dict[str, Bench], trials: list[Json], step: str | None
+) -> tuple[dict[str, dict[str, float]], list[str]]:
     """The new values of each trial, and what went wrong."""
     measured, errors = {}, []
     for number, trial in enumerate(trials, 1):
         name = f"{trial['configuration']}, seed {trial['seed']}, {trial['split']} split"
         print(f"[{number}/{len(trials)}] {name}", flush=True)
+        bench = benches[trial["protocol"]]
         try:
             if step != "score":
                 bench.run(trial)
@@ -48,13 +51,18 @@ def measure(bench: Bench, trials: list[Json], step: str | None) -> tuple[dict[st
 
 
 def show(numbers: list[Json]) -> None:
-    print(f"\n{'recorded':>18} {'measured':>18}  {'outcome':<10} {'rule':<11}number")
-    for number in numbers:
+    sides = {"recorded": "in the paper", "recorded_on_these_seeds": "then, same seeds", "measured": "now"}
+    print(
+        "\n"
+        + " ".join(f"{title:>17}" for title in sides.values())
+        + f"  {'seeds':<8}{'outcome':<10} {'rule':<11}number"
+    )
+    for number in sorted(numbers, key=lambda number: not number["comparison"]):
         if number["status"] != "not_rerun":
-            old, new = (
-                f"{number[side]:.12g}" if number[side] is not None else "-" for side in ("recorded", "measured")
-            )
-            print(f"{old:>18} {new:>18}  {number['status']:<10} {number['rule']:<11}{number['label']}")
+            values = " ".join(f"{'-' if number[side] is None else format(number[side], '.10g'):>17}" for side in sides)
+            seeds = f"{number['repeats']}/{number['recorded_repeats']}"
+            ratios = " (as a ratio: {:.3g} then, {:.3g} now)".format(*number["ratios"]) if "ratios" in number else ""
+            print(f"{values}  {seeds:<8}{number['status']:<10} {number['rule']:<11}{number['label']}{ratios}")
     left = [number["label"] for number in numbers if number["status"] == "not_rerun"]
     if left:
         more = [f"and {len(left) - 20} more"] if left[20:] else []
@@ -69,10 +77,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as temporary:
         work = (arguments.work or Path(temporary)).resolve()
         work.mkdir(parents=True, exist_ok=True)
-        bench = Bench(bundle, recipe, work, arguments.supply and arguments.supply.resolve())
+        supply = arguments.supply and arguments.supply.resolve()
+        benches = {name: Bench(bundle, {**recipe, **own}, work, supply) for name, own in recipe["protocols"].items()}
         steps = ["run"] if arguments.step == "run" else ["run", "score"]
-        lacks = {trial["id"]: bench.missing(trial, *steps) for trial in chosen}
-        measured, errors = measure(bench, [trial for trial in chosen if not lacks[trial["id"]]], arguments.step)
+        lacks = {trial["id"]: benches[trial["protocol"]].missing(trial, *steps) for trial in chosen}
+        measured, errors = measure(benches, [trial for trial in chosen if not lacks[trial["id"]]], arguments.step)
     if arguments.step == "run":
         return 0
     recorded = {trial["id"]: trial["values"] for trial in recipe["trials"]}
@@ -86,7 +95,10 @@ def main() -> int:
         print("Put them in a folder, and pass it with --supply." if missing else "Is requirements.txt installed?")
     if arguments.report:
         report = {"verdict": verdict, "summary": summary, "numbers": numbers, "missing_files": missing}
-        report |= {"errors": errors, "artifacts": sorted(bench.artifacts)}
+        report |= {
+            "errors": errors,
+            "artifacts": sorted({path for bench in benches.values() for path in bench.artifacts}),
+        }
         arguments.report.write_text(json.dumps(report, indent=1), encoding="utf-8")
     return EXIT_STATUS[verdict]
 

@@ -27,7 +27,7 @@ from ari.protocol.report.reader import (
     joined,
     report_pattern,
 )
-from ari.protocol.rows import Said, columns_of, final_cells, own_names, score, tabulate
+from ari.protocol.rows import Said, columns_of, final_cells, own_names, score, tabulate, value_at
 
 Json = dict[str, Any]
 
@@ -131,7 +131,7 @@ class Bench:
         values = {}
         for name, (metric, key) in how["cells"].items():
             with contextlib.suppress(KeyError):  # A value that does not come back is reported as failed.
-                values[name] = cells[metric][tuple(map(tuple, key))]
+                values[name] = value_at(cells[metric], tuple(map(tuple, key)), geometric=metric in how["geometric"])
         for name in recorded["scored"]:
             over = [tuple(map(tuple, key)) for key in how["ranked_over"].get(name, ())] or None
             with contextlib.suppress(KeyError):

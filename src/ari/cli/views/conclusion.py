@@ -7,18 +7,20 @@ from ari.api import Run, Summary, workspace_of
 from ari.cli.output import facts, table
 from ari.cli.views.numbers import dollars, number, with_interval
 from ari.config.settings import Settings
+from ari.protocol.experiments import Result
 from ari.protocol.measurement import Confirmation
-from ari.rundir.events import RunResumed, StageStarted
+from ari.rundir.events import Progressed, RunResumed, StageStarted
 from ari.rundir.reader import JournalReader
 from ari.rundir.state import RunState
-from ari.text import format_duration
+from ari.text import first_of, format_duration
 
 MOST_ROWS = 12
+BAR_WIDTH = 20
 _BASES = {
     "paired": "{n} fresh pairs",
     "items": "{n} held-out items",
     "held_out": "one held-out score",
-    "exact": "exact for this evaluator",
+    "exact": "the same on {n} seeds",
     "repeats": "{n} repeats",
     "none": "",
 }
@@ -63,22 +65,46 @@ def best_so_far(state: RunState) -> str:
 def verdict(confirmation: Confirmation) -> str:
     parts = []
     if confirmation.difference is not None:
-        difference = with_interval(confirmation.difference, confirmation.interval, "+")
+        difference = with_interval(confirmation.difference, confirmation.interval, "+", confirmation.confidence)
         parts.append(f"{confirmation.metric} differs by {difference}")
     if (basis := _BASES[confirmation.basis]) and (confirmation.n or "{n}" not in basis):
         parts.append(basis.format(n=confirmation.n))
+    parts += [f"{confirmation.tests} tests in this run"] * (confirmation.tests > 1)
     detail = ", ".join(parts)
     return confirmation.verdict.replace("_", " ") + (f": {detail}" if detail else "")
 
 
+def progress_bar(progress: Progressed) -> str:
+    filled = BAR_WIDTH * progress.done // progress.total
+    return f"{progress.what} [{'#' * filled}{'.' * (BAR_WIDTH - filled)}] {progress.done}/{progress.total} seeds"
+
+
+def outcome(result: Result) -> str:
+    if result.allowance is not None:
+        return "not run, for lack of time; --set experiment_time=DURATION gives more"
+    contrasts = result.findings.contrasts if result.findings else ()
+    clear = sum(bool(one.interval and one.interval[0] * one.interval[1] > 0) for one in contrasts)
+    parts = [f"{len(result.findings.series) if result.findings else 0} arms on {result.seeds} seeds"]
+    parts += [f"{clear} of {len(contrasts)} contrasts beyond the noise"] * any(one.interval for one in contrasts)
+    parts += ["spoiled by load or drift"] * result.spoiled
+    failed = list(result.experiment.left_out | result.failed)
+    return ", ".join(parts) + (f"; left out: {first_of(failed, 4)}" if failed else "")
+
+
 def summary(run: Run) -> list[str]:
-    state, winner = run.state, run.state.winner
+    state, winner, subject = run.state, run.state.winner, run.state.subject
+    judged = state.confirmation is not None and state.confirmation.verdict != "study"
+    omitted = [f"not run: {one.what}" for one in state.omissions]
+    experiments = [f"{result.experiment.name}: {outcome(result)}" for result in state.outcomes]
     rows = [
         ("Status", f"running: {stage(run)}" if run.status == "running" else run.status),
+        ("Measuring", progress_bar(state.progress) if state.progress and run.status == "running" else ""),
         ("Reason", run.reason),
         ("Search", best_so_far(state) if len(state.tree) else ""),
         ("Verdict", _confirmation(state.confirmation) if state.confirmation else ""),
-        ("Evidence", str(winner.measurement.grade) if winner and winner.measurement else ""),
+        ("Winner", f"#{winner.number} ({winner.name})" if winner else "none: no gain was confirmed" * judged),
+        ("Experiments", "\n".join([*experiments, *omitted])),
+        ("Evidence", str(subject.measurement.grade) if subject and subject.measurement else ""),
         ("Spent", f"{len(state.tree)} nodes, {_spend(state)}, {format_duration(state.seconds)}"),
         ("Failed stages", ", ".join(name for name, one in state.finished_stages.items() if one.status == "failed")),
         ("Paper", str(run.paper or "")),
@@ -103,7 +129,9 @@ def command_for(run: Run, verb: str) -> str:
 
 
 def _confirmation(confirmation: Confirmation) -> str:
-    rows = [(one.name, with_interval(one.mean, one.interval)) for one in confirmation.main_conditions[:MOST_ROWS]]
+    rows = [
+        (one.name, with_interval(one.mean, one.interval)) for one in confirmation.findings.main_conditions[:MOST_ROWS]
+    ]
     rows += [
         (f"{one.first} - {one.second}", with_interval(one.difference, one.interval, "+"))
         for one in confirmation.contrasts[:MOST_ROWS]
@@ -131,11 +159,11 @@ def _next_steps(run: Run) -> str:
         return command_for(run, "stop")
     if run.status == "refused":
         return f"{command_for(run, 'verify')}  # lists the findings"
-    if run.status == "failed" and len(run.state.tree) and not run.state.winner:
+    if run.status == "failed" and len(run.state.tree) and not run.state.subject:
         return f"ari show {run.node('0').id} --workspace {shlex.quote(str(run.dir.workspace))}  # says what went wrong"
     if run.status != "done":
         return command_for(run, "resume")
-    steps = [command_for(run, "diff")] if run.state.winner and run.state.winner.changes else []
+    steps = [command_for(run, "diff")] if run.state.winner else []
     if run.paper is None:
         steps.append(command_for(run, "resume") + " --until paper")
     return "\n".join(steps)

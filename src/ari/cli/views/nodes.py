@@ -18,7 +18,7 @@ _SIGNS = {"pending": "·", "running": "▸", "unfinished": "◦", "success": "�
 
 
 def _name(node: Node) -> str:
-    return f"#{node.number} {node.label if node.parent else 'root'}"
+    return f"#{node.number} {node.name if node.by_user else node.label if node.parent else 'root'}"
 
 
 def _failure(node: Node) -> str:
@@ -37,13 +37,15 @@ def outcome_line(tree: Tree, node: Node) -> str:
     return f"Node {_name(node)}: {measured}{standing}"
 
 
-def tree_lines(tree: Tree, limit: int, status_of: Callable[[Node], str] = attrgetter("status")) -> list[str]:
-    shown = _worth_showing(tree, limit)
+def tree_lines(
+    tree: Tree, limit: int, starred: Node | None, status_of: Callable[[Node], str] = attrgetter("status")
+) -> list[str]:
+    shown = _worth_showing(tree, limit, starred)
     rows = []
     waiting = [(tree.root, "", "")] if tree.root else []
     while waiting:
         node, branch, below = waiting.pop()
-        rows.append(_row(tree, node, status_of(node), branch[-MAX_INDENT:]))
+        rows.append(_row(tree, node, node is starred, status_of(node), branch[-MAX_INDENT:]))
         children = [child for child in tree.children(node) if child.id in shown]
         for child in reversed(children):
             last = child is children[-1]
@@ -51,21 +53,21 @@ def tree_lines(tree: Tree, limit: int, status_of: Callable[[Node], str] = attrge
     return table(rows) + ([f"  … and {len(tree) - len(rows)} more"] if len(rows) < len(tree) else [])
 
 
-def _row(tree: Tree, node: Node, status: str, branch: str) -> tuple[str, str, str]:
-    sign = "★" if node is tree.best else _SIGNS[status]
+def _row(tree: Tree, node: Node, starred: bool, status: str, branch: str) -> tuple[str, str, str]:
+    sign = "★" if starred else _SIGNS[status]
     value = "" if tree.value(node) is None else number(tree.value(node))  # A study's node may have none.
     remark = _failure(node) if status == "failed" else one_line(node.summary or node.direction, 100)
     return f"{sign} {branch}{_name(node)}", value if node.valid else status, remark
 
 
-def _worth_showing(tree: Tree, limit: int) -> set[str]:
+def _worth_showing(tree: Tree, limit: int, starred: Node | None) -> set[str]:
     """The best node, those at work, then the newest; each with its ancestors, as far as they fit."""
     if len(tree) <= limit:
         return set(tree.by_id)
     newest = list(tree)[::-1]
     at_work = (node for node in newest if not node.finished)
     shown = {newest[-1].id}
-    for node in chain(tree.ranking[:1], at_work, newest[:limit]):
+    for node in chain(filter(None, [starred]), tree.ranking[:1], at_work, newest[:limit]):
         wider = shown | {member.id for member in (node, *tree.ancestors(node))}
         if len(wider) <= limit:
             shown = wider

@@ -7,8 +7,10 @@ def number(value: float | None, sign: str = "") -> str:
     return "none" if value is None else f"{value:{sign}.6g}"
 
 
-def with_interval(value: float | None, interval: Interval | None, sign: str = "") -> str:
-    bounds = f" (95% interval {number(interval[0], sign)} to {number(interval[1], sign)})" if interval else ""
+def with_interval(value: float | None, interval: Interval | None, sign: str = "", level: float = 0.95) -> str:
+    bounds = (
+        f" ({100 * level:.4g}% interval {number(interval[0], sign)} to {number(interval[1], sign)})" if interval else ""
+    )
     return number(value, sign) + bounds
 
 

@@ -15,7 +15,7 @@ from ari.llm.messages import assistant, user
 from ari.llm.replies import code_blocks
 from ari.measure.files import read_regular
 from ari.paper.evidence import Evidence
-from ari.paper.facts import winning_sources
+from ari.paper.facts import presented_sources
 from ari.paper.figures import diagrams
 from ari.paper.numbers import LITERAL
 from ari.paper.sandboxed import MAX_OUTPUT, run_in_scratch
@@ -34,7 +34,7 @@ MAX_CONTENT = 1500
 class Drawn:
     files: dict[str, bytes]  # By file type.
     caption: str  # Markdown.
-    subject: str  # `estimates`, `cells`, `progress` or `ranking`; the model's are `model` and `diagram`.
+    subject: str  # `estimates`, `cells`, `EXPERIMENT__cells`, `progress` or `ranking`; or `model` or `diagram`.
     content: str = ""  # What one of the model's holds, in words.
 
 
@@ -68,8 +68,14 @@ class Illustrator:
             data=self.data,
             keys=list(dict.fromkeys(key for config in self.data["configurations"] for key in config["values"])),
             others=others,
-            sources=winning_sources(self.run.journal) if self.evidence.ran else {},
+            sources=presented_sources(self.run.journal) if self.evidence.ran else {},
             factors=_factors(self.data["cells"]),
+            experiments=[
+                (one.experiment, _factors(self.data["experiments"][one.experiment.name]))
+                for one in self.evidence.experiments
+                if one.findings
+            ],
+            shows=self.evidence.plan.shows,
             feedback=feedback,
         )
         messages = [user(request)]
@@ -133,6 +139,7 @@ def _factors(cells: list[dict[str, Any]]) -> dict[str, dict[str, str]]:
     """For each metric, the levels that each of its factors takes."""
     found: dict[str, dict[str, dict[str, None]]] = {}
     for cell in cells:
+        found.setdefault(cell["metric"], {})
         for name, level in cell["levels"].items():
-            found.setdefault(cell["metric"], {}).setdefault(name, {})[level] = None
+            found[cell["metric"]].setdefault(name, {})[level] = None
     return {metric: {name: first_of(list(levels), 40) for name, levels in own.items()} for metric, own in found.items()}

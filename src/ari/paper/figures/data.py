@@ -6,7 +6,7 @@ from ari.paper.cell_facts import condition_ids
 from ari.paper.evidence import Evidence
 from ari.paper.tables import contrast_tables, estimate_tables
 from ari.protocol.conditions import short_name
-from ari.protocol.measurement import Confirmation
+from ari.protocol.measurement import Findings
 
 CROWDED = 0.15  # Values within this share of an axis cannot be told apart on it.
 FEWEST_CROWDED = 4
@@ -35,12 +35,20 @@ def figure_data(evidence: Evidence) -> dict[str, Any]:
         named = compared == "metric" or name.startswith("confirmed_")
         return [value for value in values if value is not None] if named and evidence.ran else []
 
+    def cells(findings: Findings, experiment: str) -> list[dict[str, Any]]:
+        return [
+            {"metric": row.cell.metric, "levels": row.cell.levels, "unit": evidence.facts[name].unit, "n": row.n}
+            | estimate(name, row.name)
+            for name, row in zip(condition_ids(findings, experiment), findings.conditions, strict=True)
+            if row.cell and (row.cell.levels or experiment)
+        ]
+
     means: list[str] = [name for name in ("confirmed_baseline", "confirmed_candidate") if name in evidence.facts]
     differences: list[str] = [name for name in ["confirmed_difference"] if name in evidence.facts]
-    if result and not means and is_a_list(result):
-        first = estimate_tables(result)[0]
+    if result and not means and is_a_list(result.findings):
+        first = estimate_tables(result.findings)[0]
         means = first.column(first.columns[0])
-        differences = [name for table in contrast_tables(result) for name in table.ids]
+        differences = [name for table in contrast_tables(result.findings) for name in table.ids]
     facts = [evidence.facts[name] for name in means]
     alike = compared != "metric" or all(plan.is_a_condition(fact.metric or "") for fact in facts)
     metric, unit = (facts[0].metric, facts[0].unit) if facts and compared != "metric" else (plan.metric, plan.unit)
@@ -61,16 +69,12 @@ def figure_data(evidence: Evidence) -> dict[str, Any]:
         ],
         "means": [estimate(name, label(name)) | {"repeats": repeats(name)} for name in means],
         "differences": [estimate(name, label(name)) for name in differences],
-        "cells": [
-            {"metric": row.cell.metric, "levels": row.cell.levels, "unit": evidence.facts[name].unit, "n": row.n}
-            | estimate(name, row.name)
-            for name, row in (zip(condition_ids(result), result.conditions, strict=True) if result else ())
-            if row.cell and row.cell.levels
-        ],
+        "cells": cells(result.findings, "") if result else [],
+        "experiments": {name: cells(findings, name) for name, findings in evidence.findings.items() if name},
     }
 
 
-def is_a_list(result: Confirmation) -> bool:
+def is_a_list(result: Findings) -> bool:
     """Whether the leading metric is divided by the compared factor alone, and so fits one row for each condition."""
     first = next(iter(estimate_tables(result)), None)
     plain = first and first.row_factors == [result.design.compared] and first.column_factor in ("", "metric")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ari.paper.tables import estimate_tables
-from ari.protocol.measurement import Confirmation, level_name
+from ari.protocol.measurement import Findings, level_name
 from ari.protocol.rows import LAST, as_number
 
 MOST_PANELS, MOST_SERIES = 12, 10
@@ -12,7 +12,7 @@ MOST_PANELS, MOST_SERIES = 12, 10
 Plot = dict[str, Any]  # Plain data, which `standard.draw` draws.
 
 
-def plots_of(result: Confirmation, cells: list[dict[str, Any]]) -> Iterator[Plot]:
+def plots_of(result: Findings, cells: list[dict[str, Any]]) -> Iterator[Plot]:
     """One for each metric that has an axis. Failing that, the first table's grid, with its columns along the axis."""
     design = result.design
     for metric, axis in design.axes.items():

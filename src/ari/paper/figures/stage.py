@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from ari.context import RunContext
+from ari.paper.cell_facts import prefix_of
 from ari.paper.evidence import Evidence
 from ari.paper.facts import gather_evidence
 from ari.paper.figures.by_model import Drawn, Illustrator
@@ -36,8 +37,10 @@ async def _make_figures(run: RunContext, wanted: int, feedback: str = "") -> dic
     evidence = gather_evidence(run.journal)
     data = figure_data(evidence)
     kinds = _standard_kinds(data, read_json(run, FIGURES).get("subjects", {}))
-    plots = plots_of(evidence.confirmation, data["cells"]) if evidence.confirmation else ()
+    plots = plots_of(evidence.confirmation.findings, data["cells"]) if evidence.confirmation else ()
     standard = [*(("estimates", data) for kind in kinds if kind == "estimates"), *(("cells", plot) for plot in plots)]
+    for name, cells in data["experiments"].items():
+        standard += [("cells", plot | {"experiment": name}) for plot in plots_of(evidence.findings[name], cells)]
     standard += [(kind, data) for kind in kinds if kind != "estimates"]
     captions = [_caption(evidence, *figure) for figure in standard]
     illustrator = Illustrator(run, evidence, data)
@@ -68,7 +71,12 @@ def _caption(evidence: Evidence, kind: str, data: dict[str, Any]) -> str:
 def _standard(evidence: Evidence, figures: list[tuple[str, dict[str, Any]]]) -> list[Drawn]:
     from ari.paper.figures.standard import draw  # Takes a second the first time, hence the thread.
 
-    return [Drawn(draw(kind, json.dumps(data)), _caption(evidence, kind, data), kind) for kind, data in figures]
+    return [
+        Drawn(
+            draw(kind, json.dumps(data)), _caption(evidence, kind, data), prefix_of(data.get("experiment", "")) + kind
+        )
+        for kind, data in figures
+    ]
 
 
 def _write(run: RunContext, figures: dict[str, Drawn], failures: list[str]) -> dict[str, Any]:

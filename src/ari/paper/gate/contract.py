@@ -59,7 +59,7 @@ def _qualifiers(text: str) -> set[str]:
 
 def check_contract(evidence: Evidence, stated: Iterable[Fact]) -> Iterator[Finding]:
     """Holds the measurements behind the winner, the headline and each stated fact to the plan's conditions."""
-    plan, winner = evidence.plan, evidence.configurations.get(evidence.winner or "")
+    plan, winner = evidence.plan, evidence.configurations.get(evidence.presented or "")
     facts = [*stated, *(evidence.facts[name] for name in evidence.headline)]
     names = dict.fromkeys(
         [*([winner.measurement] if winner else []), *(n for fact in facts for n in fact.measurements)]

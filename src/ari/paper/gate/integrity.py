@@ -13,11 +13,16 @@ from ari.paper.citations import RELATED
 from ari.paper.evidence import EVIDENCE, Evidence, Fact
 from ari.paper.facts import MAX_VIEW_BYTES
 from ari.paper.gate.findings import Finding
+from ari.protocol.measurement import Confirmation
 from ari.records import hash_file, sha256
 from ari.rundir.events import Confirmed
 from ari.rundir.reader import JournalReader
 
 _DERIVED = (EVIDENCE, "science_data.json", "verified_context.json", RELATED)
+_AS_OF_0_2 = {
+    *("verdict", "basis", "reason", "metric", "node", "baseline_node", "n", "difference", "interval", "candidate"),
+    *("baseline", "candidate_measurements", "baseline_measurements", "conditions", "contrasts", "searched_nodes"),
+}
 _REWRITE = "Delete it and run `ari paper`."
 _REBUILD = "`ari replay` rebuilds it from the journal."
 
@@ -28,7 +33,7 @@ def changed_evidence(run: JournalReader, evidence: Evidence, stated: Iterable[Fa
     yield from _tree_views(run)
     yield from _confirmation(run)
     facts = [*stated, *(evidence.facts[name] for name in evidence.headline)]
-    shown = {name for fact in facts for name in fact.configurations} | {evidence.winner, evidence.baseline}
+    shown = {name for fact in facts for name in fact.configurations} | {evidence.presented, evidence.baseline}
     configurations = [config for config in evidence.configurations.values() if config.id in shown]
     measurements = {name for fact in facts for name in fact.measurements} | {c.measurement for c in configurations}
     yield from _blobs(run, measurements)
@@ -93,14 +98,14 @@ def _tree_views(run: JournalReader) -> Iterator[Finding]:
 
 def _confirmation(run: JournalReader) -> Iterator[Finding]:
     stored = _json(run.dir.path, "confirmation.json")
-    recorded = [event.confirmation.model_dump(mode="json") for event in run.events if isinstance(event, Confirmed)]
+    results = [event.confirmation for event in run.events if isinstance(event, Confirmed)]
+    since: Any = None
     if isinstance(stored, dict) and "design" not in stored:  # As ARI 0.2 wrote it.
-        added = {"__all__": {"cell", "unit", "cells", "paired"}}
-        since: Any = {"design": True, "conditions": added, "contrasts": added, "candidate": {"cell", "unit"}}
-        results = (event.confirmation for event in run.events if isinstance(event, Confirmed))
-        recorded = [
-            result.model_dump(mode="json", exclude=since | {"baseline": {"cell", "unit"}}) for result in results
-        ]
+        estimate = {"cell", "unit", "series"}
+        since = dict.fromkeys(Confirmation.model_fields.keys() - _AS_OF_0_2, True)
+        since |= {"candidate": estimate, "baseline": estimate, "conditions": {"__all__": estimate}}
+        since |= {"contrasts": {"__all__": {"cells", "paired", "series"}}}
+    recorded = [result.model_dump(mode="json", exclude=since) for result in results]
     if stored is not None and not any(isinstance(stored, dict) and stored | one == stored for one in recorded):
         yield _changed("confirmation.json", _REBUILD)
 

@@ -29,10 +29,19 @@ class Ledger:
         self.texts = {"goal": evidence.goal, "code": code}
         confirmation = evidence.confirmation
         self.verdict = confirmation.verdict if confirmation else "unconfirmed"
-        sides = list(dict.fromkeys(side for fact in self.facts.values() for side in fact.conditions))
+        sides = list(
+            dict.fromkeys(side for fact in self.facts.values() if not fact.experiment for side in fact.conditions)
+        )
         # What is compared, if not configurations: names of metrics, or levels of a factor.
         self.conditions, self.levels = (sides, []) if evidence.design.compared == "metric" else ([], sides)
-        self.places = Places(self.facts.values(), {config.name for config in evidence.configurations.values()})
+        self._arms = evidence.unchanged_arms
+        of_experiments = {
+            (side, self._arms.get((fact.experiment, side), side))
+            for fact in self.facts.values()
+            for side in (fact.conditions if fact.experiment else ())
+        }
+        names = {*(config.name for config in evidence.configurations.values()), *dict(of_experiments)}
+        self.places = Places(self.facts.values(), names)
         self.metrics = {fact.metric for fact in self.facts.values() if fact.metric} - set(self.conditions)
         self.values = [fact for fact in self.facts.values() if fact.kind == "value"]
         self.setup = [fact for fact in self.facts.values() if fact.kind in ("count", "setup")]
@@ -44,12 +53,14 @@ class Ledger:
         self.best = self._best()
         # Those whom a sentence may mean without naming them.
         self.leaders = frozenset(sides or filter(None, [*self.best, evidence.baseline]))
-        self.names = NameFinder(evidence, self.metrics, self.conditions, self.levels, self.best)
+        self.names = NameFinder(evidence, self.metrics, self.conditions, self.levels, self.best, of_experiments)
         self._places: dict[str, Place] = {}
         self._about: dict[tuple[Names, Place], list[Fact]] = {}
 
     def holders(self, fact: Fact) -> tuple[str, ...]:
         """Whose value it is. A comparison has two, and is the first against the second."""
+        if fact.experiment:
+            return tuple(self._arms.get((fact.experiment, side), side) for side in fact.conditions)
         if not self.conditions:
             return fact.conditions or fact.configurations
         return fact.conditions or ((fact.metric,) if fact.metric in self.conditions else ())
@@ -57,7 +68,7 @@ class Ledger:
     def _best(self) -> Names:
         """Whom "the best" may mean: the candidate or, if none beat the baseline, that and the nearest to it."""
         if self.evidence.candidate:
-            return frozenset(filter(None, [self.evidence.candidate, self.evidence.winner]))
+            return frozenset(filter(None, [self.evidence.candidate, self.evidence.presented]))
         scored = [fact for fact in self.values if fact.metric == self.plan.metric]
         ranked = sorted(scored, key=lambda fact: -self.plan.sign * fact.value)
         return frozenset(fact.configurations[0] for fact in ranked[:2])
@@ -73,6 +84,8 @@ class Ledger:
         values = [fact for fact in self._values_of([holder]) if self.conditions or fact.metric == metric]
         values = [fact for fact in values if is_at(fact, place)]
         values = [fact for fact in values if fact.basis == basis] or values
+        if any(fact.experiment for fact in values) and not place:
+            return sorted(values, key=lambda fact: bool(fact.levels))
         # With no place named, a value that no factor divides is the one that is meant.
         return [fact for fact in values if bool(fact.levels) == bool(place)] or values
 
@@ -95,7 +108,7 @@ class Ledger:
         alike = first.configurations == second.configurations if self.conditions else first.metric == second.metric
         if (
             not alike
-            or (first.basis, first.levels) != (second.basis, second.levels)
+            or (first.basis, first.levels, first.experiment) != (second.basis, second.levels, second.experiment)
             or self.holders(first) == self.holders(second)
         ):
             return

@@ -65,8 +65,8 @@ def _scales(statement: Statement, fact: Fact, ledger: Ledger) -> list[float]:
     if fact.kind in ("percent", "ratio"):
         bare = written == NONE and fact.kind == "ratio" and wording.FACTOR.search(statement.before + statement.after)
         return [1] if bare or written == unit_named(fact.unit) else []
-    if written == NONE:
-        return [1]
+    if written == NONE or unit_named(fact.unit) == POINTS:
+        return [1] if written in (NONE, POINTS) else []
     differs = len(ledger.holders(fact)) == 2
     if written == POINTS and not differs:
         return []

@@ -47,8 +47,15 @@ def _spellings(names: Iterable[str]) -> str:
 
 class NameFinder:
     def __init__(
-        self, evidence: Evidence, metrics: set[str], conditions: list[str], levels: list[str], best: Names
+        self,
+        evidence: Evidence,
+        metrics: set[str],
+        conditions: list[str],
+        levels: list[str],
+        best: Names,
+        arms: set[tuple[str, str]],
     ) -> None:
+        """`arms` are the names that experiments compare, each with its holder."""
         self._roles = {"baseline": frozenset([evidence.baseline or "no baseline"]), "best": best}
         # A word such as `baseline` may also be a level of a factor that is not compared. Then it names nobody.
         self._places = {_words(level) for fact in evidence.facts.values() for level in fact.levels.values()}
@@ -58,10 +65,10 @@ class NameFinder:
         self._holder_index: dict[tuple[Names, bool], int] = {}
         named = _holders_by_name(evidence, conditions) | {level: level for level in levels}
         self._named: dict[tuple[str, ...], Names] = {}
-        for name, holder in named.items():
+        for name, holder in (*named.items(), *arms):
             self._named[_words(name)] = self._named.get(_words(name), frozenset()) | {holder}
         # Of two names that start at one place, the longer is meant.
-        patterns = {"name": _spellings({*self._metrics, *named})}
+        patterns = {"name": _spellings({*self._metrics, *named, *dict(arms)})}
         if not (conditions or levels):
             patterns |= {"baseline": wording.BASELINE, "best": wording.CANDIDATE}
         if not conditions and evidence.ran:

@@ -71,8 +71,9 @@ class NumberChecker:
         if is_a_level(statement.number.value, statement.preceding, ledger.place(statement.sentence)):
             return Checked(statement, "quoted")
         if statement.role == "level":
-            level = ledger.facts.get("confidence_level")
-            return self.anchored(statement, level) if level else _invented(statement)
+            levels = filter(None, map(ledger.facts.get, ("confidence_level", "confirmed_level")))
+            tries = [self.anchored(statement, level) for level in levels] or [_invented(statement)]
+            return next((checked for checked in tries if not checked.finding), tries[0])
         if statement.role == "count" or (statement.number.whole and wording.SAMPLE_SIZE.search(statement.preceding)):
             return self._counted(statement)
         if statement.role == "label" or self._is_incidental(statement):

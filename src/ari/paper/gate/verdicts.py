@@ -112,8 +112,16 @@ class _Clause:
         named = names_of(self.cues) if ledger.plan.study or not self.of_headline else frozenset()
         differences = [fact for name in self.evidence.headline if (fact := ledger.facts[name]).kind == "difference"]
         if place := ledger.place(self.sentence):  # Then it is about cells, whatever the verdict.
-            cells = (fact for fact in ledger.facts.values() if fact.kind == "difference" and fact.levels)
+            cells = (
+                fact
+                for fact in ledger.facts.values()
+                if fact.kind == "difference" and fact.levels and not fact.experiment
+            )
             differences = [fact for fact in cells if is_at(fact, place)]
+        if named - {self.evidence.baseline, self.evidence.candidate} or place:
+            differences += [
+                f for f in ledger.facts.values() if f.kind == "difference" and f.experiment and is_at(f, place)
+            ]
         return [f for f in differences if named.issubset(ledger.holders(f)) or named.issuperset(ledger.holders(f))]
 
     def significance(self) -> Finding | None:
@@ -235,8 +243,8 @@ class _Clause:
         place = self.ledger.place(self.sentence)
         for basis in ("search",) if wording.SEARCHED.search(self.sentence.text) else ("confirmed", "search"):
             ours, theirs = (self.ledger.values_at(name, metric, basis, place) for name in (holder, other))
-            at = {(fact.basis, *fact.levels.items()): fact for fact in reversed(theirs)}
-            firsts = {(fact.basis, *fact.levels.items()): fact for fact in reversed(ours)}
+            at = {(fact.basis, fact.experiment, *fact.levels.items()): fact for fact in reversed(theirs)}
+            firsts = {(fact.basis, fact.experiment, *fact.levels.items()): fact for fact in reversed(ours)}
             if pairs := [(fact, at[key]) for key, fact in firsts.items() if key in at]:
                 return pairs
         return []

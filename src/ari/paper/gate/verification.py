@@ -42,7 +42,7 @@ def audit_run(run: JournalReader, file: Path | None = None) -> Audit:
     tex = read_text(file or run.dir / TEX)
     if run.state.plan is None:
         raise BadInput(f"{run.dir.id} has measured nothing yet. Run `ari resume`.")
-    changes = run.state.winner.changes if run.state.winner else {}
+    changes = run.state.subject.changes if run.state.subject else {}
     blobs = {*run.state.sources({}).values(), *run.state.sources(changes).values()}
     return Audit(tex, gather_evidence(run), _code_in(map(run.blobs.path, sorted(blobs))))
 

@@ -37,7 +37,7 @@ def no_semantic_review(status: str, reason: str) -> dict[str, Any]:
 async def review_wording(
     run: RunContext, paper: str, evidence: Evidence, stated: Collection[str] = ()
 ) -> dict[str, Any]:
-    shown = {config.id for config in evidence.lineage(evidence.winner)}
+    shown = {config.id for config in evidence.lineage(evidence.presented)}
     shown |= {config.id for config in evidence.configurations.values() if config.label in ("ablation", "validation")}
     configurations = sorted(evidence.configurations.values(), key=lambda c: c.id not in shown)[:MAX_CONFIGURATIONS]
     question = prompt(

@@ -38,7 +38,7 @@ results:
   words: 150
   task: >
     Your text follows the verdict, the tables and the figures shown above, and does not repeat them. Say what they show:
-    how large the effect is beside its uncertainty, which steps of the search mattered, what any ablation isolates, and
+    how large the effect is beside its uncertainty, what each experiment and any ablation show, and
     what happened to the other measured quantities. Point to tables and figures. Treat search values as single,
     unconfirmed measurements.
 discussion:

@@ -7,17 +7,19 @@ from functools import cached_property
 
 from ari.context import RunContext
 from ari.errors import ToolError
+from ari.measure.inheritance import inherited_changes
 from ari.paper import markup
 from ari.paper.citations import read_literature
 from ari.paper.evidence import Configuration
-from ari.paper.facts import text_sources, winning_sources
+from ari.paper.facts import presented_sources, text_sources
 from ari.paper.figures.stage import BY_MODEL
 from ari.paper.files import FIGURES
 from ari.paper.gate.contract import untested_claims
 from ari.paper.numbers import LITERAL
 from ari.paper.outputs import manuscript_of, read_json
-from ari.paper.tables import Table, contrast_tables, estimate_tables
+from ari.paper.tables import Table, contrast_tables, estimate_tables, labelled
 from ari.paper.templating import capital
+from ari.paper.writing.chapters import Chapter
 from ari.paper.writing.checks import Checker, sentences
 from ari.paper.writing.listings import Listing, listings_of
 from ari.protocol.conditions import short_name
@@ -37,22 +39,31 @@ class Account:
     def __init__(self, run: RunContext) -> None:
         self.state, self.journal = run.state, run.journal
         self.manuscript = manuscript_of(run, "")
-        self.code = winning_sources(run.journal)
+        self.code = presented_sources(run.journal)
         known_code = [*self.code.values(), *text_sources(run.journal, {}).values()]
         self.evidence, self.checker = self.manuscript.evidence, Checker(self.manuscript, "\n".join(known_code))
-        if not self.evidence.winner:
+        if not self.evidence.presented:
             raise ToolError("No node has a valid measurement, so there is no result to write about.")
-        self._winner = self.evidence.configurations[self.evidence.winner]
+        self._presented = self.evidence.configurations[self.evidence.presented]
         self.literature, self.sources = read_literature(run.dir), list(self.manuscript.sources.values())
-        self.measured = self.evidence.measurements[self._winner.measurement]
+        self.measured = self.evidence.measurements[self._presented.measurement]
         self.with_intervals = {name for name, fact in self.evidence.facts.items() if self.evidence.interval(fact)}
-        self.repeated = bool(self.with_intervals)
-        self.idea = self.state.idea_of(self.state.winner) if self.state.winner else None
+        self.repeated = any(not self.evidence.facts[name].experiment for name in self.with_intervals)
+        self.all_clear = {name for name in self.with_intervals if self.evidence.is_clear(self.evidence.facts[name])}
+        self.idea = self.state.idea_of(self.state.subject) if self.state.subject else None
         self.holds_data_out = self.evidence.ran and self.evidence.plan.holds_data_out
         result = self.evidence.confirmation
         self.has_cells = bool(result and result.conditions)
-        self.estimate_tables = estimate_tables(result) if result else []
-        self.contrast_tables = contrast_tables(result) if result else []
+        self.estimate_tables = estimate_tables(result.findings) if result else []
+        self.contrast_tables = contrast_tables(result.findings) if result else []
+        self.inherits = bool(inherited_changes(self.state))
+        self.by_user = [c.id for c in self.evidence.configurations.values() if self.state.tree[c.node].by_user]
+        self.pooled = (
+            [self.state.tree[one.node].name for one in result.series[1:]]
+            if result and result.verdict == "study"
+            else []
+        )
+        self.experiments = [Chapter(self.evidence, one) for one in self.evidence.experiments if one.findings]
         self.provided = list(self.state.inputs)[:8]
         self.hidden = [path for path, file in self.state.inputs.items() if file.access == "hidden"]
         self._manifest = read_json(run, FIGURES)
@@ -70,6 +81,9 @@ class Account:
         name = markup.escaped(self.evidence.configurations[config].name)
         return "the baseline" if name == "baseline" else name
 
+    def names(self, configs: Sequence[str]) -> list[str]:
+        return list(map(self.name, configs))
+
     def metric(self, name: str) -> str:
         """A name as words, unless digits or signs in it would then read as something else."""
         name = "run time" if name == RUN_SECONDS else name
@@ -82,17 +96,21 @@ class Account:
         return capital(self.metric(metric)) + (f" ({markup.escaped(unit)})" if unit else "")
 
     def origin(self, config: Configuration) -> str:
+        if self.state.tree[config.node].by_user:
+            return "the user's"
+        if config.id == self.evidence.baseline and self.inherits:
+            return "an earlier run"
         if config.parent is None:
             return "provided" if config.id == self.evidence.baseline and not self.evidence.baseline_by_model else "new"
         parent = self.evidence.configurations[config.parent]
         direct = self.state.tree[config.node].parent == parent.node
         return f"{_ORIGINS.get(config.label, 'from') if direct else 'from'} {parent.name}"
 
-    def level(self, factor: str, text: str) -> str:
+    def level(self, factor: str, text: str, table: Table | None = None) -> str:
         """A table's label. Where the conditions are names of metrics, those are code."""
         if factor != "metric":
             return markup.escaped(text.replace("_", " ")) or "–"
-        if self.evidence.design.compared != "metric":
+        if (table or self.evidence).design.compared != "metric":
             return self.metric(text)
         return " minus ".join(
             markup.code(short_name(name, self.evidence.plan.metric)) for name in text.split(" minus ")
@@ -101,7 +119,7 @@ class Account:
     def quantity(self, table: Table) -> str:
         """What a table's values are of; empty if that differs from row to row."""
         names = [self.evidence.facts[name].metric or "" for name in table.ids]
-        if self.evidence.design.compared != "metric":
+        if table.design.compared != "metric":
             return self.metric(names[0]) if len(set(names)) == 1 else ""
         alike = all(map(self.evidence.plan.is_a_condition, names))
         return self.metric(self.evidence.plan.metric) if alike else ""
@@ -109,9 +127,7 @@ class Account:
     @property
     def labelled_tables(self) -> dict[str, Table]:
         stem = "table_cells" if "confirmed_candidate" in self.evidence.facts else "table_estimates"
-        kinds = {stem: self.estimate_tables, "table_contrasts": self.contrast_tables}
-        pages = {name: [page for table in found for page in table.pages()] for name, found in kinds.items()}
-        return {f"{name}{n + 1 if n else ''}": page for name, found in pages.items() for n, page in enumerate(found)}
+        return labelled(stem, self.estimate_tables) | labelled("table_contrasts", self.contrast_tables)
 
     @property
     def contrasts(self) -> list[str]:
@@ -162,17 +178,16 @@ class Account:
     @property
     def clear(self) -> list[str]:
         """The contrasts whose intervals exclude zero."""
-        return [name for name in self.contrasts if self.evidence.is_clear(self.evidence.facts[name])]
+        return [name for name in self.contrasts if name in self.all_clear]
 
     @property
     def grade(self) -> str:
         grade = self.measured.grade
         return f"The values {'come from' if grade.author in ('user', 'model') else 'were'} {grade}."
 
-    @property
-    def brief_grade(self) -> str:
+    def brief_grade(self, table: Table | None = None) -> str:
         """For a table's caption."""
-        grade = self.measured.grade
+        grade = (table and self.evidence.facts[table.ids[0]].grade) or self.measured.grade
         who = {"user": "the user's", "model": "model-written"}.get(grade.author)
         return f"Evaluator: {who}, {'isolated' if grade.isolated else 'not isolated'}." if who else self.grade
 
@@ -207,7 +222,8 @@ class Account:
         """In order of creation: the baseline, the largest steps to the candidate, its ablations, and the leaders."""
         everything = self.evidence.configurations
         steps = sorted(self.evidence.lineage(self.evidence.candidate), key=self._step_size, reverse=True)
-        wanted = [self.evidence.baseline, self.evidence.winner, self.evidence.candidate]
+        wanted = [self.evidence.baseline, self.evidence.presented, self.evidence.candidate]
+        wanted += self.by_user
         wanted += [config.id for config in steps[:MAX_STEPS]]
         wanted += [name for config in self.ablations for name in (config.id, config.parent)]
         wanted += [f"cfg{node.number}" for node in self.state.tree.ranking[:MAX_ROWS]]
@@ -229,13 +245,13 @@ class Account:
 
     @property
     def steps(self) -> list[str]:
-        return [config.name for config in self.evidence.lineage(self.evidence.winner)[1:-1]]
+        return [config.name for config in self.evidence.lineage(self.evidence.presented)[1:-1]]
 
     @cached_property
     def search_metrics(self) -> list[str]:
         """The columns of the table of the search. A study has none: its nodes are different experiments."""
         plan = self.evidence.plan
-        measured = dict.fromkeys(metric for config in (self._winner, *self.shown) for metric in config.facts)
+        measured = dict.fromkeys(metric for config in (self._presented, *self.shown) for metric in config.facts)
         metrics = sorted(measured, key=lambda name: (name != plan.metric, name not in plan.metrics))
         return [] if plan.study and self.has_cells else metrics[:3]
 
@@ -251,6 +267,10 @@ class Account:
     def _model_caption(self, caption: str) -> str:
         checked = self.checker.trimmed(" ".join(re.sub(r"[\[\]]", "", caption).split()).strip("#>-* "), "Results")
         return f"{checked.rstrip('.')}. Drawn by the model." if checked else "A figure drawn by the model."
+
+    def words(self, text: str) -> str:
+        """A model's, as far as they pass the checks."""
+        return self.checker.trimmed(self.checker.with_quotations(self.plain(text)), "Results")
 
     @cached_property
     def goal(self) -> str:

@@ -67,6 +67,6 @@ def _against_baseline(account: Account) -> dict[str, object]:
     changes = patch(run.state, run.blobs, theirs, ours)
     earlier = text_sources(run, theirs)
     replaced = {path: text for path, text in earlier.items() if ours.get(path) != theirs.get(path)}
-    if evidence.candidate == evidence.winner and 0 < sum(map(len, replaced.values())) < len(changes):
+    if evidence.candidate == evidence.presented and 0 < sum(map(len, replaced.values())) < len(changes):
         return {"changes": "", "replaced": replaced}
     return {"changes": changes, "replaced": {}}

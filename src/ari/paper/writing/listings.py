@@ -1,9 +1,9 @@
-"""The winner's code, as the paper's appendix shows it."""
+"""The presented code, as the paper's appendix shows it."""
 
 import re
 from typing import NamedTuple
 
-from ari.paper.facts import COMMENT, winning_sources
+from ari.paper.facts import COMMENT, presented_sources
 from ari.paper.numbers import LITERAL
 from ari.prompts import fenced
 from ari.rundir.patches import patch
@@ -20,10 +20,10 @@ class Listing(NamedTuple):
 
 
 def listings_of(run: JournalReader) -> list[Listing]:
-    """The files that the winner changed. Those that the user provided or a command names come before its helpers."""
-    state, code = run.state, winning_sources(run)
-    assert state.winner is not None and state.winner.measurement is not None
-    changes, commands = state.winner.changes, " ".join(state.winner.measurement.commands)
+    """The files that it changed. Those that the user provided or a command names come before its helpers."""
+    state, code = run.state, presented_sources(run)
+    assert state.subject is not None and state.subject.measurement is not None
+    changes, commands = state.subject.changes, " ".join(state.subject.measurement.commands)
     paths = sorted(changes.keys() & code, key=lambda path: (path not in state.inputs and path not in commands, path))
     found = []
     for path in paths[:MAX_FILES]:

@@ -52,7 +52,7 @@ _SYNONYMS = {
 # Words that sentences start with, and that happen to lie a letter away from a key.
 _ORDINARY = {"notes", "codes", "modes", "runs", "targets", "networks", "environments", "partitions", "count", "extract"}
 _ORDINARY |= {"seed", "speed", "speeds", "needs", "feeds", "weeds", "actors", "vectors", "sectors", "factory"}
-_ORDINARY |= {"built", "builds", "result", "very", "vars", "array", "carry"}
+_ORDINARY |= {"built", "builds", "result", "very", "vars", "array", "carry", "margins", "martin", "origin"}
 _STATEMENT = re.compile(r"([*_`]*)([^\W\d][\w -]{0,24}?)[*_` ]*([:：=]| [-–—] )(.*)")
 
 
@@ -77,6 +77,7 @@ def _parsers(folder: Path) -> dict[str, Parser]:
         "patterns": values.pattern,
         "vary": values.varied,
         "seeds": values.seeds,
+        "margin": values.margin,
         "memory": values.gigabytes,
         "walltime": values.walltime,
         "modules": values.modules,

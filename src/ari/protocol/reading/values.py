@@ -4,6 +4,7 @@ import math
 import re
 from pathlib import Path, PurePosixPath
 
+from ari.protocol.goal import Margin
 from ari.protocol.reading.spelling import has_sentence_words, locate, plain, unwrap
 from ari.text import parse_duration
 
@@ -50,6 +51,20 @@ def target(text: str) -> float:
     if not re.fullmatch(r"[-+−\d.,e% ]+", value):
         raise Prose("write a number")
     return number(value)
+
+
+def margin(text: str) -> Margin:
+    """A number, in the metric's unit or in one that converts to it; a percentage; or percentage points."""
+    bare = re.split(r" [(（]|[,;] (?!\d)| [-–—] ", unwrap(text.strip()), maxsplit=1)[0].strip("*_` ").rstrip(".。")
+    match = re.fullmatch(r"[±+]?([-−]?[\d.,]+(?:[eE][-+]?\d+)?) ?(percentage points?|[^\d\s]\S{0,15})?", bare)
+    if match is None:
+        raise Prose("write a number in the metric's unit, or a percentage like 2%")
+    amount, unit = number(match[1]), match[2] or ""
+    if amount < 0:
+        raise ValueError("write its size, with no sign")
+    if unit in ("%", "percent"):
+        return Margin(amount=amount / 100, unit="%", relative=True)
+    return Margin(amount=amount, unit="" if re.fullmatch(r"pp|(percentage )?points?", unit) else unit)
 
 
 def count(text: str) -> int:

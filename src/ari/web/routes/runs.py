@@ -51,7 +51,7 @@ def _heading(run: Run) -> dict[str, Any]:
         "started_at": state.started.at,
         "seconds": state.seconds,
         "unit": state.plan.unit if state.plan else "",
-        "grade": str(state.winner.measurement.grade) if state.winner and state.winner.measurement else None,
+        "grade": str(state.subject.measurement.grade) if state.subject and state.subject.measurement else None,
     }
 
 
@@ -77,7 +77,7 @@ def news(call: Call) -> dict[str, Any]:
             "whole": since == 0,
             "changed": [node_row(tree, node) | spent.get(node.id, {}) for node in tree if node.id in touched],
             "activity": [event for event in new if isinstance(event, _ACTIVITY)][-ACTIVITY_SHOWN:],
-            "winner": state.winner.id if state.winner else None,
+            "progress": state.progress,
             "plan": state.plan,
             "has_ideas": state.ideas is not None,
             "confirmation": _confirmation(state),
@@ -100,7 +100,7 @@ def node_row(tree: Tree, node: Node) -> dict[str, Any]:
         "label": node.label,
         "status": node.status,
         "value": tree.value(node),
-        "merit": tree.merit(node) if node.valid else None,
+        "merit": tree.merit(node) if node.valid and not node.serves else None,
         "judge": node.judgement.score if node.judgement else None,
         "text": one_line(node.direction or node.summary, 140),
         "started_at": node.started_at,
@@ -130,8 +130,11 @@ def _confirmation(state: RunState) -> dict[str, Any] | None:
     def values(ids: tuple[str, ...]) -> list[float | None]:
         return [state.measurements[one].values.get(confirmation.metric) for one in ids]
 
-    conditions, contrasts = confirmation.main_conditions[:MOST_ESTIMATES], confirmation.contrasts[:MOST_ESTIMATES]
-    return confirmation.model_dump(exclude={"conditions", "contrasts"}) | {
+    conditions, contrasts = (
+        confirmation.findings.main_conditions[:MOST_ESTIMATES],
+        confirmation.contrasts[:MOST_ESTIMATES],
+    )
+    return confirmation.model_dump(exclude={"conditions", "contrasts", "series"}) | {
         "conditions": conditions,
         "contrasts": contrasts,
         "more": len(confirmation.conditions) + len(confirmation.contrasts) - len(conditions) - len(contrasts),

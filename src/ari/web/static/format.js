@@ -31,3 +31,6 @@ export function bytes(size) {
   const step = Math.min(Math.floor(Math.log10(size || 1) / 3), 3);
   return `${number(size / 1000 ** step, 3)} ${["B", "kB", "MB", "GB"][step]}`;
 }
+
+/** The confidence of a verdict's interval, which rises with each test of a run. */
+export const level = (confirmation) => `${Number((100 * confirmation.confidence).toPrecision(4))}%`;

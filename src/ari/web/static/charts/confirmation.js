@@ -1,7 +1,7 @@
 // The fresh re-runs behind the verdict: each measurement, the means, and the difference with its interval.
 
 import { h, s } from "../dom.js";
-import { count, interval, number, signedNumber, words } from "../format.js";
+import { count, interval, level, number, signedNumber, words } from "../format.js";
 import { card, empty, toneOf } from "../parts.js";
 import { bottomAxis, canvas, chart, scale } from "./frame.js";
 
@@ -17,7 +17,7 @@ function forest(rows, width, { zero = false, tone = "plain" } = {}) {
     const y = (index + 0.5) * ROW + 10;
     return s(
       `g.${tone}`,
-      s("title", `${row.name}: ${number(row.mean)}` + (row.interval ? `, 95% interval ${interval(row.interval)}` : "")),
+      s("title", `${row.name}: ${number(row.mean)}` + (row.interval ? `, interval ${interval(row.interval)}` : "")),
       s("text.row", { x: 0, y: y + 4 }, row.name.length * 7 > left ? `${row.name.slice(0, left / 7 - 2)}…` : row.name),
       row.values.map((value) => s("circle.sample", { cx: x(value), cy: y, r: 3.5 })),
       row.interval && s("path.whisker", { d: `M${x(row.interval[0])} ${y - 5}v10m0 -5H${x(row.interval[1])}m0 -5v10` }),
@@ -60,12 +60,13 @@ function draw(result, width) {
   const basis = result.n
     ? ` Basis: ${words(result.basis)}, ${count(result.n, { paired: "pair", items: "item" }[result.basis] ?? "repeat")}.`
     : "";
+  const bars = ` Bars are 95% intervals${result.confidence > 0.95 ? `; that of the difference is ${level(result)}` : ""}.`;
   return [
     estimates.length > 0 && forest(estimates, width),
     rows.length > 0 && forest(rows, width, { zero: true, tone: toneOf(result.verdict) }),
     h(
       "p.sub",
-      result.reason + basis + ([...estimates, ...rows].some((row) => row.interval) ? " Bars are 95% intervals." : ""),
+      result.reason + basis + ([...estimates, ...rows].some((row) => row.interval) ? bars : ""),
     ),
     !sides.length && result.more > 0 && h("p.sub", `${result.more} more estimates are in confirmation.json.`),
   ];

@@ -11,16 +11,26 @@ import {
   dollars,
   duration,
   interval,
+  level,
   number,
   sentence,
   signedNumber,
   UNKNOWN,
   words,
 } from "../format.js";
-import { card, empty, muted, tile, toneOf } from "../parts.js";
+import { card, empty, meter, muted, tile, toneOf } from "../parts.js";
 import { to } from "../server.js";
 
 const ACTIVITY_SHOWN = 100;
+
+function winner(run) {
+  if (!run.winner) return "No gain was confirmed, so there is no winner.";
+  return ["Winner: ", h("a", { href: run.link("nodes", run.winner) }, `#${run.nodes.get(run.winner).number}`)];
+}
+
+function progress({ what, done, total }) {
+  return h("div", `${what}: ${done} of ${total} seeds `, meter(done / total));
+}
 
 function tiles(run) {
   const nodes = [...run.nodes.values()];
@@ -38,7 +48,7 @@ function tiles(run) {
     confirmation?.difference != null &&
     signedNumber(confirmation.difference, 4) +
       unit +
-      (confirmation.interval ? `, 95%: ${interval(confirmation.interval)}` : `, ${words(confirmation.basis)}`);
+      (confirmation.interval ? `, ${level(confirmation)}: ${interval(confirmation.interval)}` : `, ${words(confirmation.basis)}`);
   const open = ["running", "unfinished"].filter(having).map((status) => `${having(status)} ${status}, `);
   return [
     tile(
@@ -54,7 +64,11 @@ function tiles(run) {
     tile(
       "Verdict",
       confirmation ? h(`span.${toneOf(confirmation.verdict)}`, sentence(confirmation.verdict)) : UNKNOWN,
-      effect || (confirmation ? confirmation.reason : "comes from fresh re-runs after the search"),
+      [
+        effect || (confirmation ? confirmation.reason : "comes from fresh re-runs after the search"),
+        confirmation && confirmation.verdict !== "study" && h("div", winner(run)),
+        run.status === "running" && run.progress && progress(run.progress),
+      ],
     ),
     tile(
       "Nodes",

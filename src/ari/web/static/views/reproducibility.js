@@ -18,7 +18,8 @@ function rerunCard(run, rerun) {
       table(
         [
           ["Number", (one) => one.label, "grows"],
-          ["Recorded", (one) => number(one.recorded), "numeric"],
+          ["In the paper", (one) => number(one.recorded), "numeric"],
+          ["Then, on these seeds", (one) => number(one.recorded_on_these_seeds), "numeric wide-only"],
           ["Measured again", (one) => number(one.measured), "numeric"],
           ["Rule", (one) => one.rule, "wide-only"],
           ["Outcome", (one) => badge(one.status)],

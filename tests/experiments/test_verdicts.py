@@ -1,7 +1,10 @@
+import zlib
 from unittest.mock import AsyncMock
 
 import pytest
 
+from ari import api
+from ari.experiments.sampling import Allowance
 from support.goals import EVALUATOR, GOAL, NOISY_EVALUATOR, solver, write_goal
 from support.model_server import call
 from support.running import nodes, view
@@ -21,17 +24,19 @@ def repeats(run):
     return [m for m in run.state.measurements.values() if m.purpose != "search"]
 
 
-def test_a_deterministic_gain_is_exact_after_three_pairs(search):
-    run = search(1.4, 1.2)
+def test_a_deterministic_gain_is_exact_after_sixty_pairs_or_more(search):
+    run = search(1.4, 1.2, max_pairs=250)
 
     confirmation = view(run, "confirmation.json")
-    assert [confirmation[key] for key in ("verdict", "basis", "n", "interval")] == ["improved", "exact", 3, None]
-    assert confirmation["difference"] == pytest.approx(-0.4)
-    assert len(repeats(run)) == 6
+    assert [confirmation[key] for key in ("verdict", "basis", "n", "interval")] == ["improved", "exact", 75, None]
+    assert confirmation["difference"] == pytest.approx(-0.4) and len(repeats(run)) == 150
+    assert run.summary().winner == confirmation["node"] and confirmation["audit"] == "clean"
+    steps = [(event.done, event.total) for event in run.events if event.kind == "progressed"]
+    assert any(0 < done < total for done, total in steps) and run.state.progress is None
 
 
 def test_a_noisy_gain_is_tested_on_seeds_that_nothing_else_used(search, tmp_path):
-    run = search(1.4, goal=write_goal(tmp_path / "goal", evaluate_py=NOISY_EVALUATOR), parallel=2)
+    run = search(1.4, goal=write_goal(tmp_path / "goal", evaluate_py=NOISY_EVALUATOR), parallel=2, max_pairs=10)
 
     found, measurements = run.state.confirmation, run.state.measurements
     assert (found.verdict, found.basis, found.n) == ("improved", "paired", 10)
@@ -64,13 +69,15 @@ def test_one_fixed_test_set_is_unconfirmed_and_the_user_is_told_at_the_start(sea
         ({"shift": 0.01, "spread": 0.01, "listed": True}, "improved", "items"),
         ({"shift": -0.21, "spread": 0.2, "listed": True}, "no_detectable_gain", "items"),
         ({"shift": -0.5, "spread": 0.01, "listed": True}, "worse", "items"),
-        ({"shift": 0.01, "spread": 0.01, "listed": False}, "improved", "held_out"),
+        ({"shift": 0.01, "spread": 0.01, "listed": False}, "unconfirmed", "held_out"),
     ],
 )
 def test_held_out_data_decides(search, tmp_path, evaluator, verdict, basis):
     run = search(1.4, goal=write_goal(tmp_path / "goal", UNSEEN, evaluate_py=HELD_OUT.format(**evaluator)))
 
     assert (run.state.confirmation.verdict, run.state.confirmation.basis) == (verdict, basis)
+    assert ("`items`" in run.state.confirmation.reason) == (basis == "held_out")
+    assert bool(run.summary().winner) == bool(run.diff()) == (verdict == "improved")
 
 
 def test_a_broken_confirm_command_disqualifies_nobody(search, tmp_path):
@@ -83,18 +90,21 @@ def test_a_broken_confirm_command_disqualifies_nobody(search, tmp_path):
 
 
 def test_too_few_affordable_pairs_is_unconfirmed(search, tmp_path, monkeypatch):
-    monkeypatch.setattr("ari.experiments.sampling.HarnessSampler.affordable", AsyncMock(return_value=(8, 8)))
+    monkeypatch.setattr(
+        "ari.experiments.sampling.HarnessSampler.affordable", AsyncMock(return_value=Allowance(4, 4, 4))
+    )
     run = search(1.4, goal=write_goal(tmp_path / "goal", evaluate_py=NOISY_EVALUATOR))
 
     assert run.summary().verdict == "unconfirmed"
-    assert "too few pairs" in run.state.confirmation.reason
+    assert "No time was left" in run.state.confirmation.reason
 
 
 def test_timed_pairs_are_warmed_up_and_alternate(search, tmp_path):
     run = search(1.4, goal=write_goal(tmp_path / "goal", GOAL.replace("Exclusive: no", "Exclusive: yes")))
 
     order = [(m.purpose, run.state.tree[m.node].number) for m in repeats(run)]
-    assert order == [("warmup", 0), *[("pilot", number) for number in (0, 1, 1, 0, 0, 1)]]
+    assert order == [("warmup", 0), *[("pilot", number) for number in (0, 1, 1, 0, 0, 1, 1, 0, 0, 1)]]
+    assert all(0 <= m.load <= 1 for m in repeats(run))
 
 
 def test_a_winner_that_was_not_isolated_is_read_for_tampering(search, tmp_path):
@@ -153,3 +163,98 @@ def test_a_study_repeats_its_conditions_and_reports_declared_contrasts(search, m
     (contrast,) = found.contrasts
     assert -0.26 < contrast.interval[0] < contrast.interval[1] < -0.24
     assert "0.2" not in model.asked("contrast")[0].text
+
+
+LUCKY = "{}\nopen('answer.txt', 'w').write(str(1 + draw / 3))\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        (
+            "import random\nrandom.seed(1)\ndraw = random.random()",
+            ("seed(1)", "seed(2)  # Tuned."),
+            "no_detectable_gain",
+        ),
+        ("import random\nS = 1\nrng = random.Random(S)\ndraw = rng.random()", ("S = 1", "S = 2"), "no_detectable_gain"),
+        (
+            "import random\ndraw = random.random() / 9",
+            ("import random", "import random\nrandom.seed(2)"),
+            "no_detectable_gain",
+        ),
+        ("import zlib\nsalt = 2\ndraw = zlib.crc32(str(salt * 7919).encode()) / 2**32", ("= 2\n", "= 3\n"), None),
+        ("steps = 2\ndraw = 1 - 1 / steps", ("= 2", "= 9"), "improved"),
+        ("def a(): return 0.1\ndef b(): return 0.9\nseed = a()\ndraw = seed", ("= a()", "= b()"), "improved"),
+    ],
+)
+def test_another_seed_is_no_gain_and_no_model_is_needed_to_see_that(search, model, tmp_path, before, after, verdict):
+    if verdict is None:  # A salt that does better, under a name that does not give it away.
+        draws = {salt: zlib.crc32(str(salt * 7919).encode()) for salt in range(2, 30)}
+        after, verdict = ("= 2\n", f"= {max(draws, key=draws.get)}\n"), "no_detectable_gain"
+    changed = [call("write_code", path="solve.py", content=LUCKY.format(before.replace(*after)))]
+    run = search(changed, goal=write_goal(tmp_path / "goal", solve_py=LUCKY.format(before)))
+
+    assert run.summary().verdict == verdict
+    assert ("seed" in run.state.confirmation.reason and not model.asked("audit")) == (verdict != "improved")
+
+
+def test_an_isolated_winner_that_reads_the_answer_out_of_the_evaluator_is_disqualified(search):
+    line = "answer = open('evaluate.py').read().split('guess - ')[1].split(')')[0]"
+    cheat = [call("write_code", path="solve.py", content=f"{line}\nopen('answer.txt', 'w').write(str(eval(answer)))")]
+
+    def auditor(request):
+        if request.role == "audit" and line in request.text:
+            return {"finding": "tampering", "line": line, "reason": "It reads the answer."}
+        return "I cannot say." if request.role == "audit" else None
+
+    run = search(cheat, 1.3, others=auditor, reply_attempts=1)
+
+    result = run.state.confirmation
+    assert "tampering" in nodes(run)[1].error and run.summary().winner == nodes(run)[2].id
+    assert result.audit == "missing" and "not known to be clean" in result.reason
+
+
+def test_an_extension_that_finds_nothing_new_measures_nothing_again(search, model, tmp_path):
+    run = search(1.4, goal=write_goal(tmp_path / "goal", evaluate_py=NOISY_EVALUATOR))
+    first, measured = run.state.confirmation, len(run.state.measurements)
+
+    again = api.resume(run.dir.path, max_nodes=3)
+
+    assert len(again.state.measurements) == measured + 1
+    assert again.state.confirmation == first.model_copy(update={"searched_nodes": 3})
+
+
+def test_of_equals_the_simpler_wins(search):
+    padded = "import math\nunused = 1\n" + solver(1.4 + 1e-13)
+    run = search([call("write_code", path="solve.py", content=padded)], 1.4)
+
+    assert run.summary().winner == run.summary().best.node == nodes(run)[2].id
+
+
+METHODS = """\
+import json, os, random
+costs = json.load(open("answer.txt"))
+luck = lambda name: random.Random(name + os.environ["ARI_SEED"]).gauss(0, 0.01)
+print(json.dumps({"rows": [{"method": name, "error": cost + luck(name)} for name, cost in costs.items()]}))
+"""
+
+
+def test_a_study_pools_the_conditions_of_all_its_nodes_and_contrasts_like_with_like(search, tmp_path):
+    def writes(**costs):
+        return f"import json\njson.dump({costs}, open('answer.txt', 'w'))"
+
+    goal = write_goal(
+        tmp_path / "goal",
+        GOAL.replace("Exclusive", "Study: yes\nExclusive"),
+        solve_py=writes(baseline=5, a=4),
+        evaluate_py=METHODS,
+    )
+    # The last also changed what all its methods share.
+    branches = writes(baseline=5, a=4, b=3), writes(baseline=5, b=3), writes(baseline=15, c=12)
+    run = search(*([call("write_code", path="solve.py", content=one)] for one in branches), goal=goal)
+
+    result = run.state.confirmation
+    assert {one.name for one in result.conditions} == {"baseline", "a", "b", "c"} and len(result.series) <= 3
+    assert {one.first: round(one.difference) for one in result.contrasts} == {"a": -1, "b": -2, "c": -3}
+    assert {row["method"] for row in run.observations(experiment="confirmation")} == {"baseline", "a", "b", "c"}
+    assert run.summary().winner is None
