@@ -5,9 +5,11 @@ import pytest
 
 from ari import api
 from ari.experiments.sampling import Allowance
+from ari.rundir import events
 from support.goals import EVALUATOR, GOAL, NOISY_EVALUATOR, solver, write_goal
 from support.model_server import call
 from support.running import nodes, view
+from support.simulation import World
 
 HELD_OUT = """\
 import json, os
@@ -258,3 +260,32 @@ def test_a_study_pools_the_conditions_of_all_its_nodes_and_contrasts_like_with_l
     assert {one.first: round(one.difference) for one in result.contrasts} == {"a": -1, "b": -2, "c": -3}
     assert {row["method"] for row in run.observations(experiment="confirmation")} == {"baseline", "a", "b", "c"}
     assert run.summary().winner is None
+
+
+async def test_files_that_crashed_in_their_test_get_no_other_through_a_twin():
+    def score(node, luck):
+        return None if node and luck.split == "confirm" else 1.0 + node
+
+    world = World(score, 0).search(2)
+    first = world.state.tree["n1"]
+    world.state.apply(events.NodeCreated(node="n2", parent="n0", label="improve"))
+    world.state.apply(events.NodeFinished(node="n2", changes=first.changes, measurement=first.measurement.id))
+    world.score = lambda node, luck: score(node, luck) if node < 2 else 2.0
+
+    assert (await world.verdict()).verdict == "no_detectable_gain"
+
+
+async def test_a_candidate_that_came_while_a_test_was_open_is_tested_too():
+    world = World(lambda node, luck: [0, 1, 50][node] + luck.own.gauss(0, 0.01), 0).search(2)
+    world.state.apply(events.ComparisonBegun(node="n1", pairs=5, most_pairs=5, steady=False))
+
+    assert (await world.search(1).verdict()).node == "n2"
+
+
+async def test_a_test_that_the_baseline_broke_does_not_block_the_next():
+    world = World(lambda node, luck: None if luck.time == 3 else node + luck.own.gauss(0, 0.01), 0).search(2)
+    world.state.apply(events.ComparisonBegun(node="n1", pairs=5, most_pairs=5, steady=False))
+
+    assert (await world.verdict()).verdict == "unconfirmed"
+    again = await world.verdict()
+    assert (again.verdict, again.tests) == ("improved", 2)

@@ -42,9 +42,11 @@ class Workbench:
     def __init__(self, run: RunContext, node: Node) -> None:
         self.run, self.node = run, node
         parent = run.state.tree[node.parent] if node.parent else None
-        self.inherited = (
-            Candidate(parent.changes, dict(parent.kept)) if parent else Candidate(inherited_changes(run.state), {})
-        )
+        self.inherited = Candidate(inherited_changes(run.state), {})
+        if parent:
+            # An arm starts from the kept files that its rivals start from, not from those that they left.
+            kept = parent.measurement.kept if node.serves and parent.measurement else parent.kept
+            self.inherited = Candidate(parent.changes, dict(kept))
         self.contents = candidate_contents(run.state, self.inherited.changes, self.inherited.kept)
         shared = (*map(Path, self.contents.links.values()), *link_beside_nodes(run))
         self.caller = Caller(run, run.dir.node(node.id), node.id, shared)

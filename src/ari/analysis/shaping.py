@@ -9,11 +9,15 @@ from ari.analysis.findings import analyse, at_last_step, shared_by_all
 from ari.analysis.observations import SERIES, Observations
 from ari.protocol.experiments import Experiment
 from ari.protocol.measurement import Findings
+from ari.protocol.rows import LAST
 
 
 def analyse_experiment(table: Observations, experiment: Experiment) -> Findings:
     only = (pl.col(name).is_null() | (pl.col(name) == level) for name, level in experiment.only.items())
-    frame = table.frame.filter(pl.col("metric").is_in(experiment.metrics), *only)
+    frame = table.frame.filter(pl.col("metric").is_in(experiment.metrics))
+    if experiment.only.get(table.step or "") == LAST:
+        frame = at_last_step(frame, table.factors, table.step)[0]
+    frame = frame.filter(True, *only)
     over = [name for name in experiment.averaged if name in table.factors]
     kept = [name for name in table.factors if name not in over]
     whole = frame

@@ -32,6 +32,7 @@ class Launch:
     env: Mapping[str, str]
     order: bytes = b""  # For the keeper's stdin. Without one, `argv` is bubblewrap.
     temporary: Path | None = None
+    by_daemon: bool = False  # Its processes are not our children, so their work cannot be told from others'.
 
 
 class _Stream:
@@ -144,7 +145,8 @@ async def _supervise(launch: Launch, step: Step, limits: Limits, copy: IO[bytes]
             child.close()
     ending, code = child.ending.result(), child.process.returncode
     exit_code = None if ending != "exited" else code if code >= 0 else 128 - code
-    return StepResult(ending, exit_code, child.stdout.text(), child.stderr.text(), seconds, load_since(before))
+    load = 0.0 if launch.by_daemon else load_since(before)
+    return StepResult(ending, exit_code, child.stdout.text(), child.stderr.text(), seconds, load)
 
 
 def _kill_process_one(bubblewrap: int) -> None:

@@ -70,6 +70,7 @@ def prepare(step: Step, site: Site, share: Share) -> Launch:
         {"PATH": SYSTEM_PATH, "PYTHONUTF8": "1", **own_search_paths()},
         order=json.dumps(order).encode() + b"\n",
         temporary=temporary,
+        by_daemon=bool(site.container and site.container.engine not in containers.FILE_ENGINES),
     )
 
 

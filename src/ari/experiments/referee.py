@@ -7,7 +7,7 @@ from typing import Any
 from ari.experiments.comparison import MOST_FINALISTS, Comparison, FailedAgain
 from ari.experiments.sampling import Sampler
 from ari.protocol.measurement import Confirmation, Verdict
-from ari.rundir.events import ComparisonEnded, Event, NodeDisqualified, Notice
+from ari.rundir.events import ComparisonAbandoned, ComparisonEnded, Event, NodeDisqualified, Notice
 from ari.rundir.state import RunState
 from ari.tree import Node
 
@@ -73,15 +73,19 @@ class Referee:
         """A comparison is tested once. After it, only a newer candidate that did better in the search is tested."""
         tree, tests = self.state.tree, self._tests()
         distinct: dict[str, Node] = {}  # Nodes with the same files share a measurement.
-        for node in (*filter(None, [tree.baseline]), *(tree[name] for name in self.state.compared), *tree.ranking):
+        settled = [node for node in tree if node.id in self.state.compared or node.disqualified]
+        for node in (*filter(None, [tree.baseline]), *settled, *tree.ranking):
             distinct.setdefault(node.measurement.id if node.measurement else "", node)
-        untested = [node for node in distinct.values() if node.parent and node.id not in self.state.compared]
+        untested = [node for node in distinct.values() if node.parent and node not in settled]
         if not tests:
             return untested
         standing = [test for test in tests if not test.misled]
         if not standing and len(tests) < MOST_MISLEADING:
             return list(filter(self._leads, untested))
-        since, tested = max(test.at for test in tests), [tree[test.result.node or ""] for test in standing]
+        # Finalists are chosen when a test first begins. It may end, or be repeated, after newer nodes have finished.
+        begun = {test.node: test.at for test in reversed(self.state.tests)}
+        since = max(begun[test.result.node or ""] for test in tests)
+        tested = [tree[test.result.node or ""] for test in standing]
         noisy = any(test.result.basis != "exact" for test in standing)
 
         def challenges(node: Node) -> bool:
@@ -96,6 +100,8 @@ class Referee:
         if failed.node != self.state.tree.baseline:
             self.record(NodeDisqualified(node=failed.node.id, reason=f"It failed on a fresh seed: {error}"))
             return None
+        if self.state.open_test:
+            self.record(ComparisonAbandoned())
         notice = f"The baseline failed when it was measured again: {error}"
         if all(known.text != notice for known in self.state.notices):
             self.record(Notice(text=notice, level="warning"))

@@ -82,7 +82,8 @@ class Trial:
             observing=request.observing,
         )
         conditions = (self.commands, request.seed, request.split, plan.packages, plan.evaluator_author)
-        more = filter(None, (plan.vary, request.repeat, plan.serves == "own_program" and [plan.build, plan.metrics]))
+        program = plan.serves == "own_program" and [plan.build, plan.metrics, plan.results]
+        more = filter(None, (plan.vary, request.repeat, program))
         self.id = "m_" + fingerprint([request.changes, request.kept, plan.evaluator_files, conditions, *more])[:12]
         self.levels = cells_in(plan.vary)
 

@@ -7,6 +7,7 @@ from ari.protocol.plan import Plan
 from ari.records import Record, fingerprint
 
 Kind = Literal["methods", "ablation", "sweep", "instances", "other"]
+NO_ROOM = "An experiment has no room for more arms."
 
 
 class Arm(Record):
@@ -49,7 +50,7 @@ class Experiment(Record):
     compared: str = "arm"
     pairs: tuple[tuple[str, str], ...] = ()  # The declared contrasts: levels of `compared`, first minus second.
     program: Program | None = None
-    left_out: dict[str, str] = {}  # Arms that failed when they were tried out, and why.
+    left_out: dict[str, str] = {}  # Arms that failed when they were tried out or found `NO_ROOM`, and why.
 
     def question_of(self, arm: Arm) -> str:
         """Equal for arms of any experiments that are the same files under the same commands."""
@@ -85,3 +86,4 @@ class Start(Record):
     replaced: dict[str, str] = {}  # The provided files that `changes` were made from: path to SHA-256.
     unchanged: dict[str, str] = {}  # The rest of its files, for a goal that provides none: path to blob.
     findings: str = ""
+    results: tuple[tuple[str, str], ...] = ()  # Lines that give values, each after its metric.

@@ -41,8 +41,11 @@ async def add_candidate(run: RunContext, place: Path, name: str) -> str:
     if not _NAME.fullmatch(name) or taken or re.fullmatch(r"(?i)c?\d+|root|best|baseline", name):
         raise BadInput(f"Give another --name than {name[:60]!r}: a new one, of up to 40 letters, digits and . _ + -")
     changes = _changes(run, await _read(run, place), place)
-    for twin in (other for other in state.tree if other.valid and other.changes == changes and not other.serves):
-        raise BadInput(f"{place} gives the very files of {twin.name}, so there is nothing new to measure.")
+    for twin in (other for other in state.tree if other.changes == changes and not other.serves):
+        if twin.disqualified:
+            raise BadInput(f"{place} gives the very files of {twin.name}, which was disqualified. {twin.disqualified}")
+        if twin.valid:
+            raise BadInput(f"{place} gives the very files of {twin.name}, so there is nothing new to measure.")
     await prepare(run)
     node_id = node.id if node else state.next_node_id()
     found = await measure(run, node_id, changes)

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 from ari.errors import BadInput
 from ari.protocol.experiments import Start
-from ari.protocol.measurement import Contrast
-from ari.protocol.plan import Plan
 from ari.rundir.blobs import Blobs
 from ari.rundir.reader import JournalReader
-from ari.text import cut_middle, one_line
+from ari.text import one_line
 
 MOST_CONTRASTS, MOST_ATTEMPTS = 8, 8
 
@@ -34,7 +32,8 @@ def start_from(earlier: JournalReader, blobs: Blobs) -> Start:
         changes=changes,
         replaced={path: state.inputs[path].sha256 for path in changes if path in state.inputs},
         unchanged={path: blob for path, blob in own.items() if path not in changes},
-        findings=cut_middle("\n".join(_findings(earlier, has_gain=state.winner is not None)), 4000),
+        findings="\n".join(_findings(earlier, has_gain=state.winner is not None)),
+        results=tuple(_results(earlier)),
     )
 
 
@@ -46,22 +45,26 @@ def _findings(earlier: JournalReader, *, has_gain: bool) -> Iterator[str]:
     if subject.parent:
         standing = "That is now the baseline." if has_gain or plan.study else "That is not kept."
         yield f"It was about {subject.name}: {one_line(subject.summary, 400)} {standing}"
-    if result.difference is not None:
-        yield f"{subject.name} minus its baseline: {_number(result.difference, result.interval)}."
-    yield from _contrasts(result.contrasts if plan.study else (), plan)
-    for outcome in (one for one in state.outcomes if one.findings):
-        assert outcome.findings is not None
-        yield f"Experiment: {outcome.experiment.question}"
-        yield from _contrasts(outcome.findings.contrasts, plan)
+    for experiment in (one.experiment for one in state.outcomes if one.findings):
+        yield f"Experiment {experiment.name}: {experiment.question}"
     line = {node.id for node in (*state.tree.ancestors(subject), subject)}
     for node in [node for node in state.tree.ranking if node.id not in line and node.parent][:MOST_ATTEMPTS]:
         yield f"Also tried, and not chosen: {one_line(node.summary or node.direction, 160)}"
 
 
-def _contrasts(contrasts: tuple[Contrast, ...], plan: Plan) -> Iterator[str]:
+def _results(earlier: JournalReader) -> Iterator[tuple[str, str]]:
     """What was held back from that search is held back from this one."""
-    for one in [one for one in contrasts if not plan.is_held_back(one.cells[0].metric)][:MOST_CONTRASTS]:
-        yield f"- {one.cells[0].metric}, {one.first} minus {one.second}: {_number(one.difference, one.interval)}"
+    state, result, plan = earlier.state, earlier.state.confirmation, earlier.state.plan
+    assert result and plan
+    if result.difference is not None and result.node:
+        tested = state.tree[result.node].name
+        yield plan.metric, f"{tested} minus its baseline: {_number(result.difference, result.interval)}."
+    tables = [("", result.contrasts if plan.study else ())]
+    tables += [(f" ({one.experiment.name})", one.findings.contrasts) for one in state.outcomes if one.findings]
+    for where, contrasts in tables:
+        for one in [one for one in contrasts if not plan.is_held_back(one.cells[0].metric)][:MOST_CONTRASTS]:
+            metric = one.cells[0].metric
+            yield metric, f"- {metric}{where}, {one.first} minus {one.second}: {_number(one.difference, one.interval)}"
 
 
 def _number(value: float, interval: tuple[float, float] | None) -> str:

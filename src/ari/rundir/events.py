@@ -235,6 +235,12 @@ class ComparisonEnded(Fact):
     misled: bool = False  # It led by a score that seemed steady and is not, so the next in line may be tested.
 
 
+class ComparisonAbandoned(Fact):
+    """The baseline failed. The test's share of the error is spent, and its finalist may have another."""
+
+    kind: Literal["comparison_abandoned"] = "comparison_abandoned"
+
+
 class Confirmed(Fact):
     kind: Literal["confirmed"] = "confirmed"
     confirmation: Confirmation
@@ -353,6 +359,7 @@ Event = Annotated[
     | SubExperimentEnded
     | ComparisonBegun
     | ComparisonEnded
+    | ComparisonAbandoned
     | Confirmed
     | ExperimentAsked
     | ExperimentsPlanned

@@ -13,6 +13,7 @@ from ari.protocol.measurement import Changes, Confirmation, Environment, Measure
 from ari.protocol.plan import Plan
 from ari.records import fingerprint
 from ari.rundir import events as e
+from ari.text import cut_middle
 from ari.tree import Node, Tree
 
 REVISING = {"planned", "ideas_chosen", "node_created", "node_finished", "node_judged", "node_disqualified", "confirmed"}
@@ -35,7 +36,7 @@ class RunState:
         self.tools_abandoned = False
         self.cached: dict[str, Any] = {}
         self.notices: list[e.Notice] = []
-        self.guidance: tuple[str, ...] = (started.follows.findings,) if started.follows else ()
+        self._steered: tuple[str, ...] = ()
         self.memory_log: list[e.MemoryUsed] = []
         self.notes: dict[str, list[e.MemoryUsed]] = {}  # By node.
         self.decisions: list[e.LineageDecided] = []
@@ -72,6 +73,14 @@ class RunState:
         self._nodes: dict[str, Node] = {}
         self._tree: Tree | None = None
         self._building = threading.Lock()  # Servers read a run from several threads.
+
+    @property
+    def guidance(self) -> tuple[str, ...]:
+        """An earlier run's findings, less what this one holds back, and then the user's notes."""
+        if (start := self.started.follows) is None:
+            return self._steered
+        open_to_it = [line for metric, line in start.results if self.plan and not self.plan.is_held_back(metric)]
+        return (cut_middle("\n".join([start.findings, *open_to_it]), 4000), *self._steered)
 
     @property
     def tree(self) -> Tree:
@@ -260,7 +269,7 @@ class RunState:
             self.notes.pop(event.node, None)
 
     def _on_steered(self, event: e.Steered) -> None:
-        self.guidance += (event.text,)
+        self._steered += (event.text,)
 
     def _on_lineage_decided(self, event: e.LineageDecided) -> None:
         self.decisions.append(event)
@@ -280,10 +289,15 @@ class RunState:
         assert event.result.node is not None
         self.open_test, self.compared[event.result.node] = None, event
 
+    def _on_comparison_abandoned(self, event: e.ComparisonAbandoned) -> None:
+        self.open_test = None
+
     def _on_confirmed(self, event: e.Confirmed) -> None:
         result = self._confirmation = event.confirmation
         if result.before_experiments and result.node and result.baseline_measurements:  # Its test has no events.
-            self.tests.append(e.ComparisonBegun(node=result.node, pairs=result.n, most_pairs=result.n, steady=False))
+            self.tests.append(
+                e.ComparisonBegun(at=event.at, node=result.node, pairs=result.n, most_pairs=result.n, steady=False)
+            )
             self.compared[result.node] = e.ComparisonEnded(at=event.at, result=result)
 
     def _on_experiment_asked(self, event: e.ExperimentAsked) -> None:

@@ -9,7 +9,7 @@ from ari.context import RunContext
 from ari.experiments.evaluation.nodes import Programmers
 from ari.experiments.evaluation.programs import with_edits, writable
 from ari.experiments.evaluation.replies import ArmDraft, ExperimentDraft, ParameterDraft
-from ari.protocol.experiments import Arm, Program
+from ari.protocol.experiments import NO_ROOM, Arm, Program
 from ari.protocol.measurement import Changes
 from ari.protocol.parameters import Parameter, check_literal, level_of, rewritten
 from ari.protocol.rows import REPEAT, RESERVED_COLUMNS
@@ -62,7 +62,7 @@ async def arms_of(
             raise ValueError(f"the name {name!r} is taken by another arm or node")
     if prod({one.name: len(one.values) for one in draft.parameters}.values()) * len(drafts[:MOST_ARMS]) > MOST_VARIANTS:
         raise ValueError(f"its arms and parameters make more than {MOST_VARIANTS} combinations")
-    left_out = dict.fromkeys(names[MOST_ARMS:], "An experiment has no room for more arms.")
+    left_out = dict.fromkeys(names[MOST_ARMS:], NO_ROOM)
 
     async def made(name: str, arm: ArmDraft) -> Arm | None:
         base = _node(run, arm.node)

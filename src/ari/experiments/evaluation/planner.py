@@ -53,7 +53,8 @@ class Planner:
             self.omissions.append(Omission(what="Further experiments", why="The money was kept for the paper."))
         planned = (*self.kept, *(made[0] for made in self.made.values() if made))
         kinds = {one.kind for one in planned if one.kind != "ablation" or one.arms[0].node == self.subject.id}
-        for draft in () if request else plain_drafts(run, self.subject, kinds, self.programmers.room):
+        room = self.programmers.room if budget.has_money_for_experiments(run) else 0
+        for draft in () if request else plain_drafts(run, self.subject, kinds, room):
             await self._take(draft)
         made = list(filter(None, self.made.values()))
         for experiment, tried in made:

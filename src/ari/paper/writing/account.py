@@ -69,6 +69,13 @@ class Account:
         self._manifest = read_json(run, FIGURES)
         self.drawn: dict[str, str] = self._manifest.get("contents", {})  # What each of the model's figures holds.
 
+    @cached_property
+    def lopsided(self) -> set[str]:
+        """The estimates that do not lie in the middle of their intervals, so that no ± can give those."""
+        facts = self.evidence.facts
+        spans = ((name, facts[f"{name}_low"].value, facts[f"{name}_high"].value) for name in self.with_intervals)
+        return {name for name, low, high in spans if abs(low + high - 2 * facts[name].value) > (high - low) / 1000}
+
     @property
     def scored_over(self) -> list[str]:
         """The factors over whose cells the score is a mean."""

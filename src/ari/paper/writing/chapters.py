@@ -3,7 +3,7 @@
 from ari.paper.cell_facts import prefix_of
 from ari.paper.evidence import Evidence
 from ari.paper.tables import contrast_tables, estimate_tables, labelled
-from ari.protocol.experiments import Arm, Result
+from ari.protocol.experiments import NO_ROOM, Arm, Result
 
 _HEADINGS = {
     "methods": "The methods side by side",
@@ -33,6 +33,8 @@ class Chapter:
         # Each arm once, with the node of the search that it is or was made from.
         self.arms = list({arm.name: (arm, configurations.get(arm.node)) for arm in result.experiment.arms}.values())
         self.covers_the_verdict = result.experiment.kind == "methods" and not (self.commands or self.varied)
+        self.crowded_out = [name for name, why in result.experiment.left_out.items() if why == NO_ROOM]
+        self.unmade = [name for name in result.experiment.left_out if name not in self.crowded_out]
         self._evidence = evidence
 
     def is_unchanged(self, arm: Arm) -> bool:
