@@ -33,6 +33,12 @@ class PaperRefused(AriError):
     exit_code = 4
 
 
+class PaperUnread(AriError):
+    """Nothing was refused, but some sentence has no reading. The PDF is made, and says so."""
+
+    exit_code = 5
+
+
 class ModelFailed(AriError):
     """One request got no usable reply. The caller falls back or fails alone; the run goes on."""
 

@@ -27,7 +27,15 @@ Place = str | os.PathLike[str]
 Status = Outcome | Literal["running"]
 NodeStatus = RecordedStatus | Literal["unfinished"]
 
-EXIT_CODES: dict[Status, int] = {"running": 0, "done": 0, "failed": 1, "stopped": 3, "refused": 4, "interrupted": 130}
+EXIT_CODES: dict[Status, int] = {
+    "running": 0,
+    "done": 0,
+    "failed": 1,
+    "stopped": 3,
+    "refused": 4,
+    "unread": 5,
+    "interrupted": 130,
+}
 MAX_GUIDANCE = 4000
 POLL_SECONDS = 0.1
 

@@ -17,7 +17,7 @@ class PaperSettings(Section):
     pdf_engine: Literal["auto", "tex", "typst"] = Field(
         "auto", description="What makes the PDF; `auto` is TeX where it is installed and works, else Typst."
     )
-    writing: Annotated[Literal["full", "brief", "plain"], Light("brief")] = Field(
+    writing: Annotated[Literal["full", "brief", "plain"], Light("plain")] = Field(
         "full", description="What the model writes: every section, a few sentences, or nothing."
     )
     paper_repairs: Annotated[int, Light(0)] = Field(

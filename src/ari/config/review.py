@@ -30,5 +30,5 @@ class ReviewSettings(Section):
         None, ge=0, le=20, description="Times that a reviewer may reconsider. By default the rubric's number, or 0."
     )
     semantic_review: Annotated[bool, Light(False)] = Field(
-        True, description="Have a model compare the paper's wording with the evidence."
+        True, description="Have the model that reads the paper for the gate also name what it overstates."
     )

@@ -14,6 +14,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ari import api
+from ari.api import Run
 from ari.errors import BadInput, ToolError
 from ari.mcp_server.desk import PATCH_FILE, Desk, read_shown, shown_files
 from ari.rundir import paths
@@ -166,8 +167,13 @@ def get_paper(desk: Desk, run_id: str, format: Literal["tex", "html", "pdf"] = "
         if (pdf := run.paper) is None or run.status == "running":
             raise ToolError(f"{run_id} has no finished paper: its status is {run.status}. {run.reason}".strip())
         data = read_shown(run, f"full_paper.{format}")
+        from ari.api.verifying import verify_open  # Slow to load.
+
+        report = verify_open(Run.read_by(run))  # The files may have been edited since the run ended.
+    if report.errors:
+        raise ToolError(report.summary)
     content = base64.b64encode(data).decode() if format == "pdf" else data.decode(errors="replace")
-    return {"run_id": run_id, "format": format, "content": content, "pdf_path": str(pdf)}
+    return {"run_id": run_id, "format": format, "content": content, "pdf_path": str(pdf), "verified": not report.unread}
 
 
 @tool(ORCHESTRATOR)

@@ -17,8 +17,7 @@ from ari.tree import Label
 EVIDENCE = "evidence.json"
 POINTS = "percentage points"  # The unit of a difference between two percentages.
 
-# A formula with free constants could be made to give any number.
-FORMULA_CONSTANTS = (1, 100, 1000)
+_SCALES = (100, 1000)
 
 Kind = Literal[
     "value", "mean", "difference", "bound", "margin", "percent", "ratio", "count", "setup", "formula", "quote"
@@ -50,6 +49,11 @@ class Fact(Record):
     grade: Grade | None = None
     measurements: tuple[str, ...] = ()
     experiment: str = ""  # The one after the search that it is of. Its `conditions` may then be that one's arms.
+
+    @property
+    def described(self) -> str:
+        unit = self.unit if self.unit in ("", "%", "×") else f" {self.unit}"
+        return f"{self.text}{unit} ({self.meaning})"
 
 
 class Configuration(Record):
@@ -159,12 +163,11 @@ class Evidence(Record):
     def formula(self, expression: str) -> Fact:
         operands = [self.resolve(name) for name in sorted(expressions.names_in(expression))]
         tree = ast.parse(expression.strip(), mode="eval")
-        if not operands or any(
-            isinstance(part, ast.Compare | ast.BoolOp | ast.IfExp | ast.Not)
-            or (isinstance(part, ast.Constant) and part.value not in FORMULA_CONSTANTS)
-            for part in ast.walk(tree)
-        ):
-            raise ValueError(f"a formula is arithmetic over facts, with no constants but {FORMULA_CONSTANTS}")
+        if not operands or not _is_plain_arithmetic(tree.body):
+            raise ValueError(
+                "a formula is arithmetic over facts, of which one may stand twice; "
+                "its only constants are a single 1, and 100 or 1000 as a factor"
+            )
         value = expressions.evaluate(expression, {fact.id: fact.value for fact in operands})
         counted = all(fact.kind == "count" for fact in operands) and value.is_integer()
         bases, metrics = {fact.basis for fact in operands}, {fact.metric for fact in operands}
@@ -198,6 +201,9 @@ class Evidence(Record):
             meaning=f"quoted from {source}",
         )
 
+    def has_number(self, source: str, value: float) -> bool:
+        return any(literal_value(known) == abs(value) for known in self.quotable.get(source, ()))
+
     def is_quotable(self, literal: str, *sources: str) -> bool:
         """Whether an equal number is written in one of the sources: as a percentage there if it is one here."""
         wanted = literal_value(literal), literal.endswith("%")
@@ -206,3 +212,20 @@ class Evidence(Record):
             for source in sources
             for known in self.quotable.get(source, ())
         )
+
+
+def _is_plain_arithmetic(formula: ast.expr) -> bool:
+    """Constants, or a fact set against itself, could be made to give any number."""
+    parts = list(ast.walk(formula))
+    steps = [part for part in parts if isinstance(part, ast.BinOp)]
+    factors = {side for step in steps if isinstance(step.op, ast.Mult | ast.Div) for side in (step.left, step.right)}
+    called = {part.func for part in parts if isinstance(part, ast.Call)}
+    names = [part.id for part in parts if isinstance(part, ast.Name) and part not in called]
+    constants = [part for part in parts if isinstance(part, ast.Constant)]
+    return (
+        not any(isinstance(part, ast.Compare | ast.BoolOp | ast.IfExp | ast.Not | ast.comprehension) for part in parts)
+        and {ast.unparse(name) for name in called}.isdisjoint({"len", "all", "any"})
+        and [part.value for part in constants if not (part in factors and part.value in _SCALES)] in ([], [1])
+        and len(names) <= len(set(names)) + 1
+        and all(ast.dump(step.left) != ast.dump(step.right) for step in steps)
+    )

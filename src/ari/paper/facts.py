@@ -36,6 +36,7 @@ from ari.paper.citations import read_literature
 from ari.paper.evidence import EVIDENCE, Evidence
 from ari.paper.fact_sheet import FactSheet, config_id
 from ari.paper.numbers import literals
+from ari.protocol.code_files import is_code
 from ari.protocol.measurement import Changes, Measurement
 from ari.rundir.reader import JournalReader
 from ari.rundir.state import RunState
@@ -100,6 +101,22 @@ def _issued_without_other_metrics(run: JournalReader) -> bool:
 
 def presented_sources(run: JournalReader) -> dict[str, str]:
     return text_sources(run, run.state.subject.changes if run.state.subject else {})
+
+
+def measured_code(run: JournalReader) -> list[tuple[str, str]]:
+    """Each text once, with its path: the presented files, then the tested candidate's, the baseline's and programs'."""
+    state, result = run.state, run.state.confirmation
+    if not state.runs_code:
+        return []
+    nodes = (state.subject, state.tree[result.node] if result and result.node else None, state.tree.root)
+    versions = [("" if node is state.subject else f" of {node.name}", node.changes) for node in nodes if node]
+    programs = filter(None, (one.experiment.program for one in state.outcomes))
+    versions += [(f" of the program {one.name}", dict(one.files)) for one in programs]
+    texts: dict[str, tuple[bool, str]] = {}
+    for whose, changes in versions:
+        for path, text in text_sources(run, changes).items():
+            texts.setdefault(text, (not is_code(path), path + whose))
+    return [(path, text) for text, (_, path) in sorted(texts.items(), key=lambda item: item[1][0])]
 
 
 def text_sources(run: JournalReader, changes: Changes) -> dict[str, str]:

@@ -8,11 +8,13 @@ from typing import Any
 
 from ari.config.paper import Template
 from ari.context import RunContext
-from ari.errors import ToolError
+from ari.errors import AriError, PaperRefused, ToolError
 from ari.paper.availability import read_availability
 from ari.paper.citations import bibliography, read_literature
 from ari.paper.facts import gather_evidence
-from ari.paper.files import BIB, HTML, LEDGER, MARKDOWN, PDF, TEX
+from ari.paper.files import BIB, HTML, LEDGER, MARKDOWN, PDF, TEX, UNREAD
+from ari.paper.gate.report import Report
+from ari.paper.gate.verification import verify_run
 from ari.paper.render import pdf
 from ari.paper.render.document import Manuscript
 from ari.paper.render.html import Html
@@ -99,12 +101,33 @@ def set_outdated_aside(run: RunContext) -> None:
             (run.dir / name).replace(run.dir / outdated)
 
 
+async def gate(run: RunContext) -> Report | None:
+    """The paper as it stands; None if the gate is off. Raises PaperRefused."""
+    if run.settings.claim_gate_mode == "off":
+        return None
+    report = await asyncio.to_thread(verify_run, run.journal, run.settings.comparison_scope, pdf=False)
+    refuse_if_strict(run, report)
+    return report
+
+
+def refuse_if_strict(run: RunContext, report: Report) -> None:
+    if report.errors and run.settings.claim_gate_mode == "strict":
+        set_outdated_aside(run)
+        raise PaperRefused(f"{report.summary}\nCorrect the paper, then run `ari paper`.")
+
+
 @tool("paper")
 async def compile_paper(run: RunContext) -> dict[str, Any]:
-    """Make full_paper.pdf and full_paper.html."""
-    manuscript = update_latex(run)
+    """Make full_paper.pdf and full_paper.html, if the claim gate lets it. Where it has a doubt, they say so."""
+    try:
+        manuscript = update_latex(run)
+        report = await gate(run)
+        manuscript = replace(manuscript, mark=report.mark if report else "UNVERIFIED: the claim gate was off.")
+    except AriError:
+        set_outdated_aside(run)
+        raise
     source, tex_source = (sha256((run.dir / name).read_bytes()) for name in (MARKDOWN, TEX))
-    html = Html(manuscript).document(run.journal, source, _notes(run))
+    html = Html(manuscript).document(run.journal, source, [*filter(None, [manuscript.mark]), *_notes(run)])
     try:
         made = await _pdf(run, manuscript)
     except ToolError:
@@ -113,6 +136,7 @@ async def compile_paper(run: RunContext) -> dict[str, Any]:
     finally:
         write_output(run, HTML, html, source)
     write_output(run, PDF, made.data, tex_source)
+    run.dir.write_json(LEDGER, read_json(run, LEDGER) | {UNREAD: len(report.unread) if report else 0})
     for name in OUTDATED.values():
         (run.dir / name).unlink(missing_ok=True)
     pages, limit = pdf.page_count(made.data), manuscript.layout.page_limit
@@ -136,7 +160,7 @@ async def _pdf(run: RunContext, manuscript: Manuscript) -> pdf.Pdf:
     else:
         remedy = "Mend that, or set pdf_engine to typst"
     try:
-        return await pdf.with_tex(run, tex)
+        return await pdf.with_tex(run, tex, manuscript.mark)
     except ToolError as error:
         if engine == "tex" or is_edited(run.journal, TEX):
             raise ToolError(f"{TEX} gives no PDF: {error}. {remedy}; then run `ari paper`.") from error

@@ -20,6 +20,8 @@ class Draft(Record):
     outline: str = ""
     descriptions: dict[str, str] = {}  # By the name of a configuration.
     texts: dict[str, Text] = {}
+    worded: bool = True  # Whether the paper may repeat a model's words from elsewhere, such as a caption.
+    struck: tuple[str, ...] = ()  # Lines of the paper in which the gate did not pass such words.
 
     def with_texts(self, texts: dict[str, Text]) -> Draft:
         return self.model_copy(update={"texts": self.texts | texts})

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from ari.context import Approval, RunContext
-from ari.errors import BadInput
+from ari.errors import BadInput, PaperUnread
 from ari.ideas.stage import write_ideas
 from ari.measure.inputs import edited_since
 from ari.measure.staging import candidate_contents, fill
+from ari.paper.files import LEDGER, PDF, UNREAD
 from ari.run.adding import add_candidate
 from ari.run.creation import WORKFLOW_COPY, check_settings, to_store
 from ari.run.session import Listener, open_session, resumed_settings, write_node_files
@@ -138,3 +139,17 @@ async def _carry_out(run: RunContext, workflow: Workflow, **choice: Any) -> None
     async with Toolbox(workflow, run) as skills:
         await skills.check()
         await run_workflow(run, workflow, skills, **choice)
+    if choice.get("until", "paper") == "paper" and run.settings.claim_gate_mode == "strict":
+        _require_read(run)
+
+
+def _require_read(run: RunContext) -> None:
+    if not (run.dir / PDF).exists():
+        return
+    from ari.paper.outputs import read_json  # Slow to load.
+
+    if count := read_json(run, LEDGER).get(UNREAD):
+        raise PaperUnread(
+            f"{count} of the paper's sentences could not be read, so the PDF is marked unverified. `ari verify` names "
+            "them. Have a more capable model read them (`ari verify --read --model NAME`), or use `ari vouch`."
+        )

@@ -8,12 +8,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from ari.context import RunContext
-from ari.errors import AriError, BadInput, PaperRefused, Stopped
+from ari.errors import AriError, BadInput, PaperRefused, PaperUnread, Stopped
 from ari.rundir.events import Outcome, RunEnded, RunResumed, Steered
 from ari.rundir.inbox import drain
 from ari.text import format_duration
 
 INBOX_SECONDS = 0.1
+_OUTCOMES: dict[type[AriError], Outcome] = {Stopped: "stopped", PaperRefused: "refused", PaperUnread: "unread"}
 RESUME = "Go on with `ari resume`."
 
 
@@ -25,9 +26,7 @@ async def supervise(run: RunContext, stored_settings: dict[str, Any], work: Coro
         await _until_stopped(run, work)
     except AriError as error:
         _end(
-            run,
-            "stopped" if isinstance(error, Stopped) else "refused" if isinstance(error, PaperRefused) else "failed",
-            str(error),
+            run, next((outcome for kind, outcome in _OUTCOMES.items() if isinstance(error, kind)), "failed"), str(error)
         )
         if isinstance(error, BadInput):
             raise

@@ -16,7 +16,7 @@ from ari.tree import Judgement, Label
 
 FORMAT = 2
 
-Outcome = Literal["done", "failed", "stopped", "refused", "interrupted"]
+Outcome = Literal["done", "failed", "stopped", "refused", "unread", "interrupted"]
 StageStatus = Literal["done", "failed", "blocked", "skipped"]
 LineageAction = Literal["continue", "switch_to_idea", "fanout", "terminate"]
 

@@ -334,6 +334,7 @@ class RunState:
         self.paper_edited = event.edited
 
     def _on_paper_drafted(self, event: e.PaperDrafted) -> None:
+        self.drafts.pop(event.markdown, None)  # The latest comes last.
         self.drafts[event.markdown] = event.draft
 
     def _on_rerun_requested(self, event: e.RerunRequested) -> None:

@@ -118,20 +118,30 @@ pipeline:
     drafts: true
     rebuildable: true
 
+  - stage: evidence_grounded_semantic_review
+    description: Read the draft back for the gate, and name what it overstates.
+    skill: evaluator
+    tool: evidence_grounded_semantic_review
+    depends_on: [write_paper]
+    settings: [model, role_models, semantic_review, claim_gate_mode]
+    writes: [evaluation/evidence_grounded_semantic_review.json]
+    rebuildable: true
+
   - stage: link_paper_claims_draft
     description: Tie the draft's numbers to their measurements.
     skill: paper
     tool: link_paper_claims
     depends_on: [write_paper]
+    after: [evidence_grounded_semantic_review]
     writes: [paper_claim_links.json]
     rebuildable: true
 
   - stage: claim_evidence_hard_gate_draft
-    description: Check the draft's numbers, for the revision.
+    description: Test the draft's sentences, for the revision.
     skill: evaluator
     tool: claim_evidence_hard_gate
     depends_on: [write_paper]
-    after: [link_paper_claims_draft]
+    after: [evidence_grounded_semantic_review, link_paper_claims_draft]
     inputs: {phase: draft}
     settings: [claim_gate_mode, comparison_scope]
     writes: [evaluation/claim_evidence_hard_gate_draft.json]
@@ -146,16 +156,6 @@ pipeline:
     writes: [review_report.json]
     rebuildable: true
 
-  - stage: evidence_grounded_semantic_review
-    description: Compare the draft's wording with the evidence.
-    skill: evaluator
-    tool: evidence_grounded_semantic_review
-    depends_on: [write_paper]
-    after: [claim_evidence_hard_gate_draft]
-    settings: [model, role_models, semantic_review]
-    writes: [evaluation/evidence_grounded_semantic_review.json]
-    rebuildable: true
-
   - stage: merge_reviews
     description: Join the reviews into one list of revisions.
     skill: paper
@@ -166,11 +166,12 @@ pipeline:
     rebuildable: true
 
   - stage: paper_refine
-    description: Revise the draft.
+    description: Revise the draft, and strike what the gate does not pass.
     skill: paper
     tool: paper_refine
     depends_on: [write_paper, merge_reviews]
-    settings: [model, role_models, venue, template, author_name, writing, paper_repairs, max_revision_rounds]
+    settings:
+      [model, role_models, venue, template, author_name, writing, paper_repairs, max_revision_rounds, claim_gate_mode]
     writes: [full_paper.md, full_paper.tex]
     drafts: true
     rebuildable: true
@@ -225,7 +226,7 @@ pipeline:
     rebuildable: true
 
   - stage: claim_evidence_hard_gate_final
-    description: Refuse a paper whose numbers the evidence does not support.
+    description: Have any edits read, and refuse a paper that the evidence does not support.
     skill: evaluator
     tool: claim_evidence_hard_gate
     depends_on: [finalize_paper]
@@ -233,9 +234,9 @@ pipeline:
     inputs: {phase: final}
     reads:
       [full_paper.md, full_paper.tex, refs.bib, "fig_*.*", related_refs.json, evidence.json, science_data.json,
-       confirmation.json]
-    settings: [claim_gate_mode, comparison_scope]
-    writes: [evaluation/claim_evidence_hard_gate_final.json]
+       confirmation.json, full_paper.readings.json]
+    settings: [model, role_models, claim_gate_mode, comparison_scope]
+    writes: [evaluation/claim_evidence_hard_gate_final.json, full_paper.readings.json]
     rebuildable: true
 
   - stage: render_paper
@@ -244,7 +245,7 @@ pipeline:
     tool: compile_paper
     depends_on: [claim_evidence_hard_gate_final]
     reads: [full_paper.md, full_paper.tex, refs.bib, "fig_*.*", ors_phase1.json]
-    settings: [venue, template, author_name, pdf_engine]
+    settings: [venue, template, author_name, pdf_engine, claim_gate_mode]
     writes: [full_paper.pdf, full_paper.html]
     rebuildable: true
 

@@ -157,7 +157,7 @@ def _reproducibility(run: Run) -> list[tuple[str, str]]:
 def _next_steps(run: Run) -> str:
     if run.status == "running":
         return command_for(run, "stop")
-    if run.status == "refused":
+    if run.status in ("refused", "unread"):
         return f"{command_for(run, 'verify')}  # lists the findings"
     if run.status == "failed" and len(run.state.tree) and not run.state.subject:
         return f"ari show {run.node('0').id} --workspace {shlex.quote(str(run.dir.workspace))}  # says what went wrong"

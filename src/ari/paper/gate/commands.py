@@ -14,12 +14,14 @@ PRINTS = {
     **_each("times texttimes", "×"),
     **_each("pm textpm", "±"),
     **_each("approx sim simeq textasciitilde", "≈"),
-    **_each("lt le leq ll leqslant textless", "<"),
-    **_each("gt ge geq gg geqslant textgreater", ">"),
+    **_each("lt ll textless", "<"),
+    **_each("gt gg textgreater", ">"),
+    **_each("le leq leqslant", "≤"),
+    **_each("ge geq geqslant", "≥"),
     **_each("to rightarrow longrightarrow Rightarrow textrightarrow", " → "),
     **_each("mu textmu micro", "µ"),
     **_each("percent textpercent", "%"),
-    **_each("ref eqref autoref cref Cref pageref S", "§"),
+    "S": "§",
     " ": " ",
     "\n": " ",
     "cdot": "·",
@@ -46,7 +48,7 @@ PRINTS = {
 SKIPS = {
     name: count
     for count, names in {
-        1: "ref eqref autoref cref Cref pageref label vspace hspace color textcolor colorbox rowcolor cellcolor "
+        1: "label vspace hspace color textcolor colorbox rowcolor cellcolor "
         "bibliographystyle pagestyle thispagestyle hypersetup geometry captionsetup "
         "scalebox rotatebox raisebox parbox cline cmidrule linespread enlargethispage Needspace "
         "needspace hyperlink hypertarget foreignlanguage documentclass codeavailability coderef",
@@ -57,6 +59,14 @@ SKIPS = {
 } | dict.fromkeys(["addlinespace", "toprule", "midrule", "bottomrule", "hyperref", "makebox", "pagebreak"], 0)
 ENVIRONMENT_SKIPS = {"minipage": 1, "subfigure": 1, "multicols": 1, "array": 1, "wrapfigure": 2, "thebibliography": 1}
 TABLES = {"tabular": 1, "longtable": 1, "tblr": 1, "tabular*": 2, "tabularx": 2, "tabulary": 2, "xltabular": 2}
+
+POINTERS = {"ref", "eqref", "autoref", "cref", "Cref", "pageref"}
+BOLD = {"textbf", "bfseries", "bf", "mathbf", "boldmath"}
+MATHS = re.compile(r"(?:equation|align|gather|multline|displaymath|math)\*?")
+# In maths a command is a symbol, and is read by its name, unless it is one of these.
+STYLES = re.compile(
+    r"(?:math|text)[a-z]*|operatorname|left|right|[bB]igg?[lr]?|displaystyle|bm|boldsymbol|num|si|nonumber"
+)
 
 DEFINITIONS = re.compile(
     r"(?:new|renew|provide)command|DeclareRobustCommand|(?:re)?newenvironment|[gex]?def|let",

@@ -1,60 +1,18 @@
 """The metric contract: what the plan demands of the evidence, and of a paper about it."""
 
-import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 
 from ari.paper.evidence import Evidence, Fact
-from ari.paper.gate import wording
 from ari.paper.gate.findings import Finding
-from ari.paper.gate.sentences import Sentence
 from ari.protocol import expressions
 from ari.protocol.measurement import Measurement
 from ari.protocol.plan import Claim
-from ari.text import one_line
-
-SAME_CLAIM = 0.75  # The share of a claim's words by which a sentence counts as stating it.
 
 
 def untested_claims(evidence: Evidence) -> list[Claim]:
     """The declared claims whose evidence was not measured. A paper must say that they are untested."""
     measured = {fact.metric for fact in evidence.facts.values()}
     return [claim for claim in evidence.plan.claims if not set(claim.required_evidence) <= measured]
-
-
-def check_claims(sentences: list[Sentence], evidence: Evidence, whole: bool) -> Iterator[Finding]:
-    for claim in untested_claims(evidence):
-        stems, disclosed = _stems(claim.claim), False
-        lacking = f"no measurement of {', '.join(claim.required_evidence)}"
-        for index, sentence in enumerate(sentences):
-            if not stems or len(stems & _stems(sentence.source)) < SAME_CLAIM * len(stems):
-                continue
-            beside = [near for near in sentences[max(index - 1, 0) : index + 2] if near.passage is sentence.passage]
-            if any(wording.UNTESTED.search(near.source) for near in beside):
-                disclosed = True
-            elif not sentence.is_question and _qualifiers(sentence.source) <= _qualifiers(claim.claim):
-                message = "This asserts a claim whose evidence was never measured."
-                yield Finding(
-                    "claim_evidence_missing", sentence.line(), message, one_line(sentence.source, 160), lacking
-                )
-        # A claim of several sentences is found in none of them, but in their paragraph.
-        paragraphs = (
-            " ".join(part.source for part in parts) for _, parts in groupby(sentences, lambda s: id(s.passage))
-        )
-        named_by = (stems, _stems(" ".join(claim.required_evidence)))
-        admissions = [_stems(text) for text in paragraphs if wording.UNTESTED.search(text)]
-        disclosed = disclosed or any(words <= admission for words in named_by for admission in admissions)
-        if whole and stems and not disclosed:
-            message = f'The paper must say that this declared claim is untested: "{claim.claim}".'
-            yield Finding("claim_undisclosed", 0, message, measured=lacking)
-
-
-def _stems(text: str) -> set[str]:
-    return {word[:5] for word in re.findall(r"[^\W\d_]{4,}", text.lower()) if not wording.FUNCTION_WORD.fullmatch(word)}
-
-
-def _qualifiers(text: str) -> set[str]:
-    return {word.lower() for words in (wording.HEDGE, wording.NEGATION) for word in words.findall(text)}
 
 
 def check_contract(evidence: Evidence, stated: Iterable[Fact]) -> Iterator[Finding]:
@@ -95,6 +53,7 @@ def _holds(condition: str, measurement: Measurement, metric: str) -> bool | None
         return None
 
 
-def machines_behind(fact: Fact, evidence: Evidence) -> set[str]:
-    hosts = (evidence.measurements[name].host for name in fact.measurements if name in evidence.measurements)
+def machines_behind(facts: Iterable[Fact], evidence: Evidence) -> set[str]:
+    names = {name for fact in facts for name in fact.measurements} & evidence.measurements.keys()
+    hosts = (evidence.measurements[name].host for name in names)
     return {" ".join(filter(None, [host.cpu_model, host.arch, *host.gpus, f"({host.executor})"])) for host in hosts}

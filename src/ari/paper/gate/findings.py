@@ -7,14 +7,16 @@ from typing import Literal
 @dataclass(frozen=True)
 class Finding:
     type: str
-    line: int  # In the .tex; 0 where it concerns the whole paper or another file.
+    line: int  # In `file`; 0 where it concerns the whole paper or the evidence.
     message: str
     written: str = ""
     measured: str = ""
-    severity: Literal["error", "warning"] = "error"
+    severity: Literal["error", "unread", "warning"] = "error"
+    sentence: str = ""  # Its key, where the author can correct its reading or vouch for it.
+    file: str = ""
 
     def __str__(self) -> str:
-        place = f"line {self.line}: " if self.line else ""
+        place = f"{self.file}{', ' if self.file else ''}line {self.line}: " if self.line else ""
         written = f' Written: "{self.written}".' if self.written else ""
         measured = f" Measured: {self.measured}." if self.measured else ""
-        return f"{place}{self.message}{written}{measured} [{self.type}]"
+        return f"{place}{self.message}{written}{measured} [{f'{self.type} {self.sentence}'.strip()}]"

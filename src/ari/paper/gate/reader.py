@@ -1,27 +1,38 @@
 """Reads a LaTeX paper as its reader will see it: passages of plain text, each character with its source line."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ari.paper.gate import commands
 from ari.paper.gate.findings import Finding
 from ari.paper.gate.tokens import MAX_CHARACTERS, Stream, Token, Unreadable, normalized, text_of, tokenize
 
-CITED = "¶"  # Stands in the text for a citation, as "§" does for a cross-reference.
+MOST_FILES = 200
 _SILENT = {"{": "", "}": "", "$": "", "~": " "}
 
 
-@dataclass
+# Gives the text of a file that the paper brings in, with its name. Raises ValueError, saying why not.
+Loader = Callable[[str], tuple[str, str]]
+
+
+class Cell(NamedTuple):
+    table: int
+    row: int
+    column: int
+
+
+@dataclass(eq=False)
 class Passage:
     kind: str  # prose, title, byline, heading, caption, note, cell, code or reference.
     section: str  # In lower case; "abstract" for the abstract.
+    heading: str = ""  # The nearest above it.
     characters: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
-    citations: dict[int, list[str]] = field(default_factory=dict)  # By position.
-    # What a table says about a cell. A reference's row is its key.
-    row: str = ""
-    column: str = ""
-    caption: str = ""
+    citations: list[str] = field(default_factory=list)  # Of a reference, its own key.
+    cell: Cell | None = None
+    caption: str = ""  # Of a cell's table.
     text: str = ""
 
 
@@ -42,33 +53,64 @@ class Paper:
     named: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
     commands: set[str] = field(default_factory=set)  # Those in the text that the paper does not define.
     unreadable: list[Finding] = field(default_factory=list)
+    # The files that it brings in. Their lines are numbered on, so each has the number of those before it.
+    files: list[tuple[str, int]] = field(default_factory=list)
 
     def names(self, command: str) -> list[tuple[str, int]]:
         return self.named.get(command, [])
 
+    def place_of(self, line: int) -> tuple[str, int]:
+        """A line's file, which is empty for the main one, and its number there."""
+        name, before = next(((name, before) for name, before in reversed(self.files) if before < line), ("", 0))
+        return name, line - before
 
-def read_paper(source: str) -> Paper:
-    reader = _Reader(source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+
+def read_paper(source: str, load: Loader | None = None) -> Paper:
+    reader = _Reader(load)
     try:
-        if len(source) > MAX_CHARACTERS:
-            raise Unreadable(f"The paper has more than {MAX_CHARACTERS:,} characters")
+        reader.start(source)
         reader.read()
     except Unreadable as error:
-        reader.refuse(str(error), "")
+        reader.paper.unreadable.append(Finding("unreadable", reader.stream.line, f"{error}, so the rest is not read."))
     return reader.finish()
 
 
 class _Reader:
-    def __init__(self, source: str) -> None:
-        tokens, comments = tokenize(source[:MAX_CHARACTERS])
-        self.stream, self.paper = Stream(tokens), Paper(comments=comments)
-        self.in_preamble = any(token.text == r"\documentclass" for token in tokens)
+    def __init__(self, load: Loader | None) -> None:
+        self.load, self.stream, self.paper = load, Stream([]), Paper()
+        self.in_preamble = self.in_maths = False
         self.section = ""
         self.open: list[Passage] = []  # The running text, then the asides within it.
         self.above: list[Heading] = []
-        self.tables: list[list[list[Passage]]] = []  # Those being read, as rows of cells.
-        self.float_start = 0
+        self.tables: list[Cell] = []  # Where the next cell of each open table stands.
+        self.float_start = self.size = self.lines = 0
         self.begin("prose")
+
+    def start(self, source: str) -> None:
+        tokens = self.tokens_of(source)
+        self.stream, self.in_preamble = Stream(tokens), any(token.text == r"\documentclass" for token in tokens)
+
+    def tokens_of(self, source: str) -> list[Token]:
+        if (size := self.size + len(source)) > MAX_CHARACTERS:
+            raise Unreadable(f"The paper has more than {MAX_CHARACTERS:,} characters")
+        text = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        tokens, comments = tokenize(text, self.lines + 1)
+        self.paper.comments |= comments
+        self.size, self.lines = size, self.lines + text.count("\n") + 1
+        return tokens
+
+    def include(self, load: Loader) -> None:
+        self.stream.skip_spaces()
+        wanted = text_of(self.stream.until("}") if self.stream.accept("{") else self.stream.word())
+        if len(self.paper.files) == MOST_FILES:
+            raise Unreadable(f"The paper brings in more than {MOST_FILES} files")
+        try:
+            name, source = load(wanted)
+        except ValueError as error:
+            self.refuse(str(error), wanted)
+        else:
+            self.paper.files.append((name, self.lines))
+            self.stream.bring_in(self.tokens_of(source))
 
     def read(self) -> None:
         while self.stream:
@@ -85,12 +127,13 @@ class _Reader:
                     self.write(text + "\n", token.line + offset)
                 self.open.pop()
             elif token.kind == "link":
-                self.write("§" if token.text.startswith((r"\url", r"\nolink")) else "", token.line)
+                self.write("[§link]" if token.text.startswith((r"\url", r"\nolink")) else "", token.line)
             elif token.is_sign("&") and self.open[-1].kind == "cell":
                 self.cell()
             elif token.is_sign("^^"):
                 self.refuse("The gate cannot read character codes", "^^")
             else:
+                self.in_maths ^= token.is_sign("$") and not self.stream.accept("$")
                 self.write(" " if token.kind == "space" else _SILENT.get(token.text, token.text), token.line)
 
     def finish(self) -> Paper:
@@ -100,8 +143,8 @@ class _Reader:
         return self.paper
 
     def refuse(self, reason: str, written: str) -> None:
-        message = f"{reason}, so it cannot tell what is printed. Write the text out in this file."
-        self.paper.unreadable.append(Finding("unreadable", self.stream.line, message, written))
+        message = f"{reason}, so it cannot tell what is printed. Write the text out, or vouch for it."
+        self.paper.unreadable.append(Finding("unreadable", self.stream.line, message, written, severity="unread"))
 
     @property
     def printing(self) -> bool:
@@ -120,12 +163,13 @@ class _Reader:
                 heading.filled |= passage.kind != "caption" or heading.level > 1
 
     def begin(self, kind: str) -> Passage:
-        passage = Passage(kind, self.section)
+        passage = Passage(kind, self.section, self.above[-1].title if self.above and kind != "heading" else "")
         self.open.append(passage)
         self.paper.passages.append(passage)
         return passage
 
     def paragraph(self) -> None:
+        self.in_maths = False
         if self.open[-1].kind in ("prose", "reference"):
             self.open.pop()
             self.begin("prose")
@@ -150,11 +194,16 @@ class _Reader:
             stream.put_back(*stream.argument(), Token("close", name, token.line))
             self.begin(commands.ASIDES.get(name, "heading"))
         elif commands.CITATIONS.fullmatch(name):
-            self.open[-1].citations[len(self.open[-1].characters)] = self.name("cite")
-            self.write(CITED, token.line)
+            self.open[-1].citations += (keys := self.name("cite"))
+            self.write(f"[@{'; @'.join(keys)}]", token.line)
+        elif name in commands.POINTERS:
+            stream.accept("*")
+            self.write(f"[§{text_of(stream.argument())}]", token.line)
+        elif name in ("input", "include") and self.load:
+            self.include(self.load)
         elif name == "bibitem":
             self.paragraph()
-            self.open[-1].kind, self.open[-1].row = "reference", "".join(self.name(name))
+            self.open[-1].kind, self.open[-1].citations = "reference", self.name(name)
         elif name in ("includegraphics", "usepackage", "bibliography", "addbibresource", "codedigest"):
             self.name(name)
         elif name == "iffalse":
@@ -174,7 +223,11 @@ class _Reader:
         elif name == "multicolumn" and self.open[-1].kind == "cell":
             span = text_of(stream.argument())
             stream.argument()
-            self.tables[-1][-1] += [self.open[-1]] * (int(span) - 1 if re.fullmatch("[0-9]{1,2}", span) else 0)
+            self.skip_columns(int(span) - 1 if re.fullmatch("[0-9]{1,2}", span) else 0)
+        elif name in commands.BOLD and self.open[-1].kind == "cell":
+            self.write("*", line)
+        elif name in ("(", ")", "[", "]"):
+            self.in_maths = name in "(["
         elif name in ("frac", "tfrac", "dfrac", "nicefrac", "SI", "qty"):
             joint = Token("text", "/" if name.endswith("frac") else " ", line)
             stream.option()
@@ -186,6 +239,8 @@ class _Reader:
                 stream.option("()")
             for _ in range(commands.SKIPS[name]):
                 stream.argument()
+        elif self.in_maths and name.isalpha() and name not in commands.PRINTS and not commands.STYLES.fullmatch(name):
+            self.write(f"\\{name} ", line)
         self.write(commands.PRINTS.get(name, ""), line)
 
     def line_break(self, line: int) -> None:
@@ -194,7 +249,7 @@ class _Reader:
         if option is not None and not re.fullmatch(r"-?[\d.]*\s*(pt|em|ex|mm|cm|in|\\\w+)", text_of(option)):
             self.stream.put_back(Token("text", "[", line), *option, Token("text", "]", line))
         if self.open[-1].kind == "cell":
-            self.tables[-1].append([])
+            self.tables[-1] = self.tables[-1]._replace(row=self.tables[-1].row + 1, column=0)
             self.cell()
         else:
             self.write(" ", line)
@@ -249,14 +304,19 @@ class _Reader:
         elif name == "thebibliography":
             self.heading("References", 1, line)
         elif name in commands.TABLES:
-            self.tables.append([[self.begin("cell")]])
+            self.tables.append(Cell(len(self.paper.passages), 0, 0))
+            self.begin("cell")
+            self.cell()
+        elif commands.MATHS.fullmatch(name):
+            self.in_maths = True
         elif name in ("tikzpicture", "axis", "filecontents", "filecontents*", "luacode"):
             self.refuse("The gate cannot read this environment", name)
 
     def leave(self, name: str) -> None:
         if name in commands.TABLES and self.open[-1].kind == "cell":
             self.open.pop()
-            _describe_cells(self.tables.pop())
+            self.tables.pop()
+        self.in_maths &= not commands.MATHS.fullmatch(name)
         if name.rstrip("*") in ("table", "longtable", "xltabular"):
             inside, self.float_start = self.paper.passages[self.float_start :], len(self.paper.passages)
             caption = " ".join("".join(part.characters) for part in inside if part.kind == "caption")
@@ -270,19 +330,8 @@ class _Reader:
 
     def cell(self) -> None:
         self.open.pop()
-        self.tables[-1][-1].append(self.begin("cell"))
+        self.begin("cell").cell = self.tables[-1]
+        self.skip_columns(1)
 
-
-def _describe_cells(rows: list[list[Passage]]) -> None:
-    """Tell each cell the words in its row, and those that head its column."""
-    columns: dict[int, str] = {}
-    in_head = True
-    for number, row in enumerate(rows):
-        texts = ["".join(cell.characters).strip() for cell in row]
-        in_head = number == 0 or (in_head and not any(re.match(r"\W*\d", text) for text in texts) and not texts[0])
-        label = " | ".join(text for text in texts[:2] if re.search(r"[^\W\d]{2}", text) or text is texts[0])[:300]
-        for index, (cell, text) in enumerate(zip(row, texts, strict=True)):
-            if in_head:
-                columns[index] = f"{columns.get(index, '')} {text}".strip()[:300]
-            else:
-                cell.row, cell.column = label if index else "", columns.get(index, "")
+    def skip_columns(self, count: int) -> None:
+        self.tables[-1] = self.tables[-1]._replace(column=self.tables[-1].column + count)

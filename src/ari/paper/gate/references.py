@@ -14,8 +14,8 @@ _LINK = re.compile(r"^\s*(?:url|doi)\s*=.*", re.IGNORECASE | re.MULTILINE)
 
 def changed_references(paper: Paper, bibtex: str, sources: Mapping[str, Source]) -> Iterator[Finding]:
     for passage in paper.passages:
-        if passage.kind == "reference" and passage.row in sources:
-            yield from _compare(passage.text, sources[passage.row], passage.lines[0], "The bibliography")
+        if passage.kind == "reference" and (key := "".join(passage.citations)) in sources:
+            yield from _compare(passage.text, sources[key], passage.lines[0], "The bibliography")
     _, *parts = _ENTRY.split(bibtex)
     prints_all = any(key == "*" for key, _ in paper.names("cite"))
     for key, entry in zip(parts[::2], parts[1::2], strict=True):

@@ -1,84 +1,137 @@
 """The gate's result, and the links from numbers to facts, in the shapes of their files."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from ari.errors import PaperRefused
-from ari.paper.gate.check import Audit
+from ari.errors import PaperRefused, PaperUnread
+from ari.paper.gate.check import Audit, Checked
 from ari.paper.gate.findings import Finding
+from ari.paper.gate.numerals import Numeral
 from ari.records import Record, sha256
+
+SHOWN_FINDINGS = 10
+_STANDINGS = ("rendered", "true", "no_claim", "explanation", "vouched", "refused", "unread")
 
 
 class Report(Record):
     paper: str
-    status: Literal["passed", "warn", "failed"]
+    status: Literal["passed", "warn", "unread", "failed"]
     errors: tuple[Finding, ...]
+    unread: tuple[Finding, ...]
     warnings: tuple[Finding, ...]
     metrics: dict[str, int | float]
 
     @classmethod
     def of(cls, paper: Path, findings: Iterable[Finding], audit: Audit | None = None) -> Report:
         distinct = dict.fromkeys(findings)
-        errors, warnings = (tuple(f for f in distinct if f.severity == level) for level in ("error", "warning"))
-        status: Any = "failed" if errors else "warn" if warnings else "passed"
+        errors, unread, warnings = (
+            tuple(found for found in distinct if found.severity == level) for level in ("error", "unread", "warning")
+        )
+        status: Any = "failed" if errors else "unread" if unread else "warn" if warnings else "passed"
         metrics = _metrics(audit) if audit else {}
-        return cls(paper=str(paper), status=status, errors=errors, warnings=warnings, metrics=metrics)
+        return cls(paper=str(paper), status=status, errors=errors, unread=unread, warnings=warnings, metrics=metrics)
 
     @property
     def exit_code(self) -> int:
-        return PaperRefused.exit_code if self.errors else 0
+        return PaperRefused.exit_code if self.errors else PaperUnread.exit_code if self.unread else 0
+
+    @property
+    def summary(self) -> str:
+        listing = "".join(f"\n  {error}" for error in self.errors[:SHOWN_FINDINGS])
+        return f"The claim gate has {counted(len(self.errors), 'finding')}; `ari verify` lists them all.{listing}"
+
+    @property
+    def authors_part(self) -> str:
+        """What rests on the author's word; empty if nothing does."""
+        deeds = {"sentences_vouched": "vouched for", "sentences_corrected": "gave the reading of"}
+        done = [
+            f"{deed} {counted(int(n), 'sentence')}" for name, deed in deeds.items() if (n := self.metrics.get(name))
+        ]
+        return f"The author {' and '.join(done)}." if done else ""
+
+    @property
+    def mark(self) -> str:
+        """What the PDF and the HTML must say of themselves."""
+        if self.errors:
+            return f"UNVERIFIED: the claim gate has {counted(len(self.errors), 'finding')}."
+        unread = f"UNVERIFIED: {counted(len(self.unread), 'sentence')} unread. " if self.unread else ""
+        return (unread + self.authors_part).strip()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _numbers(audit: Audit) -> Iterator[tuple[Checked, Numeral, str]]:
+    anchoring = audit.text.anchoring
+    for one in audit.checked:
+        found = one.judgement
+        for numeral in one.sentence.numerals:
+            if numeral in anchoring.facts:
+                yield one, numeral, "measured"
+            elif numeral in anchoring.quoted or (found and numeral in found.quoted):
+                yield one, numeral, "quoted"
+            elif one.standing in ("refused", "unread"):
+                yield one, numeral, one.standing
+            else:
+                yield one, numeral, "measured" if found and numeral not in found.labels else "incidental"
 
 
 def _metrics(audit: Audit) -> dict[str, int | float]:
-    statuses = Counter(number.status for number in audit.numbers)
-    anchored = Counter(number.status == "refused" for number in audit.numbers if number.anchor)
-    checked, total = statuses.total() - statuses["incidental"], anchored.total()
-    return {
+    kinds, anchoring = Counter(kind for _, _, kind in _numbers(audit)), audit.text.anchoring
+    checked, total, wrong = kinds.total() - kinds["incidental"], len(anchoring.numeral_of), len(anchoring.refused)
+    standings, read = Counter[str](one.standing for one in audit.checked), audit.readings.read
+    corrected = sum(not read[one.sentence.key].by for one in audit.checked if one.judgement)
+    return {f"sentences_{name}": standings[name] for name in _STANDINGS} | {
+        "sentences_vouched": standings["vouched"] + audit.vouched_commands,
+        "sentences_corrected": corrected,
         "numbers_checked": checked,
-        "numbers_measured": statuses["measured"],
-        "numbers_quoted": statuses["quoted"],
+        "numbers_measured": kinds["measured"],
+        "numbers_quoted": kinds["quoted"],
         "numeric_assertions_total": total,
-        "numeric_reproducible": anchored[False],
-        "numeric_claim_reproducible_rate": anchored[False] / total if total else 1.0,
-        "numeric_claim_mismatch_count": anchored[True],
-        "numeric_coverage_rate": 1 - statuses["refused"] / checked if checked else 1.0,
-        "uncovered_numeric_count": statuses["refused"] - anchored[True],
+        "numeric_reproducible": total - wrong,
+        "numeric_claim_reproducible_rate": 1 - wrong / total if total else 1.0,
+        "numeric_claim_mismatch_count": wrong,
+        "numeric_coverage_rate": (kinds["measured"] + kinds["quoted"]) / checked if checked else 1.0,
+        "uncovered_numeric_count": max(kinds["refused"] + kinds["unread"] - wrong, 0),
     }
 
 
 def claim_links(audit: Audit) -> dict[str, Any]:
-    bound = {id(number.anchor): number for number in audit.numbers if number.anchor}
+    anchoring, numbers = audit.text.anchoring, list(_numbers(audit))
+    sentences = {numeral: one.sentence for one, numeral, _ in numbers}
     links = []
-    for anchor in audit.anchors:
-        number = bound.get(id(anchor))
+    for anchor in anchoring.anchors:
+        numeral = anchoring.numeral_of.get(anchor)
+        sentence = sentences.get(numeral) if numeral else None
         links.append(
             {
                 "claim_id": anchor.claim,
                 "numeric_id": anchor.numeric,
                 "anchor": f"CLAIM:{anchor.claim}:{anchor.numeric}",
                 "declared": anchor.declared,
-                "section": number and number.statement.sentence.passage.section,
-                "span_hash": number and sha256(number.statement.sentence.source.encode()),
+                "section": sentence and sentence.passage.section,
+                "span_hash": sentence and sha256(sentence.text.encode()),
                 "line_range": [anchor.line, anchor.line],
-                "resolved": bool(number and not number.finding),
+                "resolved": numeral is not None and numeral not in anchoring.refused,
             }
         )
     mentions = [
         {
-            "value": number.statement.number.value,
-            "written": number.statement.written,
-            "type": number.status,
-            "requires_assertion": number.status in ("measured", "refused"),
-            "facts": [fact.id for fact in number.facts],
-            "section": number.statement.sentence.passage.section,
-            "line": number.statement.line,
+            "value": float(numeral.value) if abs(numeral.value) < 1e308 else None,
+            "written": numeral.written,
+            "type": kind,
+            "requires_assertion": kind not in ("quoted", "incidental"),
+            "facts": [anchoring.facts[numeral].id] if numeral in anchoring.facts else [],
+            "section": one.sentence.passage.section,
+            "line": numeral.line,
         }
-        for number in audit.numbers
+        for one, numeral, kind in numbers
     ]
     unresolved = [link["anchor"] for link in links if not link["resolved"]]
-    uncovered = [mention for mention in mentions if mention["type"] == "refused"]
+    uncovered = [mention for mention in mentions if mention["type"] in ("refused", "unread")]
     return {
         "paper_claim_links": links,
         "numeric_mentions": mentions,

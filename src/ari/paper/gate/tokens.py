@@ -22,7 +22,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _SUPERSCRIPTS = re.compile("[⁻⁺⁰¹²³⁴-⁹]+")
-_LOOKALIKES = str.maketrans("−‑‐≤≥μ’", "---<>µ'")
+_LOOKALIKES = str.maketrans("−‑‐μ’", "---µ'")
 
 
 class Unreadable(Exception):
@@ -45,9 +45,9 @@ class Macro:
     default: list[Token] | None = None  # Makes the first argument optional.
 
 
-def tokenize(source: str) -> tuple[list[Token], dict[int, str]]:
+def tokenize(source: str, line: int = 1) -> tuple[list[Token], dict[int, str]]:
     """The tokens that TeX would see, and the comments by line."""
-    tokens, comments, line = [], {}, 1
+    tokens, comments = [], {}
     joined = False  # A comment swallows its line's end and the next line's indentation.
     for match in _TOKEN.finditer(source):
         kind, text = match.lastgroup or "", match[0]
@@ -97,6 +97,16 @@ class Stream:
     def put_back(self, *tokens: Token) -> None:
         self._spend(sum(1 + len(token.text) // 10 for token in tokens))
         self._waiting.extend(reversed(tokens))
+
+    def bring_in(self, tokens: list[Token]) -> None:
+        self._steps += _STEPS_PER_TOKEN * len(tokens)
+        self._waiting.extend(reversed(tokens))
+
+    def word(self) -> list[Token]:
+        tokens = []
+        while self._waiting and self._waiting[-1].kind == "text":
+            tokens.append(self.take())
+        return tokens
 
     def _spend(self, steps: int) -> None:
         self._steps -= steps

@@ -2,103 +2,105 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from ari.bundle.manifest import OBSERVATIONS, check_bundle, read_manifest
+from ari.bundle.manifest import check_bundle, read_manifest
 from ari.config.review import ComparisonScope
 from ari.errors import BadInput
 from ari.paper.availability import MANIFEST
-from ari.paper.citations import read_literature
+from ari.paper.citations import Source, read_literature
 from ari.paper.evidence import EVIDENCE, Evidence
-from ari.paper.facts import MAX_SOURCE_BYTES, gather_evidence
 from ari.paper.files import LEDGER, MARKDOWN, TEX
-from ari.paper.gate.check import Audit
-from ari.paper.gate.edits import is_ahead, pending_edits
 from ari.paper.gate.findings import Finding
 from ari.paper.gate.integrity import changed_evidence
+from ari.paper.gate.papers import Papers, Shelf, papers_of_run, read_text
 from ari.paper.gate.reader import Paper
+from ari.paper.gate.readings import Readings
 from ari.paper.gate.references import changed_references
-from ari.paper.gate.report import Report
-from ari.paper.gate.tokens import MAX_CHARACTERS
+from ari.paper.gate.report import Report, counted
+from ari.paper.gate.sources import sources_of_bundle
 from ari.records import sha256
+from ari.rundir.edits import is_edited
 from ari.rundir.reader import JournalReader
 
+TEX_OUTDATED = "tex_outdated"
 _NUMERIC_MACRO = re.compile(r"\\(?:def|[a-z]+command\*?\{?)\\([A-Za-z]+)\}?\{[^{}\n#]{0,40}\d")
 
 
-def read_text(file: Path) -> str:
+def verify_run(run: JournalReader, scope: ComparisonScope, file: Path | None = None, *, pdf: bool = True) -> Report:
+    """`pdf` says whether to see that the PDF is of this text."""
     try:
-        if file.stat().st_size > 4 * MAX_CHARACTERS:
-            raise BadInput(f"{file} is too large: the gate reads {MAX_CHARACTERS:,} characters. Shorten it.")
-        return file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise BadInput(f"Cannot read {file}: {error.strerror}. `ari paper` writes a run's paper.") from error
-    except UnicodeDecodeError as error:
-        raise BadInput(f"{file} is not UTF-8 text. The gate reads a paper's .tex or .md, saved as UTF-8.") from error
-
-
-def audit_run(run: JournalReader, file: Path | None = None) -> Audit:
-    tex = read_text(file or run.dir / TEX)
-    if run.state.plan is None:
-        raise BadInput(f"{run.dir.id} has measured nothing yet. Run `ari resume`.")
-    changes = run.state.subject.changes if run.state.subject else {}
-    blobs = {*run.state.sources({}).values(), *run.state.sources(changes).values()}
-    return Audit(tex, gather_evidence(run), _code_in(map(run.blobs.path, sorted(blobs))))
-
-
-def verify_run(
-    run: JournalReader, scope: ComparisonScope, file: Path | None = None, *, pdf: bool = True, markdown: bool = False
-) -> Report:
-    """`pdf` and `markdown` say whether to see that those files agree with the LaTeX."""
-    file = file or run.dir / TEX
-    try:
-        audit = audit_run(run, file)
+        papers = papers_of_run(run, file)
     except FileNotFoundError as error:
         message = f"{error.filename} held measured code, and is gone. Restore it from a backup."
-        return Report.of(file, [Finding("evidence_changed", 0, message)])
+        return Report.of(file or run.dir / TEX, [Finding("evidence_changed", 0, message)])
+    audit, file = papers.audits[-1], papers.file
     bibliographies = {"refs", *(name.removesuffix(".bib") for name, _ in audit.paper.names("bibliography"))}
     bibtex = "\n".join(read_text(bib) for name in bibliographies if (bib := file.parent / f"{name}.bib").is_file())
-    findings = [
-        *audit.findings(scope=scope),
+    around = [
         *_beside(audit.paper, file.parent),
         *changed_references(audit.paper, bibtex, read_literature(run.dir).by_key),
-        *changed_evidence(run, audit.evidence, (fact for number in audit.numbers for fact in number.facts[:1])),
+        *changed_evidence(run, audit.evidence, audit.stated.values()),
         *(_stale_pdf(file) if pdf else ()),
+        *([_outdated_tex(run)] if papers.markdown_is_ahead else ()),
     ]
-    if markdown and is_ahead(run, read_text(file)):
-        findings += pending_edits(run, read_text(run.dir / MARKDOWN), audit, scope)
     if (run.dir / MANIFEST).exists():
-        findings += _other_digests(audit.paper, read_manifest((run.dir / MANIFEST).parent).bundle_sha256)
-    return Report.of(file, findings, audit)
+        around += _other_digests(audit.paper, read_manifest((run.dir / MANIFEST).parent).bundle_sha256)
+    return Report.of(file, [*_of_texts(papers, scope), *map(audit.placed, around)], audit)
 
 
-def verify_bundle(folder: Path, file: Path, scope: ComparisonScope) -> Report:
-    tex = read_text(file)
-    try:
-        manifest = check_bundle(folder)
-    except BadInput as error:
-        return Report.of(file, [Finding("evidence_changed", 0, str(error))])
-    if EVIDENCE not in manifest.paths:
+def _of_texts(papers: Papers, scope: ComparisonScope) -> Iterator[Finding]:
+    """What the Markdown and the LaTeX share is named once, in the Markdown."""
+    known: set[Finding] = set()
+    for audit in papers.audits:
+        found = audit.findings(scope)
+        yield from (finding for finding in found if replace(finding, line=0, file="") not in known)
+        known = {replace(finding, line=0, file="") for finding in found}
+
+
+def _outdated_tex(run: JournalReader) -> Finding:
+    lacks = f"{MARKDOWN} has changed since {TEX} was made from it, so the .tex and the PDF lack those edits."
+    step = f"{TEX} was edited too: make them there, or delete it and run" if is_edited(run, TEX) else "Run"
+    return Finding(TEX_OUTDATED, 0, f"{lacks} {step} `ari paper`.", severity="warning")
+
+
+def papers_of_bundle(folder: Path, file: Path) -> Papers:
+    """The bundle is intact."""
+    text, paths = read_text(file), read_manifest(folder).paths
+    if EVIDENCE not in paths:
         raise BadInput(f"The bundle in {folder} has no {EVIDENCE}, so no paper can be checked against it.")
     try:
         evidence = Evidence.stored((folder / EVIDENCE).read_bytes())
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{folder / EVIDENCE} is in a format that this ARI cannot read. Upgrade ARI.") from error
-    audit = Audit(tex, evidence, _code_in(folder / path for path in manifest.paths if _may_be_code(path)))
-    findings = [*audit.findings(scope=scope), *_other_digests(audit.paper, manifest.bundle_sha256)]
-    findings += [found for found in _beside(audit.paper, file.parent) if found.severity == "error"]
+    records = {key: Source(cite_key=key, title=key) for key in evidence.citations}
+    shelf = Shelf(evidence, sources_of_bundle(folder, paths, evidence), records, Readings.beside(file))
+    return Papers(file, [shelf.audit(file, text)])
+
+
+def verify_bundle(
+    folder: Path, file: Path, scope: ComparisonScope, read: Callable[[Papers], Papers] = lambda papers: papers
+) -> Report:
+    read_text(file)
+    try:
+        digest = check_bundle(folder).bundle_sha256
+    except BadInput as error:
+        return Report.of(file, [Finding("evidence_changed", 0, str(error))])
+    [audit] = read(papers_of_bundle(folder, file)).audits
+    around = [*_other_digests(audit.paper, digest)]
+    around += [found for found in _beside(audit.paper, file.parent) if found.severity != "warning"]
     if not _digests(audit.paper):
-        findings.append(Finding("digest_mismatch", 0, "The paper prints no digest, so nothing ties it to this bundle."))
-    return Report.of(file, findings, audit)
-
-
-def _may_be_code(path: str) -> bool:
-    return path not in (EVIDENCE, OBSERVATIONS) and not path.startswith("artifacts/")
-
-
-def _code_in(files: Iterable[Path]) -> str:
-    return "\n".join(file.read_text("utf-8", "replace") for file in files if file.stat().st_size <= MAX_SOURCE_BYTES)
+        message = "The paper prints no digest, so nothing ties it to this bundle."
+        untied = audit.foreign or audit.source_lines
+        around.append(Finding("digest_mismatch", 0, message, severity="warning" if untied else "error"))
+    if count := sum(bool(one.judgement and one.judgement.taken_on_trust) for one in audit.checked):
+        message = (
+            f"{counted(count, 'sentence')} rest on cited records or the nodes' notes, which a bundle does not hold."
+        )
+        around.append(Finding("source_not_at_hand", 0, message, severity="warning"))
+    return Report.of(file, [*audit.findings(scope), *map(audit.placed, around)], audit)
 
 
 def _digests(paper: Paper) -> list[tuple[str, int]]:

@@ -37,9 +37,16 @@ class Manuscript:
     layout: Layout
     author: str = ""
     availability: Availability | None = None
+    mark: str = ""  # What the gate has to say on every page of the PDF.
 
     def of(self, markdown: str) -> Manuscript:
         return replace(self, markdown=markdown)
+
+
+class Unrenderable(ToolError):
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(f"full_paper.md, line {line}: {problem}. Correct it and run `ari paper`.")
+        self.line, self.problem = line, problem
 
 
 @dataclass
@@ -102,7 +109,15 @@ class Renderer:
         if part.type != "root" and part.map:
             self._line = part.map[0] + 1
         method: Callable[[Part], str] | None = getattr(self, f"_on_{part.type}", None)
-        return method(part) if method else self.wrap(part.type, self.children(part))
+        if part.type in ("softbreak", "hardbreak"):
+            self._line += 1
+            return self.wrap(part.type, "") + self.at_line(self._line)
+        start = self.at_line(self._line) if part.type in ("inline", "math_block") else ""
+        return start + (method(part) if method else self.wrap(part.type, self.children(part)))
+
+    def at_line(self, line: int) -> str:
+        """What a format puts where a line of the Markdown begins."""
+        return ""
 
     def children(self, part: Part) -> str:
         return "".join(self.render(child) for child in part.children)
@@ -112,7 +127,7 @@ class Renderer:
         return before + content + after
 
     def _fail(self, problem: object) -> ToolError:
-        return ToolError(f"full_paper.md, line {self._line}: {problem}. Correct it and run `ari paper`.")
+        return Unrenderable(self._line, str(problem))
 
     def _on_text(self, part: Part) -> str:
         return self.text(part.content)
@@ -122,7 +137,8 @@ class Renderer:
 
     def _on_fence(self, part: Part) -> str:
         lines = part.content.expandtabs(4).rstrip().split("\n")
-        return self.listing("\n".join(map(_folded, lines)))
+        numbered = enumerate(lines, self._line + (part.type == "fence"))
+        return self.listing("\n".join(self.at_line(number) + _folded(line) for number, line in numbered))
 
     _on_code_block = _on_fence
 

@@ -32,6 +32,7 @@ _SPECIALS = str.maketrans(
 _WESTERN = re.compile("[\0-\u0125\u0128-\u0137\u0139-\u013e\u0141-\u0148\u014a-\u0165\u0168-\u017e–—‘’‚“”„†‡•…‰‹›€™]")
 # A number's anchor waits between these marks until the whole line is known. Markup never holds control characters.
 _PENDING = re.compile("\x01([^\x02]*)\x02((?:[.,;:!?)’”]|\\{\\]\\})*)(\n| *)")
+_LINE = re.compile("\x03(\\d+)\x04")
 
 
 def escape(text: str) -> str:
@@ -44,6 +45,7 @@ def _url(url: str) -> str:
 
 
 class Latex(Renderer):
+    source_lines: list[int]  # For each line of the document, the line of the Markdown that it came from.
     wrappers = {
         "paragraph": ("", "\n\n"),
         "softbreak": ("\n", ""),
@@ -58,11 +60,12 @@ class Latex(Renderer):
 
     def fragment(self) -> str:
         """Text that is no whole paper."""
-        return _anchored(self.render(self.root))
+        return _LINE.sub("", _anchored(self.render(self.root)))
 
     def document(self, source_sha256: str) -> str:
+        """It also sets `source_lines`."""
         paper, about = self.sections(), self.manuscript
-        return _document(
+        tex = _document(
             paper,
             about.layout,
             author=escape(printable(about.author)),
@@ -70,6 +73,14 @@ class Latex(Renderer):
             availability=availability_block(about.availability) if about.availability else "",
             bibliography=[(source.cite_key, self.source_line(source)) for source in paper.cited],
         )
+        self.source_lines, last = [], 0
+        for marks in map(_LINE.findall, tex.split("\n")):
+            self.source_lines.append(int(marks[0]) if marks else last)
+            last = int(marks[-1]) if marks else last
+        return _LINE.sub("", tex)
+
+    def at_line(self, line: int) -> str:
+        return f"\x03{line}\x04"
 
     def text(self, text: str) -> str:
         return re.sub(r"(?<=[a-z)]{2}[.!?]) (?=[A-Z])", "\n", escape(text))  # A line for each sentence.

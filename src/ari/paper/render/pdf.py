@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +11,10 @@ from ari.context import RunContext
 from ari.errors import ToolError
 from ari.executors.protocol import Step
 from ari.measure.files import read_regular
+from ari.paper.gate.papers import included
+from ari.paper.gate.reader import read_paper
 from ari.paper.render.document import Manuscript
+from ari.paper.render.latex import escape
 from ari.paper.render.typst_markup import Typst
 from ari.paper.sandboxed import MAX_OUTPUT, run_in_scratch
 
@@ -34,12 +38,16 @@ def tex_program(tex: str) -> str:
     return named[1] if named else "xelatex" if "{fontspec" in tex else "pdflatex"
 
 
-async def with_tex(run: RunContext, tex: str) -> Pdf:
+async def with_tex(run: RunContext, tex: str, mark: str) -> Pdf:
     """Raises ToolError for an error, and for what TeX passes over: a lost character, an unknown citation."""
     name = tex_program(tex)
     if not (program := shutil.which(name)):
         raise ToolError(f"{name} is not installed")
     files = {path.name: path.read_bytes() for pattern in _TEX_INPUTS for path in run.dir.path.glob(pattern)}
+    brought_in = read_paper(tex, partial(included, run.dir.path)).files
+    files |= {name: (run.dir / name).read_bytes() for name, _ in brought_in}
+    if mark:  # On the first line, so that the lines keep their numbers.
+        tex = rf"\AddToHook{{shipout/foreground}}{{\put(36,-24){{\normalfont\small\bfseries {escape(mark)}}}}}" + tex
     date = {"SOURCE_DATE_EPOCH": f"{run.state.started.at.timestamp():.0f}"}  # The same source gives the same bytes.
     step = Step(_passes(program), Path(), TEX_SECONDS, env=_TEX_VARIABLES | date)
     async with run_in_scratch(run, step, files | {"full_paper.tex": tex.encode()}) as (result, folder):

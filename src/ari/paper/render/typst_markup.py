@@ -36,6 +36,7 @@ class Typst(Renderer):
             layout=about.layout,
             author=self.text(about.author),
             availability=about.availability,
+            mark=self.text(about.mark),
             code=self.code,
             bibliography=[self.source_line(source) for source in paper.cited],
         )

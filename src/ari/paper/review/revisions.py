@@ -20,4 +20,5 @@ def merge_revisions(by_source: dict[str, list[dict[str, Any]]]) -> list[dict[str
         for revision in revisions:
             if revision["problem"].strip() and revision["suggestion"].strip():
                 merged.setdefault(" ".join(revision["problem"].lower().split()), revision | {"source": source})
-    return list(merged.values())[:MAX_REVISIONS]
+    # Whatever the gate refuses is struck unless it is mended.
+    return list(merged.values())[: MAX_REVISIONS + len(by_source.get("hard_gate", ()))]

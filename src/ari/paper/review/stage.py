@@ -6,15 +6,14 @@ from pydantic import Field
 
 from ari.context import RunContext
 from ari.errors import ToolError
-from ari.paper.facts import gather_evidence
 from ari.paper.files import FIGURE_REVIEW, REVISIONS, TEX
-from ari.paper.gate.anchors import read_anchors
 from ari.paper.gate.reader import read_paper
 from ari.paper.outputs import read_json, read_source
 from ari.paper.review.manuscript import plain_text
 from ari.paper.review.peers import not_reviewed, review_paper
 from ari.paper.review.revisions import merge_revisions
 from ari.paper.review.semantic import no_semantic_review, review_wording
+from ari.paper.writing.proofs import read_own_paper
 from ari.tools.catalog import tool
 from ari.tools.tool import Caller
 from ari.venues.rubric import load_rubric, rubric_ids
@@ -55,14 +54,15 @@ async def review_compiled_paper(
 async def evidence_grounded_semantic_review(
     caller: Caller, phase: Literal["initial", "post_refine"] = "initial"
 ) -> dict[str, Any]:
-    """Have a model look for sentences of full_paper.tex that claim more than the evidence shows."""
-    run = caller.run
-    if run.settings.semantic_review:
-        text, anchors = _finished_text(run), read_anchors(read_paper(read_source(run, TEX)))
-        stated = dict.fromkeys(anchor.declared.get("fact", "") for anchor in anchors)
-        review = await review_wording(run, text, gather_evidence(run.journal), stated)
-    else:
-        review = no_semantic_review("skipped", "semantic_review is off")
+    """Have a model read what is unread in the paper, for the gate, and name the sentences that overstate."""
+    run, review = caller.run, no_semantic_review("skipped", "semantic_review is off")
+    if run.settings.semantic_review or run.settings.claim_gate_mode != "off":
+        _finished_text(run)
+        papers, failure = await read_own_paper(
+            run, rounds=1
+        )  # What is of no use is asked for again after the revision.
+        if run.settings.semantic_review:
+            review = no_semantic_review("not_done", failure) if failure else review_wording(papers.audits[-1])
     run.dir.write_json(SEMANTIC if phase == "initial" else SEMANTIC_AGAIN, review)
     if phase == "post_refine" and review["warnings"]:
         run.journal.notice(

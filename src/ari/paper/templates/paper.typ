@@ -4,6 +4,9 @@
   margin: << layout.margin >>mm,
   columns: << layout.columns >>,
   numbering: "1",
+<% if mark %>
+  foreground: place(top + left, dx: 36pt, dy: 16pt, text(size: 9pt, weight: "bold")[<< mark >>]),
+<% endif %>
 )
 #set text(font: "Libertinus Serif", size: << layout.font_size >>pt)
 #set par(justify: true, leading: 0.6em, spacing: 0.95em)

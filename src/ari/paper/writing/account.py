@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from ari.context import RunContext
 from ari.errors import ToolError
@@ -11,7 +11,7 @@ from ari.measure.inheritance import inherited_changes
 from ari.paper import markup
 from ari.paper.citations import read_literature
 from ari.paper.evidence import Configuration
-from ari.paper.facts import presented_sources, text_sources
+from ari.paper.facts import presented_sources
 from ari.paper.figures.stage import BY_MODEL
 from ari.paper.files import FIGURES
 from ari.paper.gate.contract import untested_claims
@@ -40,8 +40,7 @@ class Account:
         self.state, self.journal = run.state, run.journal
         self.manuscript = manuscript_of(run, "")
         self.code = presented_sources(run.journal)
-        known_code = [*self.code.values(), *text_sources(run.journal, {}).values()]
-        self.evidence, self.checker = self.manuscript.evidence, Checker(self.manuscript, "\n".join(known_code))
+        self.evidence, self.checker = self.manuscript.evidence, Checker(self.manuscript)
         if not self.evidence.presented:
             raise ToolError("No node has a valid measurement, so there is no result to write about.")
         self._presented = self.evidence.configurations[self.evidence.presented]
@@ -263,7 +262,7 @@ class Account:
         return [] if plan.study and self.has_cells else metrics[:3]
 
     def figures(self, subject: str) -> list[tuple[str, str]]:
-        """The names and captions of the figures on this subject."""
+        """The names and captions of the figures on this subject. A model's caption may be empty."""
         found = []
         for name in self._manifest.get("figures", {}):
             if self._manifest.get("subjects", {}).get(name, "model") == subject:
@@ -272,12 +271,12 @@ class Account:
         return found
 
     def _model_caption(self, caption: str) -> str:
-        checked = self.checker.trimmed(" ".join(re.sub(r"[\[\]]", "", caption).split()).strip("#>-* "), "Results")
-        return f"{checked.rstrip('.')}. Drawn by the model." if checked else "A figure drawn by the model."
+        text = self.checker.with_quotations(" ".join(re.sub(r"[\[\]]", "", caption).split()).strip("#>-* "))
+        return self.checker.trimmed(text).rstrip(".")
 
     def words(self, text: str) -> str:
-        """A model's, as far as they pass the checks."""
-        return self.checker.trimmed(self.checker.with_quotations(self.plain(text)), "Results")
+        """A model's, as far as they are in form."""
+        return self.checker.trimmed(self.checker.with_quotations(self.plain(text)))
 
     @cached_property
     def goal(self) -> str:
@@ -286,11 +285,11 @@ class Account:
         paragraphs = [part.children[0].content for part in root.children if part.type == "paragraph"][:3]
         lines = (line for paragraph in paragraphs for line in paragraph.split("\n") if not names_a_setting(line))
         text = self.plain(" ".join(lines), quoting="goal")
-        return self.checker.quotable(_opening(text), "Introduction")
+        return _opening(text)
 
     @cached_property
     def hypothesis(self) -> str:
-        text = self.checker.trimmed(_opening(self.plain(self.idea.description if self.idea else "")), "Introduction")
+        text = self.checker.trimmed(_opening(self.plain(self.idea.description if self.idea else "")))
         return f"“{text}”" if len(text.split()) > 5 and text not in self.evidence.goal else ""
 
     @cached_property
@@ -300,7 +299,7 @@ class Account:
             return ""
         # For pairs, its first sentence only says again what the set-up and the finding do.
         news = sentences(result.reason)[result.basis == "paired" :]
-        return self.checker.quotable(self.plain(" ".join(news)), "Set-up")
+        return self.plain(" ".join(news))
 
     def plain(self, text: str, quoting: str = "") -> str:
         """Text from outside on one line, with no markup but code and maths."""
@@ -309,20 +308,21 @@ class Account:
             if part.type != "text":
                 pieces.append(markup.code(part.content) if part.type == "code_inline" else f"${part.content}$")
             elif quoting:
-                pieces.append(LITERAL.sub(lambda n: f"{{{{{quoting}: {n[0]}}}}}", markup.escaped(part.content)))
+                pieces.append(LITERAL.sub(partial(self._quoted, quoting), markup.escaped(part.content)))
             else:
                 pieces.append(markup.escaped(part.content))
         return "".join(pieces)
 
+    def _quoted(self, source: str, number: re.Match[str]) -> str:
+        return f"{{{{{source}: {number[0]}}}}}" if self.evidence.is_quotable(number[0], source) else number[0]
+
     @property
-    def untested(self) -> list[str]:
-        """The model wrote these claims, so one that states a number is named by the evidence that it lacks."""
-        found = []
-        for claim in untested_claims(self.evidence):
-            quoted = f"“{self.plain(claim.claim).rstrip('.')}”"
-            needs = f"a claim that needs {', '.join(map(markup.code, claim.required_evidence))}"
-            found.append(needs if self.checker.problems(f"- Untested: {quoted}.", "Limitations") else quoted)
-        return found
+    def untested(self) -> list[tuple[str, str]]:
+        """The evidence that each such claim lacks, and the claim in the model's words."""
+        return [
+            (", ".join(map(markup.code, claim.required_evidence)), self.words(claim.claim).rstrip("."))
+            for claim in untested_claims(self.evidence)
+        ]
 
     @property
     def software(self) -> list[str]:

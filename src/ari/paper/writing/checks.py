@@ -1,21 +1,19 @@
-"""Decides whether a model's Markdown may enter the paper, and what is left of it if not all may."""
+"""Whether a model's Markdown is in the form that the paper needs. Whether it is true is for the gate."""
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from markdown_it.tree import SyntaxTreeNode as Part
 
-from ari.errors import ToolError
 from ari.paper import markup
-from ari.paper.gate.check import Audit
 from ari.paper.numbers import LITERAL
 from ari.paper.render.document import Manuscript
-from ari.paper.render.latex import Latex
 from ari.paper.render.maths import maths_problem
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bal\.)(?<!\bvs\.)\s+(?=[^a-z\s])|(?<=[。！？])")
-# Small whole numbers and years are mostly no results; the gate knows when they are.
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bal\.)(?<!\bvs\.)\s+(?=[^\W\da-z]|[{“(`])|(?<=[。！？])"
+)
+# Small whole numbers and years are mostly no results; the gate reads them all the same.
 _HARMLESS = re.compile(r"\d|10|(19|20)\d\d")
 _NUMBER_IN_PROSE = re.compile(
     rf"(`+|\$\$?|~~~).*?\1|\{{\{{.*?\}}\}}|\[@.*?\]|^ *\d+[.)] |(?P<number>{LITERAL.pattern})", re.S | re.M
@@ -26,12 +24,11 @@ _DEBRIS = re.compile(
 
 
 class Checker:
-    def __init__(self, manuscript: Manuscript, code: str) -> None:
-        self._manuscript, self._evidence, self._code = manuscript, manuscript.evidence, code
-        # Names such as `NPK 15`, which the gate must find whole.
+    def __init__(self, manuscript: Manuscript) -> None:
+        self._evidence = manuscript.evidence
+        # Names such as `NPK 15`, which stay whole.
         self._names = {name for fact in self._evidence.facts.values() for name in fact.conditions if " " in name}
         self.labels: dict[str, tuple[str, int]] = {}  # The tables and figures that text may point to.
-        self._findings: dict[str, list[str]] = {}  # By LaTeX: a section is set again whenever any other changes.
 
     def with_quotations(self, text: str) -> str:
         """Typed numbers that stand in the goal or the code, as quotations. The gate refuses one used as a result."""
@@ -49,32 +46,13 @@ class Checker:
 
         return _NUMBER_IN_PROSE.sub(quoted, text)
 
-    def problems(self, text: str, heading: str) -> list[str]:
+    def problems(self, text: str) -> list[str]:
         """Each is written for the model."""
-        root = markup.parse(text)
-        found = [problem for part in root.walk() for problem in self._faults(part)]
-        return list(dict.fromkeys(found or self.gate_findings(text, heading)))
+        return list(dict.fromkeys(problem for part in markup.parse(text).walk() for problem in self._faults(part)))
 
-    def trimmed(self, text: str, heading: str) -> str:
+    def trimmed(self, text: str) -> str:
         """A model's `text` without the sentences, list items and blocks that have problems."""
-        return _without(lambda part: self.problems(part, heading), text)
-
-    def quotable(self, text: str, heading: str) -> str:
-        """The user's or the harness's `text`, which may hold any character, without what the gate would refuse."""
-        return _without(lambda part: self.gate_findings(part, heading), text)
-
-    def gate_findings(self, text: str, heading: str) -> list[str]:
-        renderer = Latex(self._manuscript.of(text))
-        renderer.labels |= self.labels
-        try:
-            tex = renderer.fragment()
-        except ToolError as error:
-            return [str(error)]
-        tex = f"\\title{{{tex.strip()}\n}}" if heading == "Title" else f"\\section{{{heading}}}\n{tex}"
-        if tex not in self._findings:
-            findings = Audit(tex, self._evidence, self._code).findings(whole=False)
-            self._findings[tex] = [str(replace(found, line=0)) for found in findings if found.severity == "error"]
-        return self._findings[tex]
+        return _without(self.problems, text)
 
     def _faults(self, part: Part) -> Iterator[str]:
         match part.type:
@@ -113,23 +91,27 @@ def _without(problems: Callable[[str], list[str]], text: str) -> str:
     if not problems(text):
         return text
     blocks = []
-    for block, joiner in _blocks(text):
+    for block, joiner in blocks_of(text):
         kept: list[str] = []
         for piece in block:
             if not problems(joiner.join([*kept, piece])):
                 kept.append(piece)
         blocks.append(joiner.join(kept))
-    # A heading or a lead-in is worth nothing once what it led to is gone.
-    following = [*blocks[1:], ""]
-    rest = "\n\n".join(b for b, after in zip(blocks, following, strict=True) if b and (after or not _leads_in(b)))
+    rest = without_dangling(blocks)
     return "" if problems(rest) else rest
+
+
+def without_dangling(blocks: list[str]) -> str:
+    """A heading or a lead-in is worth nothing once what it led to is gone."""
+    following = [*blocks[1:], ""][: len(blocks)]
+    return "\n\n".join(b for b, after in zip(blocks, following, strict=True) if b and (after or not _leads_in(b)))
 
 
 def _leads_in(block: str) -> bool:
     return block.startswith("#") or block.endswith(":")
 
 
-def _blocks(text: str) -> Iterator[tuple[list[str], str]]:
+def blocks_of(text: str) -> Iterator[tuple[list[str], str]]:
     """Each block as the pieces that can be dropped from it, and what joins them."""
     lines = markup.printable(text).split("\n")
     for block in markup.parse(text).children:

@@ -1,6 +1,7 @@
 """What the model wrote, and the whole Markdown that it makes together with the evidence."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from ari.paper import markup
@@ -29,57 +30,65 @@ def word_count(markdown: str) -> int:
 
 
 class Assembly:
-    """A draft set into the template. A section that fails the gate as a whole is set again with less in it."""
+    """A draft set into the template."""
 
     def __init__(self, account: Account, draft: Draft, *, brief: bool = False) -> None:
         self._account, self._draft, self._brief = account, draft, brief
         self._kinds = section_kinds()
-        self._subtitle = str(self._macros().subtitle()).strip()
-        self.title = self._title()
-        self.sections = {name: self._section(name) for name in self._kinds if name != "statement"}
+        self._texts = {name: draft.texts.get(name, Text()).markdown for name in self._kinds if name != "statement"}
+        self.title = self._said(draft.title) or self._plain_title()
+        self.sections = self._sections(self._texts, self._said)
         self.authorship = self._authorship()
 
     def markdown(self) -> str:
+        return self._whole(self.title, self.sections)
+
+    def without_model(self) -> str:
+        """All that the templates give to this paper, with a stand-in where a model's text is."""
+        stand_ins = {name: text and "Text." for name, text in self._texts.items()}
+        return self._whole(self._plain_title(), self._sections(stand_ins, lambda _: ""))
+
+    def _said(self, words: str) -> str:
+        """A model's words from outside its sections, unless the gate did not pass them."""
+        passed = self._draft.worded and not any(words in line for line in self._draft.struck)
+        return words if passed else ""
+
+    def _plain_title(self) -> str:
+        """A goal's own title may claim anything, and so is quoted."""
+        account = self._account
+        title = account.plain(account.state.goal.title).rstrip(". ")
+        if title and "…" not in title:
+            return f"A report on “{title}”"
+        return f"An automated study of {account.metric(account.evidence.plan.metric)}"
+
+    def _whole(self, title: str, sections: dict[str, str]) -> str:
         parts = self.authorship["sections"]
         headings = {"title": "the title"} | {name: kind.heading for name, kind in self._kinds.items()}
-        statement = self._rendered(
-            "statement",
-            "",
+        macros = self._macros(
+            self._said,
             share=round(100 * self.authorship["model_share"]),
             by_model=[headings[name] for name, part in parts.items() if part["model_words"]],
             trimmed=[headings[name] for name, part in parts.items() if part["outcome"] == "trimmed"],
         )
-        texts = self.sections | {"statement": statement}
+        texts, subtitle = sections | {"statement": macros.statement().strip()}, macros.subtitle().strip()
         body = [f"## {kind.heading}\n\n{texts[name]}" for name, kind in self._kinds.items() if texts[name]]
-        said_twice = all("no detectable gain" in line.lower() for line in (self.title, self._subtitle))
-        subtitle = "" if said_twice else self._subtitle
-        return "\n\n".join(piece for piece in (f"# {self.title}", subtitle, *body) if piece) + "\n"
+        said_twice = all("no detectable gain" in line.lower() for line in (title, subtitle))
+        return "\n\n".join(piece for piece in (f"# {title}", "" if said_twice else subtitle, *body) if piece) + "\n"
 
-    def _title(self) -> str:
-        account = self._account
-        for title in (self._draft.title, account.plain(account.state.goal.title).rstrip(". ")):
-            if title and "…" not in title and not account.checker.gate_findings(f"{title} {self._subtitle}", "Title"):
-                return title
-        return f"An automated study of {account.metric(account.evidence.plan.metric)}"
-
-    def _macros(self, **about: Any) -> Any:
-        variables = {"run": self._account, "descriptions": self._draft.descriptions, "quoting": True, **about}
+    def _macros(self, said: Callable[[str], str], **about: Any) -> Any:
+        descriptions = {name: text for name, text in self._draft.descriptions.items() if said(text)}
+        variables = {"run": self._account, "descriptions": descriptions, "said": said, **about}
         return templates.get_template("paper.md").make_module(variables)
 
-    def _rendered(self, name: str, text: str, **about: Any) -> str:
-        thin = self._brief or word_count(text) < THIN_WORDS
-        return str(getattr(self._macros(**about), name)(text, thin)).strip()
-
-    def _section(self, name: str) -> str:
-        text = self._draft.texts.get(name, Text()).markdown
-        for kept, quoting in dict.fromkeys([(text, True), (text, False), ("", True), ("", False)]):
-            whole = self._rendered(name, kept, quoting=quoting)
-            if not (problems := self._account.checker.gate_findings(whole, self._kinds[name].heading)):
-                break
-            if kept and not quoting:
-                self._draft = self._draft.with_texts({name: Text(outcome="unusable", problems=tuple(problems))})
-        # Blank lines that the template left over go, and those inside a code block stay.
-        return re.sub(r"(^(`{3,}).*?^\2$)|\n{3,}", lambda found: found[1] or "\n\n", whole, flags=re.S | re.M)
+    def _sections(self, texts: dict[str, str], said: Callable[[str], str]) -> dict[str, str]:
+        macros, sections = self._macros(said), {}
+        for name, text in texts.items():
+            whole = str(getattr(macros, name)(text, self._brief or word_count(self._texts[name]) < THIN_WORDS)).strip()
+            # Blank lines that the template left over go, and those inside a code block stay.
+            sections[name] = re.sub(
+                r"(^(`{3,}).*?^\2$)|\n{3,}", lambda found: found[1] or "\n\n", whole, flags=re.S | re.M
+            )
+        return sections
 
     def _authorship(self) -> dict[str, Any]:
         account, draft = self._account, self._draft

@@ -31,14 +31,14 @@ async def review_section(run: RunContext, section: str, markdown: str) -> dict[s
     """What the checks and the model find wrong with the text of one section."""
     writer, name = Writer(run), _known(section)
     return {
-        "problems": writer.account.checker.problems(markdown, writer.kinds[name].heading),
+        "problems": writer.account.checker.problems(markdown),
         "feedback": (await writer.review({name: markdown})).get(name, ""),
     }
 
 
 @tool("paper")
 async def revise_section(run: RunContext, section: str, markdown: str, feedback: str) -> dict[str, Any]:
-    """Revise the text of one section. It comes back unchanged if the revision is faulty or exchanges a number."""
+    """Revise the text of one section. It comes back unchanged if the revision is faulty."""
     draft = Draft(texts={_known(section): Text(markdown=markdown)})
     revised = await Writer(run).revision(section, draft, feedback)
     return {"markdown": revised.markdown, "changed": revised.markdown != markdown}

@@ -82,7 +82,7 @@ class Writer:
 
     async def draft(self) -> Draft:
         if self._run.settings.writing == "plain":
-            return Draft()
+            return Draft(worded=False)
         if self._run.settings.writing == "brief":
             return _without_repeats(Draft(texts={n: await self._brief(n) for n, k in self.kinds.items() if k.brief}))
         draft = await self._outline()
@@ -129,16 +129,12 @@ class Writer:
         return _without_repeats(draft.with_texts(dict(zip(names, texts, strict=True))))
 
     async def revision(self, name: str, draft: Draft, feedback: str, reply: str | None = None) -> Text:
-        """The revised text, or the earlier one if the revision is faulty, guts it, or exchanges a number."""
+        """The revised text, or the earlier one if the revision is faulty or guts it."""
         earlier = draft.texts[name]
         text = await self._checked(name, self._revision_request({name: feedback}, draft), reply)
-        before, after = (self._values(markdown) for markdown in (earlier.markdown, text.markdown))
         gutted = 4 * word_count(text.markdown) <= word_count(earlier.markdown)
         sound = text.outcome in ("accepted", "repaired") and not gutted
-        return text if sound and (before <= after or after <= before) else earlier
-
-    def _values(self, markdown: str) -> set[str]:
-        return {name.replace(" ", "") for name in markup.REFERENCE.findall(markdown)} - self._checker.labels.keys()
+        return text if sound else earlier
 
     def _request(self, names: Sequence[str], draft: Draft, context: str = "") -> list[Message]:
         request = prompt(
@@ -182,16 +178,16 @@ class Writer:
             text, earlier = self._checker.with_quotations(tidied(reply, heading)), text
             if text == earlier:
                 break
-            problems = self._checker.problems(text, heading)
+            problems = self._checker.problems(text)
             if word_count(text) < MIN_WORDS:
                 problems = ["The reply is no section of a paper."]
             if not problems:
                 return Text(markdown=text, outcome="repaired" if attempt else "accepted")
             messages = [*messages, assistant(reply), user(prompt("paper/repair", problems=problems))]
-        return self._salvaged(text, heading, problems)
+        return self._salvaged(text, problems)
 
-    def _salvaged(self, text: str, heading: str, problems: list[str]) -> Text:
-        rest = self._checker.trimmed(text, heading)
+    def _salvaged(self, text: str, problems: list[str]) -> Text:
+        rest = self._checker.trimmed(text)
         if word_count(rest) < MIN_WORDS:
             return Text(outcome="unusable", problems=tuple(problems[:10]))
         return Text(markdown=rest, outcome="trimmed" if problems else "accepted", problems=tuple(problems[:10]))
@@ -206,22 +202,22 @@ class Writer:
             plan = await self._run.models.structured(ROLE, [self._dossier, request], shape)
         except ModelFailed:
             return Draft()
-        described = {c.name: self._phrase(c.description, "Method", 2, 16) for c in plan.changes if c.name in names}
+        described = {c.name: self._phrase(c.description, 2, 16) for c in plan.changes if c.name in names}
         queries = (
             [(query.metric, query.levels) for query in plan.look_up] if isinstance(plan, OutlineWithQueries) else []
         )
         found = looked_up(self.account.evidence, queries) or ["There are no such estimates."]
         return Draft(
-            title=self._phrase(plan.title, "Title", 3, 24),
+            title=self._phrase(plan.title, 3, 24),
             outline=cut_middle(plan.outline, 4000)
             + ("\n- ".join(["\n\nThe facts that you asked for:", *found]) if queries else ""),
             descriptions={name: text for name, text in described.items() if text},
         )
 
-    def _phrase(self, text: str, heading: str, fewest: int, most: int) -> str:
+    def _phrase(self, text: str, fewest: int, most: int) -> str:
         phrase = self.account.plain(text).rstrip(". ")
         fits = fewest <= word_count(phrase) <= most and len(phrase) <= 12 * most and "{{" not in text
-        return phrase if fits and not self._checker.problems(phrase, heading) else ""
+        return phrase if fits and not self._checker.problems(phrase) else ""
 
     async def _brief(self, name: str) -> Text:
         account, kind = self.account, self.kinds[name]
@@ -237,7 +233,7 @@ class Writer:
         # The limit may have cut the last sentence short, and a small model likes to repeat the question.
         whole = [s for s in dict.fromkeys(sentences(reply.text)) if s[-1] in ".。" and s not in request.content]
         text = account.plain(" ".join(whole[:4]))
-        return self._salvaged(text, kind.heading, self._checker.problems(text, kind.heading))
+        return self._salvaged(text, self._checker.problems(text))
 
 
 def _without_repeats(draft: Draft) -> Draft:

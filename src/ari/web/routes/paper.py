@@ -14,19 +14,19 @@ from ari import api
 from ari.api import Run
 from ari.api.launching import blocking
 from ari.api.verifying import verify_open
-from ari.errors import BadInput, ToolError
+from ari.errors import BadInput, PaperRefused, ToolError
 from ari.measure.files import read_regular
-from ari.paper.files import HTML, LEDGER, MARKDOWN, PDF, TEX
+from ari.paper.files import HTML, MARKDOWN, PDF, TEX
 from ari.paper.gate.findings import Finding
 from ari.paper.outputs import MAX_SOURCE_BYTES, compile_paper
+from ari.paper.render.document import Unrenderable
 from ari.paper.render.pdf import page_count, tex_program
 from ari.records import Record, sha256
 from ari.rundir.paths import RunDir
-from ari.web.access import output, report
+from ari.web.access import output
 from ari.web.article import read_article
 from ari.web.calls import Call, Conflict, route
 from ari.web.library import Missing
-from ari.web.source_lines import SourceLines
 
 PAGE_PIXELS = 1600
 _PDFIUM = threading.Lock()  # It is not thread-safe, even across documents.
@@ -96,31 +96,18 @@ def _without_links(call: Call) -> RunDir:
     return folder
 
 
-def _tex_follows_markdown(run: Run) -> bool:
-    markdown, tex = output(run, MARKDOWN), output(run, TEX)
-    if markdown is None or tex is None:
-        return False
-    return bool((report(run, LEDGER) or {}).get(TEX) == {"sha256": sha256(tex), "source": sha256(markdown)})
-
-
-def _findings(call: Call, name: str) -> list[Finding]:
-    """With their lines in the file `name`."""
+def _findings(call: Call) -> list[Finding]:
     _without_links(call)
     with call.run() as run:
         checked = verify_open(Run.read_by(run))  # With plain blobs: a missing one is a finding, and no failure.
-        found = [*checked.errors, *checked.warnings]
-        if name == TEX:
-            return found
-        lines = SourceLines(_text(output(run, MARKDOWN)), _text(output(run, TEX)))
-    return [replace(finding, line=lines.of(finding.line)) for finding in found]
+    return [*checked.errors, *checked.unread, *checked.warnings]
 
 
 def findings(call: Call) -> dict[str, Any] | None:
     with call.run() as run:
         if output(run, TEX) is None:
             return None
-        name = MARKDOWN if _tex_follows_markdown(run) else TEX
-    return {"source": name, "findings": _findings(call, name)}
+    return {"findings": _findings(call)}
 
 
 def source(call: Call, failure: ToolError | None = None) -> dict[str, Any]:
@@ -128,15 +115,14 @@ def source(call: Call, failure: ToolError | None = None) -> dict[str, Any]:
     with call.run() as run:
         _require_editable(run, name)
         data, pdf = output(run, name) or b"", output(run, PDF)
-        checkable = name == TEX or _tex_follows_markdown(run)
-    found = _findings(call, name) if checkable else []
-    if failure:
+        checkable = output(run, TEX) is not None
+    found = [one if one.file == name else replace(one, line=0) for one in _findings(call)] if checkable else []
+    if failure and not isinstance(failure, Unrenderable):  # That is among the findings.
         line = re.search(rf"{name}, line (\d+)|line (\d+) of {name}", str(failure))
         found.insert(0, Finding("not_rendered", int(line[1] or line[2]) if line else 0, str(failure)))
     return {
         "text": _text(data),
         "sha256": sha256(data),
-        "checked": checkable or failure is not None,
         "findings": found,
         "pdf": _pdf(pdf),
     }
@@ -163,6 +149,8 @@ async def _write_and_render(folder: RunDir, name: str, edit: Edit) -> ToolError 
         run.dir.write(name, edit.text)
         try:
             await compile_paper(run)
+        except PaperRefused:  # The findings say why.
+            return None
         except ToolError as error:
             return error
     return None

@@ -8,6 +8,7 @@ const TONES = {
   busy: ["running", "study"],
   warn: [
     "stopped",
+    "unread",
     "interrupted",
     "unconfirmed",
     "blocked",

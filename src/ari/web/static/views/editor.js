@@ -1,16 +1,12 @@
 // The paper's source beside its PDF. Saving renders it and runs the gate.
 
 import { fill, h } from "../dom.js";
-import { action, card, code, dialog, empty, muted, note } from "../parts.js";
+import { action, card, code, dialog, empty, muted } from "../parts.js";
 import { get, path, post, signed } from "../server.js";
 import { findingList, verdict } from "./gate.js";
 
-const UNCHECKED =
-  "The LaTeX, which the gate checks, was not made from this text. Saving makes it anew, unless the LaTeX itself was " +
-  "edited: then go on there, or delete full_paper.tex.";
-
 function pages(run, pdf) {
-  if (!pdf?.pages) return empty("No PDF", "Saving makes one.");
+  if (!pdf?.pages) return empty("No PDF", "Saving makes one, unless the gate refuses the paper.");
   const address = (page) => signed(path`/runs/${run.run_id}/paper/pages/${page}`, { version: pdf.sha256 });
   return Array.from({ length: pdf.pages }, (_, page) =>
     h("img", { src: address(page), alt: `Page ${page + 1} of the PDF`, loading: "lazy" }),
@@ -87,11 +83,7 @@ export async function editorView(run, name, line, signal) {
     const jump = (finding) =>
       h("button.link", { type: "button", onclick: () => pane.goTo(finding.line) }, `Line ${finding.line}`);
     if (pane.area.value === stored.text) pane.mark(stored.findings);
-    fill(
-      results,
-      stored.checked ? verdict(stored.findings) : note("warn", UNCHECKED),
-      findingList(stored.findings, jump),
-    );
+    fill(results, verdict(stored.findings), findingList(stored.findings, jump));
     fill(preview, pages(run, stored.pdf));
     remember();
   }

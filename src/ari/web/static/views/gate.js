@@ -8,7 +8,16 @@ import { get, path } from "../server.js";
 export function verdict(findings) {
   const errors = findings.filter((finding) => finding.severity === "error").length;
   if (errors) return note("bad", h("strong", `The gate refuses this paper: ${count(errors, "finding")}.`));
-  return note("good", h("strong", "The gate passes this paper."), " Its numbers agree with the evidence.");
+  const unread = findings.filter((finding) => finding.severity === "unread").length;
+  if (unread)
+    return note(
+      "warn",
+      h("strong", `Unverified: ${count(unread, "sentence")} unread.`),
+      " To have a model read them, run ",
+      h("code", "ari paper"),
+      ".",
+    );
+  return note("good", h("strong", "The gate passes this paper."), " Every sentence agrees with the evidence.");
 }
 
 /** `jump` makes the link to a finding's line. */
@@ -28,10 +37,9 @@ export async function gateView(run) {
   if (!checked)
     return card(
       null,
-      empty("Nothing to check yet", "Once there is a paper, every number in it is checked against the measurements."),
+      empty("Nothing to check yet", "Once there is a paper, every sentence in it is checked against the measurements."),
     );
-  const jump = ({ line }) =>
-    h("a", { href: run.link("paper", "edit", checked.source, line) }, `${checked.source}, line ${line}`);
+  const jump = ({ file, line }) => h("a", { href: run.link("paper", "edit", file, line) }, `${file}, line ${line}`);
   return card(
     "Claim gate",
     verdict(checked.findings),

@@ -62,8 +62,10 @@ function factPanel(run, fact, onclose) {
 function refusal(run) {
   const place = h("div");
   const show = (checked) => {
-    if (!checked?.findings.some((finding) => finding.severity === "error")) return;
-    fill(place, note("bad", "The gate refuses this paper. ", h("a", { href: run.link("gate") }, "See why.")));
+    const has = (severity) => checked?.findings.some((finding) => finding.severity === severity);
+    const why = h("a", { href: run.link("gate") }, "See why.");
+    if (has("error")) fill(place, note("bad", "The gate refuses this paper. ", why));
+    else if (has("unread")) fill(place, note("warn", "This paper is unverified. ", why));
   };
   get(path`/runs/${run.run_id}/paper/findings`).then(show, (error) => fill(place, note("warn", error.message)));
   return place;

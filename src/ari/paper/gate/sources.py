@@ -1,0 +1,55 @@
+"""The texts that a sentence may rest on where it states no result: the goal, the code, the set-up, a cited record."""
+
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+
+from ari.paper.citations import Source, read_literature
+from ari.paper.evidence import Evidence
+from ari.paper.facts import MAX_SOURCE_BYTES, measured_code
+from ari.paper.numbers import LITERAL
+from ari.prompts import prompt
+from ari.protocol.code_files import is_code
+from ari.rundir.reader import JournalReader
+from ari.text import one_line
+
+MOST_NOTES = 60
+_CODE_FOLDERS = ("code/", "baseline/", "experiments/", "nodes/")  # Of a bundle.
+# By name: `goal`, `setup`, `code`, `notes` and `@key`. None is a text that exists, but not here.
+Sources = Mapping[str, str | None]
+
+
+def sources_of_run(run: JournalReader, evidence: Evidence) -> Sources:
+    records = {f"@{key}": record_text(source) for key, source in read_literature(run.dir).by_key.items()}
+    code = "\n".join(f"==> {path}\n{text}" for path, text in measured_code(run))
+    return _of_evidence(evidence) | records | {"code": code, "notes": "\n".join(_notes(run))}
+
+
+def sources_of_bundle(folder: Path, paths: Collection[str], evidence: Evidence) -> Sources:
+    """A bundle holds neither the records nor the nodes' notes."""
+    own = [path for folder_name in _CODE_FOLDERS for path in paths if path.startswith(folder_name)]
+    small = sorted(
+        (path for path in own if (folder / path).stat().st_size <= MAX_SOURCE_BYTES), key=lambda path: not is_code(path)
+    )
+    code = "\n".join(f"==> {path}\n{(folder / path).read_text('utf-8', 'replace')}" for path in small)
+    return _of_evidence(evidence) | {f"@{key}": None for key in evidence.citations} | {"code": code, "notes": None}
+
+
+def record_text(source: Source) -> str:
+    return f"{source.title} ({', '.join(source.authors[:6])}, {source.year}). {source.abstract or ''}"
+
+
+def _of_evidence(evidence: Evidence) -> dict[str, str | None]:
+    presented = evidence.configurations.get(evidence.presented or "")
+    measured = evidence.measurements[presented.measurement] if presented else None
+    return {"goal": evidence.goal, "setup": prompt("paper/gate/setup", e=evidence, measured=measured)}
+
+
+def _notes(run: JournalReader) -> Iterator[str]:
+    """What each node did, in its model's words. Any number there may be a score."""
+    subject = run.state.subject
+    line = [*run.state.tree.ancestors(subject), subject] if subject else []
+    for node in sorted(run.state.tree, key=lambda node: node not in line)[:MOST_NOTES]:
+        if node.parent or node.changes:
+            told = LITERAL.sub("#", one_line(node.summary or node.direction, 240))
+            parent = f", from {run.state.tree[node.parent].name}" if node.parent else ""
+            yield f"{node.name} ({node.label}{parent}{'' if node.valid else '; no valid result'}): {told}"
