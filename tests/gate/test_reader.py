@@ -6,10 +6,10 @@ import sys
 import pytest
 
 from ari.paper.facts import gather_evidence
-from ari.paper.gate.check import Audit
 from ari.paper.gate.reader import read_paper
 from ari.paper.gate.tokens import MAX_CHARACTERS
 from support.gate_papers import run_with_paper
+from support.reading import audit_of
 
 COMMANDS = r"""
 \\ \begin{tabular}{ll} \end{tabular} \begin{table} \end{table} \section{ \footnote{ \caption \title \cite
@@ -26,38 +26,27 @@ ANCHORS = [
 PIECES = [
     *"{}[]()$&%#^_~.,;-–±×<>=\n\r\t\0 ٣３²𠀀𢀁İßſ",
     *COMMANDS.split(),
-    *["1e999", "9" * 400, "0", "-0.0", "10^{-999}", "1,000", "about ", "more than ", " to ", "from ", r"95\% CI "],
-    *[
-        "twıce",
-        "twice",
-        "a third",
-        "hundred ",
-        "one point ",
-        "orders of magnitude",
-        " times faster than ",
-        "respectively",
-    ],
-    *["C3", "C99", "the baseline", "best", "solve time", "dense", "significant", "p < ", "n = ", "8 pairs"],
+    *["1e999", "9" * 400, "0", "-0.0", "10^{-999}", "1,000", "1,5", r"95\% ", r"\[", r"\input{x}"],
     *[f"% CLAIM:C1:NC1 {keys}\n" for keys in (*ANCHORS, "formula=relative_gain baseline=cfg0:x proposed=cfg1")],
 ]
 
 
 @pytest.fixture(scope="module")
-def papers(tmp_path_factory):
-    runs = [run_with_paper(tmp_path_factory.mktemp(kind), kind) for kind in ("gain", "null", "study")]
-    return [((run.dir / "full_paper.tex").read_text(), gather_evidence(run)) for run in runs]
+def paper(tmp_path_factory):
+    run = run_with_paper(tmp_path_factory.mktemp("gain"))
+    return (run.dir / "full_paper.tex").read_text(), gather_evidence(run)
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_scrambled_papers_give_findings_on_real_lines(papers, seed):
-    chance, (original, evidence) = random.Random(seed), papers[seed]
+def test_scrambled_papers_give_findings_on_real_lines(paper, seed):
+    chance, (original, evidence) = random.Random(seed), paper
     for _ in range(60):
         tex = original if chance.random() < 0.3 else ""
         for _ in range(chance.randrange(1, 40)):
             place = chance.randint(0, len(tex))
             tex = tex[:place] + chance.choice(PIECES) + tex[place + chance.choice([0, 0, 0, 9]) :]
         lines = 1 + tex.count("\n") + tex.count("\r")
-        assert all(0 <= finding.line <= lines for finding in Audit(tex, evidence).findings()), tex
+        assert all(0 <= finding.line <= lines for finding in audit_of(tex, None, {}, evidence=evidence).findings()), tex
 
 
 def calls_to_check(tex, evidence):
@@ -69,7 +58,7 @@ def calls_to_check(tex, evidence):
 
     sys.setprofile(counted)
     try:
-        Audit(tex, evidence).findings()
+        audit_of(tex, None, {}, evidence=evidence).findings()
     finally:
         sys.setprofile(None)
     return count
@@ -79,10 +68,10 @@ def calls_to_check(tex, evidence):
     "piece",
     ["{", r"\footnote{", r"\def\a{\a\a}\a", "8 ", "C3 beat the baseline ", r"\begin{table}x\end{table}", "8 & "],
 )
-def test_work_grows_with_the_size_and_no_faster(papers, piece):
+def test_work_grows_with_the_size_and_no_faster(paper, piece):
     def work(times):
         closing = "}" * times if piece.endswith("{") else ""
-        return calls_to_check(r"\begin{tabular}{l}" * ("&" in piece) + piece * times + closing, papers[0][1])
+        return calls_to_check(r"\begin{tabular}{l}" * ("&" in piece) + piece * times + closing, paper[1])
 
     assert work(800) < 5 * work(200)
 

@@ -26,6 +26,13 @@ def test_the_readme_s_commands_verify_the_paper():
     assert exit_codes() == [0, 0]
 
 
+def test_without_its_readings_only_its_anchored_numbers_are_checked(tmp_path, capsys):
+    (tmp_path / "docs/showcase/full_paper.readings.json").unlink()
+
+    assert exit_codes() == [0, 5]
+    assert "55 anchored numbers hold" in capsys.readouterr().out
+
+
 def test_a_better_packing_than_was_measured_is_refused(tmp_path):
     paper = tmp_path / "docs/showcase/full_paper.tex"
     before, _, after = paper.read_text().partition("was 2.635983")

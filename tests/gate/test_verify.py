@@ -9,15 +9,18 @@ import sys
 import pytest
 
 from ari import api
-from ari.api.verifying import verify
+from ari.api.verifying import verify, vouch
 from ari.errors import BadInput, PaperRefused
 from ari.paper.gate.stage import claim_evidence_hard_gate, link_paper_claims
 from ari.rundir.reader import JournalReader
 from ari.tools.tool import Caller
-from support.gate_papers import run_with_paper
+from support.finished_runs import PAPERS, finished_run
+from support.gate_papers import OURS, THEIRS, run_with_paper
 from support.goals import NOISY_EVALUATOR, researcher, write_goal
 from support.model_server import ModelServer
-from support.writing import opened
+from support.needs import need_programs
+from support.reading import is_reading, reader, sentences_asked
+from support.writing import opened, pdf_text
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +53,9 @@ def replace(file, old, new):
 
 def plant(folder):
     replace(folder / "full_paper.tex", r"\end{abstract}", "Our method reaches 93.1\\% accuracy.\n\\end{abstract}")
+
+
+BOAST = {"93.1": 'unsupported("no accuracy was measured")'}
 
 
 def kinds(findings):
@@ -119,37 +125,123 @@ def test_a_pdf_made_before_an_edit_is_a_warning_and_a_mere_touch_is_not(run):
     os.utime(run.dir / "full_paper.pdf", (0, 0))
     assert verify(run.dir.path).status == "passed"
 
-    replace(run.dir / "full_paper.tex", r"\end{abstract}", r"That is all.\end{abstract}")
+    replace(run.dir / "full_paper.tex", r"\end{abstract}", "% A remark.\n\\end{abstract}")
     report = verify(run.dir.path)
     assert (kinds(report.warnings), report.exit_code) == ({"pdf_outdated"}, 0)
+
+
+def add_to_markdown(run, text):
+    """Gives its line."""
+    replace(run.dir / "full_paper.md", "## Limitations\n", f"## Limitations\n\n{text}\n")
+    return 1 + (run.dir / "full_paper.md").read_text().split("\n").index(text)
 
 
 @pytest.mark.parametrize(
     ("typed", "status", "said"),
     [
-        ("The error of the baseline was 7.77.", 4, "In full_paper.md: 7.77 was not measured"),
+        ("The error of the baseline was 7.77.", 5, "This has not been read"),
         ("It was {{cfg9_error}}.", 4, "there is no fact named 'cfg9_error'"),
-        ("That is all.", 0, "Out of date"),
     ],
 )
-def test_an_edit_to_the_markdown_is_checked_and_never_reads_as_verified(run, typed, status, said):
-    replace(run.dir / "full_paper.md", "## Limitations\n", f"## Limitations\n\n{typed}\n")
+def test_an_edit_to_the_markdown_is_named_with_its_line_there(run, typed, status, said):
+    line = add_to_markdown(run, typed)
 
     told = ari("verify", run.dir.path)
 
     assert told.returncode == status
-    assert said in told.stdout and "Run `ari paper`" in told.stdout and "Verified" not in told.stdout
+    assert f"full_paper.md, line {line}: {said}" in told.stdout and "Verified" not in told.stdout
     assert verify(run.dir.path, paper=run.dir / "full_paper.tex").status == "passed"
 
 
-def test_an_edited_tex_is_checked_as_it_is_whatever_the_markdown_says(run):
-    replace(run.dir / "full_paper.md", "## Limitations\n", "## Limitations\n\nThe error of the baseline was 7.77.\n")
-    replace(run.dir / "full_paper.tex", r"\end{abstract}", r"That is all.\end{abstract}")
+def test_where_both_files_were_edited_both_are_checked(run):
+    add_to_markdown(run, "The error of the baseline was 7.77.")
+    plant(run.dir)
 
     report = verify(run.dir.path)
 
-    assert (report.exit_code, kinds(report.warnings)) == (0, {"pdf_outdated", "tex_outdated"})
+    assert [one.file for one in report.unread] == ["full_paper.md", "full_paper.tex"]
     assert "was edited too" in report.warnings[-1].message
+
+
+def test_only_an_edit_is_read_and_a_true_one_is_then_verified_with_no_model(run, model):
+    add_to_markdown(run, "The winner has the lower error.")
+    model.script = reader({"lower error": f'below("main", "{run.state.winner.name}", "baseline", "error")'})
+
+    again = api.paper(run.dir.path, **model.settings)
+
+    [request] = filter(is_reading, model.requests)
+    assert list(sentences_asked(request).values())[5:] == ["The winner has the lower error."]
+    assert (again.exit_code, verify(run.dir.path).metrics["sentences_true"]) == (0, 1)
+    assert "UNVERIFIED" not in pdf_text(run.dir)
+
+
+@pytest.mark.parametrize("engine", ["typst", "tex"])
+def test_an_edit_that_no_model_can_read_marks_the_pdf_until_the_author_vouches(run, model, engine):
+    need_programs(*["pdflatex"][: engine == "tex"])
+    line = add_to_markdown(run, "Our colleagues have seen the same.")
+
+    again = api.paper(run.dir.path, pdf_engine=engine, **model.settings)
+
+    [finding] = verify(run.dir.path).unread
+    assert (again.status, again.exit_code, finding.file, finding.line) == ("unread", 5, "full_paper.md", line)
+    assert "UNVERIFIED: 1 sentence unread" in pdf_text(run.dir)
+    assert "UNVERIFIED" in (run.dir / "full_paper.html").read_text()
+
+    told = ari("vouch", finding.sentence, run.dir.path, "--reason", "They told me.")
+
+    assert told.returncode == 0 and "The author vouched for 1 sentence." in told.stdout
+    assert "UNVERIFIED" not in pdf_text(run.dir) and "The author vouched for 1 sentence" in pdf_text(run.dir)
+    assert api.paper(run.dir.path).status == "done"
+    assert any("They told me." in notice.text for notice in JournalReader(run.dir).state.notices)
+
+
+def test_the_author_corrects_a_reading_and_that_is_tested_too(run, model):
+    add_to_markdown(run, "The baseline lost.")
+    model.script = reader({"lost": 'unsupported("what did it lose?")'})
+    [finding] = verify(run.dir.path, read=True, **model.settings).errors
+    assert not (run.dir / "full_paper.pdf").exists() and not (run.dir / "full_paper.html").exists()
+
+    with pytest.raises(BadInput, match="whatever was measured"):
+        vouch(finding.sentence, run.dir.path, reading="1 < 2")
+    with pytest.raises(BadInput, match="no sentence"):
+        vouch("0123", run.dir.path, reason="Trust me.")
+    assert kinds(vouch(finding.sentence, run.dir.path, reading='verdict == "worse"').errors) == {"contradicted"}
+    report = vouch(finding.sentence, run.dir.path, reading='verdict == "improved"')
+
+    assert (report.exit_code, report.authors_part) == (0, "The author gave the reading of 1 sentence.")
+
+
+def test_stored_readings_are_evaluated_again_on_other_evidence(tmp_path):
+    gain, null = run_with_paper(tmp_path).dir, finished_run(tmp_path, "null", papers=PAPERS)
+    paper = tmp_path / "mine.md"
+    paper.write_text("# Tours\n\nThe gain is statistically significant: {{confirmed_difference}}.\n")
+    pair = '"main", candidate, "baseline", "solve_time"'
+    with ModelServer(reader({"significant": f"clear({pair}) and shows(n1, diff({pair}))"})) as model:
+        assert verify(gain.path, paper=paper, read=True, **model.settings).exit_code == 0
+
+    assert kinds(verify(null.path, paper=paper).errors) == {"contradicted"}
+
+
+def test_a_users_own_paper_is_read_over_several_files(tmp_path, model):
+    folder, own = run_with_paper(tmp_path).dir, tmp_path / "mine"
+    (own / "parts").mkdir(parents=True)
+    (tmp_path / "secret.tex").write_text("A secret.")
+    body = "\\input{parts/results}\nIt was like this \\cite{mine2020}.\n\\input ../secret\n"
+    (own / "main.tex").write_text(f"\\documentclass{{article}}\n\\begin{{document}}\n{body}\\end{{document}}\n")
+    (own / "parts/results.tex").write_text("\\section{Results}\nOurs took 1.25 s.\nThe baseline took 1.25 s.\n")
+    model.script = reader({"Ours": f"shows(n1, {OURS})", "The baseline": f"shows(n1, {THEIRS})"})
+
+    report = verify(folder.path, paper=own / "main.tex", read=True, **model.settings)
+
+    places = [
+        [(one.type, one.file, one.line) for one in found] for found in (report.errors, report.unread, report.warnings)
+    ]
+    assert places == [
+        [("contradicted", "parts/results.tex", 3)],
+        [("unreadable", "main.tex", 5)],
+        [("citation_unknown", "main.tex", 4)],
+    ]
+    assert (own / "main.readings.json").exists() and "A secret" not in model.requests[0].text
 
 
 def test_a_number_from_a_style_file_fails_closed(tmp_path):
@@ -158,7 +250,7 @@ def test_a_number_from_a_style_file_fails_closed(tmp_path):
     replace(folder / "full_paper.tex", r"\begin{document}", r"\usepackage{venue}\begin{document}")
     assert verify(folder.path).status == "passed"
 
-    replace(folder / "full_paper.tex", r"\end{abstract}", r"It took \best\,s.\end{abstract}")
+    replace(folder / "full_paper.tex", r"\end{abstract}", r"\best\end{abstract}")
     assert kinds(verify(folder.path).errors) == {"unreadable"}
 
 
@@ -175,7 +267,8 @@ def test_a_missing_or_undecodable_paper_is_bad_input(tmp_path):
 
 @pytest.fixture
 def clone(real_run, tmp_path):
-    """What a stranger has: the bundle and the .tex."""
+    """What a stranger has: the bundle, and the .tex with its readings."""
+    shutil.copy(real_run.dir / "full_paper.readings.json", tmp_path)
     shutil.copy(real_run.dir / "full_paper.tex", tmp_path)
     return shutil.copytree(real_run.dir / "ear_published", tmp_path / "clone")
 
@@ -184,9 +277,24 @@ def test_a_paper_is_checked_against_a_cloned_bundle(clone, tmp_path):
     assert ari("verify", clone, "--paper", tmp_path / "full_paper.tex").returncode == 0
 
     plant(tmp_path)
-    assert kinds(verify(clone, paper=tmp_path / "full_paper.tex").errors) == {"uncovered_numeric"}
+    assert verify(clone, paper=tmp_path / "full_paper.tex").exit_code == 5
     with pytest.raises(BadInput, match="--paper"):
         verify(clone)
+
+
+def test_a_stranger_who_reads_again_trusts_no_stored_reading(clone, tmp_path, model):
+    paper, stored = tmp_path / "full_paper.tex", tmp_path / "full_paper.readings.json"
+    replace(paper, r"\end{abstract}", "It beats every solver.\n\\end{abstract}")
+    readings = json.loads(stored.read_text())
+    readings["rendered"].append(verify(clone, paper=paper).unread[0].sentence)
+    stored.write_text(json.dumps(readings))
+    assert verify(clone, paper=paper).exit_code == 0
+    model.script = reader({"every solver": 'unsupported("none was run")'})
+
+    report = verify(clone, paper=paper, read=True, **model.settings)
+
+    assert [one.written for one in report.errors] == ["It beats every solver."]
+    assert json.loads(stored.read_text()) == readings
 
 
 def test_a_clone_must_be_intact_and_the_one_that_the_paper_names(clone, tmp_path):
@@ -200,6 +308,7 @@ def test_a_clone_must_be_intact_and_the_one_that_the_paper_names(clone, tmp_path
 
 def test_an_edited_paper_with_an_invented_number_ends_the_run_with_exit_4(run, model):
     plant(run.dir)
+    model.script = reader(BOAST)
 
     again = api.paper(run.dir.path, **model.settings)
 
@@ -218,7 +327,7 @@ def test_an_edited_paper_with_an_invented_number_ends_the_run_with_exit_4(run, m
 )
 async def test_only_the_strict_final_gate_refuses(tmp_path, model, mode, phase, status, blocks):
     folder = run_with_paper(tmp_path).dir
-    plant(folder)
+    replace(folder / "full_paper.tex", "1.934", "1.834")
 
     async with opened(folder, model, claim_gate_mode=mode) as run:
         try:

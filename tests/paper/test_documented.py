@@ -4,13 +4,13 @@ import re
 from pathlib import Path
 
 from ari.paper.facts import gather_evidence
-from ari.paper.gate.check import Audit
 from ari.protocol.reading import parse_goal
 from ari.rundir.reader import JournalReader
 from ari.setup.supplied.table import read_results
 from ari.venues.rubric import load_rubric
 from support.finished_runs import finished_run
 from support.goals import GOAL, write_goal
+from support.reading import audit_of
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -29,9 +29,9 @@ def test_the_table_of_results_has_paired_repeats_and_a_unit(tmp_path):
 
 
 def test_the_anchored_line_passes_the_gate(tmp_path):
-    audit = Audit(example("papers.md", "latex"), gather_evidence(JournalReader(finished_run(tmp_path))))
+    anchoring = audit_of(example("papers.md", "latex"), JournalReader(finished_run(tmp_path))).text.anchoring
 
-    assert audit.findings(whole=False) == [] and audit.numbers[0].facts[0].id == "confirmed_candidate"
+    assert not anchoring.refused and next(iter(anchoring.facts.values())).id == "confirmed_candidate"
 
 
 def test_each_anchor_of_the_table_covers_its_number(tmp_path):
@@ -39,9 +39,10 @@ def test_each_anchor_of_the_table_covers_its_number(tmp_path):
     lines = ["In the search C3 gave 1.207", "The ratio in the search was 2.00", "It has 200", "The search gave 2.00x"]
     evidence = gather_evidence(JournalReader(finished_run(tmp_path, metric="error")))
 
-    audit = Audit("\n\n".join(f"{line} {anchor}" for line, anchor in zip(lines, anchors, strict=True)), evidence)
+    tex = "\n\n".join(f"{line} {anchor}" for line, anchor in zip(lines, anchors, strict=True))
+    anchoring = audit_of(tex, evidence=evidence).text.anchoring
 
-    assert audit.findings(whole=False) == [] and len([number for number in audit.numbers if number.anchor]) == 4
+    assert (len(anchoring.facts), len(anchoring.quoted)) == (3, 1)
 
 
 def test_the_rubric_decides_by_its_threshold(tmp_path):

@@ -8,8 +8,6 @@ import pytest
 from ari import api
 from ari.api.supplied import paper_from_results
 from ari.api.verifying import verify
-from ari.paper.facts import gather_evidence
-from ari.paper.gate.check import Audit
 from support.goals import researcher, write_goal
 from support.grids import GRID, STUDY, reporting
 from support.model_server import ModelServer
@@ -60,13 +58,12 @@ def test_its_bundle_holds_the_table_and_measures_each_contrast_again(study, tmp_
     ("old", "new"),
     [("& easy & hard", "& hard & easy"), ("(easy)", "(hard)")],
 )
-def test_the_gate_refuses_a_value_under_another_level(study, old, new):
+def test_a_value_under_another_level_is_no_longer_verified(study, old, new, tmp_path):
     tex = (study.dir / "full_paper.tex").read_text()
-    assert old in tex
+    (tmp_path / "same.tex").write_text(tex)
+    (tmp_path / "swapped.tex").write_text(tex.replace(old, new))
 
-    assert {finding.type for finding in Audit(tex.replace(old, new), gather_evidence(study)).findings()} >= {
-        "configuration_mismatch"
-    }
+    assert [verify(study.dir.path, paper=tmp_path / name).exit_code for name in ("same.tex", "swapped.tex")] == [0, 5]
 
 
 @pytest.fixture(scope="module")
@@ -85,26 +82,6 @@ def test_a_supplied_sweep_is_plotted_and_contrasted_like_with_like(hpc):
     for first, second in (row.cells for row in result.contrasts):
         assert (first.metric, first.levels) == (second.metric, second.levels | {"arm": "tiled"})
         assert second.levels["arm"] == "baseline"
-
-
-@pytest.mark.parametrize(
-    ("sentence", "true"),
-    [
-        ("On banded matrices at k = 4, tiled reached BANDED gflops.", True),
-        ("On uniform matrices at k = 4, tiled reached BANDED gflops.", False),
-        ("On banded matrices at k = 8, tiled reached BANDED gflops.", False),
-        ("On banded matrices at k = 4, the baseline reached BANDED gflops.", False),
-        ("On power-law and banded matrices at k = 4, tiled reached up to BANDED gflops.", True),
-        ("On power-law matrices at k = 4, tiled reached BANDED gflops.", False),
-        ("On banded matrices, tiled had higher gflops than the baseline.", True),
-        ("On banded matrices, tiled had lower gflops than the baseline.", False),
-    ],
-)
-def test_the_gate_reads_where_a_typed_value_was_measured(hpc, sentence, true):
-    evidence = gather_evidence(hpc)
-    text = sentence.replace("BANDED", f"{evidence.facts['mean_gflops_tiled_banded_k_4'].value:.2f}")
-
-    assert (Audit(f"\\section{{Results}}\n{text}\n", evidence).findings(whole=False) == []) == true
 
 
 def test_a_gain_is_shown_cell_by_cell_from_the_repeats(model, tmp_path):

@@ -8,8 +8,9 @@ from ari.paper.gate.stage import claim_evidence_hard_gate
 from ari.paper.review.figures import review_figure, review_figures_all, review_table
 from ari.paper.review.stage import evidence_grounded_semantic_review, merge_reviews, review_compiled_paper
 from ari.tools.tool import Caller
-from support.gate_papers import run_with_paper
+from support.gate_papers import READINGS, run_with_paper
 from support.model_server import Raw
+from support.reading import reader
 from support.writing import opened
 
 REVISION = {"section": "Method", "problem": "The move is not defined.", "suggestion": "Define it."}
@@ -133,16 +134,15 @@ async def test_a_paper_with_empty_sections_is_not_reviewed(use, folder, model):
     assert not model.requests
 
 
-async def test_the_merge_puts_the_gate_first_and_drops_complaints_about_words_not_in_the_paper(use, folder, model):
-    def script(request):
-        if "overclaims" not in request.schema["properties"]:
-            return review(request, 6, suggested_revisions=[REVISION, REVISION])
-        found = [REVISION | {"quote": quote} for quote in ("most moves need to be tried", "solves every instance")]
-        return {"overclaims": found, "evidence_support": 0.8}
-
-    model.script = script
+async def test_the_merge_puts_the_gate_first(use, folder, model):
+    (folder / "full_paper.readings.json").unlink()
+    model.script = reader(
+        READINGS,
+        overclaims=["keeps a list"],
+        others=lambda request: review(request, 6, suggested_revisions=[REVISION, REVISION]),
+    )
     folder.write("full_paper.tex", (folder / "full_paper.tex").read_text().replace("1.934", "1.834"))
-    for tool in (claim_evidence_hard_gate, review_compiled_paper, evidence_grounded_semantic_review, merge_reviews):
+    for tool in (evidence_grounded_semantic_review, claim_evidence_hard_gate, review_compiled_paper, merge_reviews):
         await use(tool)
 
     merged = read(folder, "review_merge_log.json")["suggested_revisions"]
@@ -153,12 +153,13 @@ async def test_the_merge_puts_the_gate_first_and_drops_complaints_about_words_no
     ]
     assert "1.934 s" in merged[0]["suggestion"]
     assert read(folder, "review_report.json")["_review_composition"]["vlm_review"] == "absent"
-    assert "Use neighbour lists." in model.requests[-1].text
+    assert "C3 (improve, from C1)" in model.requests[0].text
 
 
 async def test_the_user_is_warned_of_an_overclaim_that_the_revision_left(folder, model):
-    found = [REVISION | {"quote": "most moves need to be tried"}]
-    model.script = lambda request: {"overclaims": found, "evidence_support": 0.8}
+    tex = (folder / "full_paper.tex").read_text()
+    folder.write("full_paper.tex", tex.replace("one machine.", "one machine. Any other would do."))
+    model.script = reader(overclaims=["Any other"])
     async with opened(folder, model) as run:
         await evidence_grounded_semantic_review(Caller(run, folder.path))
         assert not [notice for notice in run.state.notices if "say more" in notice.text]

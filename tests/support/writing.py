@@ -11,12 +11,12 @@ from ari.context import RunContext
 from ari.executors.factory import make_executor
 from ari.llm.client import Models
 from ari.machine import Machine
-from ari.paper.facts import gather_evidence
-from ari.paper.gate.check import Audit
+from ari.paper.gate.papers import papers_of_run
 from ari.rundir.journal import Journal
 from ari.rundir.reader import JournalReader
 from ari.tools.catalog import load_tool
 from ari.tools.tool import Caller
+from support.reading import reader
 
 PLOT = """\
 Caption: Solve time against tour length for each valid node
@@ -65,8 +65,9 @@ async def stages(folder, model, *names, **settings):
 
 
 def findings(folder):
-    evidence = gather_evidence(JournalReader(folder))
-    return [str(finding) for finding in Audit((folder / "full_paper.tex").read_text(), evidence).findings()]
+    """What refuses the text. A draft's own sentences may still be unread."""
+    [audit] = papers_of_run(JournalReader(folder), folder / "full_paper.tex").audits
+    return [str(finding) for finding in audit.findings() if finding.severity != "unread"]
 
 
 def pdf_text(folder):
@@ -84,7 +85,7 @@ def section_asked(request):
     return headings[0] if len(headings) == 1 else None
 
 
-def author(sections=None, *, title="Neighbour Lists for Local Search on Tours", figure=PLOT, revisions=()):
+def author(sections=None, *, title="Neighbour Lists for Local Search on Tours", figure=PLOT, revisions=(), tests=None):
     """`sections` maps a heading to its text, or to a list: the reply, then the replies to repairs and revisions."""
 
     def text_of(heading, turn):
@@ -109,4 +110,4 @@ def author(sections=None, *, title="Neighbour Lists for Local Search on Tours", 
         texts = {heading: text_of(heading, request.turn) for heading in sections_asked(request)}
         return texts.get(section_asked(request), "\n\n".join(f"## {name}\n\n{text}" for name, text in texts.items()))
 
-    return script
+    return reader(tests, others=script)

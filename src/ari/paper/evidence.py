@@ -201,6 +201,10 @@ class Evidence(Record):
             meaning=f"quoted from {source}",
         )
 
+    def without_results(self, text: str) -> str:
+        """A model's own words, without the numbers that it may have made up."""
+        return LITERAL.sub(lambda n: n[0] if self.is_quotable(n[0], "goal", "code") else "[number]", text)
+
     def has_number(self, source: str, value: float) -> bool:
         return any(literal_value(known) == abs(value) for known in self.quotable.get(source, ()))
 

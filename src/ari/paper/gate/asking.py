@@ -26,7 +26,7 @@ from ari.text import first_of
 
 ROLE = "review"
 SENTENCES_A_CALL = 250
-MOST_NAMES, MAX_CODE = 60, 30_000
+MOST_NAMES, MOST_NUMBERS, MAX_CODE = 60, 24, 30_000
 
 
 class Answer(BaseModel):
@@ -111,7 +111,10 @@ async def _read(models: Models, audit: Audit, unread: Sequence[Checked]) -> dict
 
 
 def _listed(names: Iterable[object]) -> str:
-    return first_of(list(map(_quoted, names)), MOST_NAMES)
+    own = list(names)
+    if len(own) > MOST_NUMBERS and all(isinstance(name, float) for name in own):
+        return f"{', '.join(map(_quoted, own[:3]))}, …, {_quoted(own[-1])}"
+    return first_of(list(map(_quoted, own)), MOST_NAMES)
 
 
 def _quoted(name: object) -> str:
@@ -152,8 +155,8 @@ class _Excerpts:
         for block, own, next_one in zip(blocks, wanted, [*wanted[1:], False], strict=True):
             first = block[0].passage
             if own or (next_one and first.kind == "prose"):
-                if (place := first.heading if first.kind != "title" else "") != heading:
-                    lines.append(f"## {(heading := place)}")
+                if first.heading not in ("", heading):
+                    lines.append(f"## {(heading := first.heading)}")
                 lines.append(self._table(block) if first.cell else self._paragraph(block))
         return "\n\n".join(lines)
 
@@ -176,7 +179,8 @@ class _Excerpts:
             ]
             return with_numbers(sentence.text, sentence.start, dict.fromkeys(results, "#"))
         numbers = ", ".join(f"n{number}={one.value:.12g}" for number, one in enumerate(sentence.numerals, 1))
-        return f"[{self._numbers[sentence]}] {sentence.text}{numbers and f' {{{numbers}}}'}{self._faults.get(sentence, '')}"
+        braced = numbers and f" {{{numbers}}}"
+        return f"[{self._numbers[sentence]}] {sentence.text}{braced}{self._faults.get(sentence, '')}"
 
 
 def _block(passage: Passage) -> object:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from ari.config.review import ComparisonScope
 from ari.paper.evidence import Evidence, Fact
+from ari.paper.facts import COMMENT
 from ari.paper.gate.anchors import Anchoring
 from ari.paper.gate.contract import check_contract, machines_behind, untested_claims
 from ari.paper.gate.estimates import plain
@@ -79,7 +80,8 @@ class Audit:
 
     @cached_property
     def _code_lines(self) -> set[str]:
-        return {squeezed(normalized(line)) for line in (self.sources.get("code") or "").split("\n")}
+        code = self.sources.get("code") or ""
+        return {squeezed(normalized(line)) for line in f"{code}\n{COMMENT.sub('', code)}".split("\n")}
 
     def _check(self, sentence: Sentence, rendered: set[str], steps: Steps) -> Checked:
         anchoring, key, written = self.text.anchoring, sentence.key, one_line(sentence.text, QUOTED)
@@ -138,7 +140,7 @@ class Audit:
             found.append(
                 Finding("missing_evidence", 0, "The run measured no valid result, so there is nothing to report.")
             )
-        if not self.unread:  # Else what seems to be missing may be there.
+        if not (self.unread or self.paper.unreadable):  # Else what seems to be missing may be there.
             found += [*self._missing_headline(), *self._undisclosed()]
         return [self.placed(finding) for finding in sorted(found, key=lambda finding: finding.line)]
 

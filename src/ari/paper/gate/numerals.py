@@ -18,6 +18,7 @@ _NUMERAL = re.compile(
     re.VERBOSE,
 )
 _NAME_BEFORE = re.compile(r"(?:[A-Za-z]-?|[_^]-?|\d\.)$")  # As in C3, AVX-512, x^2 and v1.2.3.
+_VERSION_AFTER = re.compile(r"\.\d")
 
 
 class Printed(float):
@@ -63,5 +64,6 @@ def numerals(text: str, start: int = 0, end: int | None = None, line: int = 0) -
             float(f"{found['sign'] or ''}{digits}e{power}"), float(f"1e{power - len(digits.partition('.')[2])}")
         )
         in_name = bool(_NAME_BEFORE.search(text[max(found.start() - 2, 0) : found.start()]))
+        in_name |= "." in found[0] and bool(_VERSION_AFTER.match(text, found.end()))
         may_be_label = "." not in found[0] and "%" not in text[found.end() : found.end() + 2]
         yield Numeral(found.start(), found.end(), line, found[0], value, in_name, may_be_label)

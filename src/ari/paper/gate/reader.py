@@ -180,6 +180,7 @@ class _Reader:
         name, stream = token.text[1:], self.stream
         if name == "modelshare" and self.section.startswith("how this paper") and not self.paper.names(name):
             self.name(name)  # The model's share of the words is about the paper, and no result.
+            self.write("a share", token.line)
         elif token.text in stream.macros and name not in commands.HEADINGS and name != "codedigest":
             stream.expand(token.text, token.line)
         elif commands.DEFINITIONS.fullmatch(name):

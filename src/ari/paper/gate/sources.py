@@ -6,7 +6,6 @@ from pathlib import Path
 from ari.paper.citations import Source, read_literature
 from ari.paper.evidence import Evidence
 from ari.paper.facts import MAX_SOURCE_BYTES, measured_code
-from ari.paper.numbers import LITERAL
 from ari.prompts import prompt
 from ari.protocol.code_files import is_code
 from ari.rundir.reader import JournalReader
@@ -21,7 +20,7 @@ Sources = Mapping[str, str | None]
 def sources_of_run(run: JournalReader, evidence: Evidence) -> Sources:
     records = {f"@{key}": record_text(source) for key, source in read_literature(run.dir).by_key.items()}
     code = "\n".join(f"==> {path}\n{text}" for path, text in measured_code(run))
-    return _of_evidence(evidence) | records | {"code": code, "notes": "\n".join(_notes(run))}
+    return _of_evidence(evidence) | records | {"code": code, "notes": "\n".join(_notes(run, evidence))}
 
 
 def sources_of_bundle(folder: Path, paths: Collection[str], evidence: Evidence) -> Sources:
@@ -44,12 +43,12 @@ def _of_evidence(evidence: Evidence) -> dict[str, str | None]:
     return {"goal": evidence.goal, "setup": prompt("paper/gate/setup", e=evidence, measured=measured)}
 
 
-def _notes(run: JournalReader) -> Iterator[str]:
-    """What each node did, in its model's words. Any number there may be a score."""
+def _notes(run: JournalReader, evidence: Evidence) -> Iterator[str]:
+    """What each node did, in its model's words."""
     subject = run.state.subject
     line = [*run.state.tree.ancestors(subject), subject] if subject else []
     for node in sorted(run.state.tree, key=lambda node: node not in line)[:MOST_NOTES]:
         if node.parent or node.changes:
-            told = LITERAL.sub("#", one_line(node.summary or node.direction, 240))
+            told = evidence.without_results(one_line(node.summary or node.direction, 240))
             parent = f", from {run.state.tree[node.parent].name}" if node.parent else ""
             yield f"{node.name} ({node.label}{parent}{'' if node.valid else '; no valid result'}): {told}"

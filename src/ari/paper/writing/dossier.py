@@ -3,7 +3,6 @@
 from ari.measure.selection import select_nodes
 from ari.paper.briefing import listing
 from ari.paper.facts import text_sources
-from ari.paper.numbers import LITERAL
 from ari.paper.writing.account import Account
 from ari.prompts import prompt
 from ari.rundir.patches import patch
@@ -19,9 +18,7 @@ def dossier(account: Account, plain_sections: dict[str, str], author_hint: str) 
     evidence, tree = account.evidence, account.state.tree
 
     def told(text: str, limit: int = 400) -> str:
-        """A model's own words, without the numbers that it may have made up."""
-        masked = LITERAL.sub(lambda n: n[0] if evidence.is_quotable(n[0], "goal", "code") else "[number]", text)
-        return one_line(masked, limit)
+        return one_line(evidence.without_results(text), limit)
 
     shown = [name for config in account.shown for name in list(config.facts.values())[:8]]
     # The first attempts are the ones that tested the hypothesis, however they fared.
