@@ -122,11 +122,12 @@ def test_a_bundle_built_again_from_the_journal_is_the_same_byte_for_byte(written
     assert f"\\codedigest{{{first.bundle_sha256}}}" in (written.dir / "full_paper.tex").read_text()
 
 
-def test_a_paper_that_the_gate_refuses_is_not_published(written):
+@pytest.mark.parametrize(("added", "status"), [("The error fell by 93.1\\%.", 5), ("\\cite{nobody}", 4)])
+def test_a_paper_that_the_gate_does_not_pass_is_not_published(written, added, status):
     tex = written.dir / "full_paper.tex"
-    tex.write_text(tex.read_text().replace("\\end{abstract}", "The error fell by 93.1\\%.\n\\end{abstract}"))
+    tex.write_text(tex.read_text().replace("\\end{abstract}", f"{added}\n\\end{{abstract}}"))
 
-    assert execute(["publish", str(written.dir.path), "--to", "local-tarball"]) == 4
+    assert execute(["publish", str(written.dir.path), "--to", "local-tarball"]) == status
     assert not (written.dir / "bundle.tar.gz").exists()
 
 

@@ -20,6 +20,7 @@ from ari.paper.writing.replies import tidied
 from ari.records import sha256
 from support.finished_runs import GOAL, PAPERS, SECRET, finished_run
 from support.needs import need, need_programs
+from support.reading import reader
 from support.writing import FILLING, author, findings, opened, pdf_text, stages, use
 
 DIGEST = "a010c6d06ff3ef3c019a8dc69a5dd04b87b37b97dee3eddc7725a24ef5f87a3f"
@@ -53,7 +54,7 @@ async def test_any_character_of_any_input_comes_out_as_it_went_in(tmp_path, mode
     }
     goal = f"Tours near {ODD} {extra} matter.\n\n{GOAL}"
     folder = finished_run(tmp_path, goal=goal, metric="durée_%", unit="µs", papers=[record])
-    folder.write_json("ear_published/manifest.lock", {"bundle_sha256": DIGEST})
+    folder.write_json("ear_published/manifest.lock", {"bundle_sha256": DIGEST, "files": []})
     model.script = author(
         {"Method": f"{FILLING} {MATHS}", "Related Work": f"{FILLING} See [@nunez_2020].", "Introduction": ""}
     )
@@ -122,6 +123,7 @@ def test_edits_survive_later_runs_and_an_edited_tex_is_what_is_compiled_and_chec
         return sorted(file.name for file in folder.path.glob("full_paper.*") if file.suffix in (".pdf", ".html"))
 
     assert api.paper(folder.path, workflow=workflow).status == "done"
+    model.script = reader()
 
     edit(markdown, "## Conclusion\n", "## Conclusion\n\nMy own words.\n")
     assert api.paper(folder.path).status == "done"
@@ -157,7 +159,7 @@ async def test_writing_again_leaves_an_edited_markdown_alone_and_a_bad_reference
     ("inserted", "reported"),
     [
         ("\\nosuchcommand", r"line \d+ of full_paper.tex: Undefined"),
-        ("\\citep{nobody}", "nobody"),
+        ("\\ref{nowhere}", "nowhere"),
         ("\\input{JOURNAL}", "stopped"),
     ],
 )
@@ -251,7 +253,7 @@ async def test_whatever_a_model_types_is_dropped_or_set_by_every_format(tmp_path
     async with opened(finished_run(tmp_path, papers=PAPERS), model) as run:
         checker = Account(run).checker
         typed = ["".join(chance.choices(pieces, k=chance.randint(3, 30))) for _ in range(300)]
-        kept = [text for reply in typed if (text := checker.trimmed(tidied(reply, "Method"), "Method"))]
+        kept = [text for reply in typed if (text := checker.trimmed(tidied(reply, "Method")))]
         run.dir.write("full_paper.md", "# Title\n\n## Method\n\n" + "\n\nText.\n\n".join(kept))
 
         results = [

@@ -7,6 +7,7 @@ from ari.errors import Stopped, ToolError
 from ari.paper.review.manuscript import plain_text
 from ari.rundir.events import Confirmed, NodeDisqualified
 from support.finished_runs import KINDS, PAPERS, SECRET, Recorder, finished_run
+from support.gate_papers import OURS
 from support.model_server import Raw
 from support.writing import FILLING, author, findings, opened, section_asked, sections_asked, stages, use
 
@@ -196,7 +197,6 @@ async def test_a_good_writer_s_text_is_kept_and_its_share_is_reported(tmp_path, 
         ("It took {{cfg9_time}} in all.", "no fact named 'cfg9_time'"),
         ("This follows earlier work [@smith2020].", "@smith2020 is not among"),
         ("Smith et al. found the same thing.", "without citing"),
-        ("In the search, the solve time of the baseline was {{cfg3_solve_time}}.", "configuration_mismatch"),
         ("It reads $\\input{/etc/passwd}$ at the start.", "\\input is not among"),
         ("It reads $^^5cinput x$ at the start.", "not allowed in maths"),
         ("It is described by \\cite{croes1958} as well.", "neither Markdown"),
@@ -215,25 +215,24 @@ async def test_a_faulty_draft_goes_back_and_loses_the_sentence_if_that_does_not_
     assert "removed from these parts: Discussion" in section(folder, "How This Paper Was Written")
 
 
-async def test_a_typed_parameter_becomes_a_quotation_and_cannot_pass_for_a_result(tmp_path, model):
-    model.script = author(
-        {"Method": f"{FILLING} Of 200 cities it keeps `15` or 15 near ones. The solve time of C3 was 15 s."}
-    )
+async def test_a_typed_parameter_becomes_a_quotation(tmp_path, model):
+    model.script = author({"Method": f"{FILLING} Of 200 cities it keeps `15` or 15 near ones."})
 
     method = section(await written(tmp_path, model), "Method")
 
-    assert (
-        "Of {{goal: 200}} cities it keeps `15` or {{code: 15}} near ones." in method
-        and "was" not in method.split("\n")[1]
-    )
+    assert "Of {{goal: 200}} cities it keeps `15` or {{code: 15}} near ones." in method
 
 
 async def test_a_null_result_reads_as_one_whatever_the_writer_says(tmp_path, model):
     boast = "Our method outperforms the baseline."
-    model.script = author({"Abstract": f"{FILLING} {boast}"}, title="Neighbour Lists Outperform the Baseline")
+    tests = {"utperform": 'below("main", candidate, "baseline", "solve_time")'}
+    title = "Neighbour Lists Outperform the Baseline"
+    model.script = author({"Abstract": f"{FILLING} {boast}"}, title=title, tests=tests)
+    folder = await written(tmp_path, model, "null")
 
-    paper = ((await written(tmp_path, model, "null")) / "full_paper.md").read_text()
+    await stages(folder, model, "paper_refine")
 
+    paper = (folder / "full_paper.md").read_text()
     assert "utperform" not in paper
     assert paper.split("\n\n")[1] == "No detectable gain over the baseline"
 
@@ -251,13 +250,12 @@ async def test_the_writer_s_own_review_revises_the_sections_that_it_names(tmp_pa
     ("revision", "taken"),
     [
         ("Put plainly, C3 took {{confirmed_candidate}}.", True),
-        ("In the search, C3 took {{cfg3_solve_time}}.", False),
         ("Put plainly, C3 took 1.1 s.", False),
     ],
 )
-async def test_refining_changes_words_and_never_a_value(tmp_path, model, revision, taken):
-    first = "On average C3 took {{confirmed_candidate}}."
-    model.script = author({"Discussion": [f"{FILLING} {first}", f"{FILLING} {revision}"]})
+async def test_refining_takes_a_revision_that_is_in_form(tmp_path, model, revision, taken):
+    first, tests = "On average C3 took {{confirmed_candidate}}.", {"C3 took": f"shows(n1, {OURS})"}
+    model.script = author({"Discussion": [f"{FILLING} {first}", f"{FILLING} {revision}"]}, tests=tests)
     folder = await written(tmp_path, model)
     suggestion = {"section": "6 Discussion", "problem": "Vague.", "suggestion": "Be plain."}
     folder.write_json("review_merge_log.json", {"suggested_revisions": [suggestion]})

@@ -110,6 +110,7 @@ async def test_reflection_ends_once_the_scores_stand(use, folder, model):
 )
 async def test_a_review_that_failed_is_recorded_as_not_done_with_no_score(use, folder, model, tool, file):
     model.script = lambda request: "Looks fine to me."
+    (folder / "full_paper.readings.json").unlink()
 
     result = await use(tool)
 

@@ -16,6 +16,7 @@ from ari.rundir.events import FORMAT
 from ari.rundir.format_1 import FromFormat1
 from ari.rundir.reader import event_codec
 from support.goals import researcher
+from support.reading import is_reading
 
 RUNS = {"gain": "Make_solve", "study": "How_does", "supplied": "A_report"}
 
@@ -61,8 +62,9 @@ def test_its_paper_can_be_edited_and_written_anew(stored, kind, model):
     source = run.dir / "full_paper.md"
     source.write_text(source.read_text().replace("## Conclusion\n\n", "## Conclusion\n\nWe thank the kettle.\n\n"))
 
-    assert api.paper(run.dir.path, **model.settings).status == "done"
-    assert "We thank the kettle." in (run.dir / "full_paper.tex").read_text() and model.requests == []
+    assert api.paper(run.dir.path, **model.settings).status == "unread"  # This model cannot read.
+    assert "We thank the kettle." in (run.dir / "full_paper.tex").read_text() and all(map(is_reading, model.requests))
+    assert any("kettle" in finding.written for finding in verify(run.dir.path).unread)
     assert api.paper(run.dir.path, from_stage="transform_data").status == "done"
     assert "We thank the kettle." not in source.read_text()
     assert any("We thank the kettle." in copy.read_text() for copy in (run.dir / "edits").iterdir())

@@ -20,6 +20,7 @@ from ari.config.settings import Settings, environment_layers
 from ari.context import RunContext
 from ari.errors import BadInput, PaperRefused
 from ari.paper.files import TEX
+from ari.paper.publishing import refuse_unsound_paper
 from ari.reproduce.report import REPORT
 from ari.reproduce.rerun import ask_again
 from ari.run.creation import WORKFLOW_COPY
@@ -97,6 +98,7 @@ def _publishing(
         async with session(stored.dir.path, **_for_today(stored, settings)) as run:
             digest = await _renew_bundle(run)
             if has_paper:
+                await asyncio.to_thread(refuse_unsound_paper, run)
                 unchanged = digest.encode() in (run.dir / TEX).read_bytes()
                 await _run_stages(run, *(_CHECK_PAPER if unchanged else (_RERUN, *_RENEW_PAPER)))
             earlier = publishing.read_publication(run.dir)

@@ -39,9 +39,8 @@ async def claim_evidence_hard_gate(caller: Caller, phase: Phase = "draft") -> di
         run.dir.write_json(name, head | {"status": "skipped", "should_block": False, "errors": [], "warnings": []})
         run.journal.notice("The claim gate is off, so the paper is unchecked. `ari verify` checks it.", "warning")
         return {"skipped": "claim_gate_mode is off"}
-    # Publishing checks the paper again, outside the pipeline, and must not need a model for that.
-    if phase == "final" and run.state.ended is None:
-        await read_own_paper(run)
+    if phase == "final":  # Publishing checks the paper again, outside the pipeline, and must not need a model.
+        await read_own_paper(run, rounds=2 if run.state.ended is None else 0)
     report = await asyncio.to_thread(_report, caller, phase)
     blocks = bool(report.errors) and phase == "final" and mode == "strict"
     run.dir.write_json(name, head | report.model_dump(exclude={"paper"}) | {"should_block": blocks})

@@ -11,9 +11,10 @@ def no_semantic_review(status: str, reason: str) -> dict[str, Any]:
 
 def review_wording(audit: Audit) -> dict[str, Any]:
     read = [(one, audit.readings.read[one.sentence.key]) for one in audit.checked if one.judgement]
+    titles = {heading.title.lower(): heading.title for heading in audit.paper.headings}
     found = [
         {
-            "section": one.sentence.passage.section,
+            "section": titles.get(one.sentence.passage.section, ""),
             "quote": one.sentence.text,
             "problem": reading.overclaim,
             "suggestion": reading.suggestion,

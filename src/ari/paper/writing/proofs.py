@@ -1,6 +1,7 @@
 """Takes ARI's own paper through the gate: marks what templates rendered, has the rest read, and strikes what fails."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import replace
 
 from ari.context import RunContext
@@ -12,6 +13,7 @@ from ari.paper.gate.papers import Papers, papers_of_run
 from ari.paper.gate.reader import read_paper
 from ari.paper.gate.readings import Readings
 from ari.paper.gate.sources import sources_of_run
+from ari.paper.render.document import Unrenderable
 from ari.paper.render.latex import Latex
 from ari.paper.writing.account import Account
 from ari.paper.writing.draft import Assembly
@@ -47,7 +49,7 @@ class Proofs:
 
         A sentence is read after those before it. So once no reading is left, it goes when one of those has gone.
         """
-        draft, readings_left = line_by_line(draft), READINGS_OF_A_REVISION
+        whole, draft, readings_left = draft, line_by_line(draft), READINGS_OF_A_REVISION
         while True:
             paper = self.assembled(draft)
             audit = self.audit(paper)
@@ -61,7 +63,7 @@ class Proofs:
                     )
             faults = _faulty_lines(audit, paper.markdown(), unread=not readings_left)
             if not faults and not audit.unread:
-                return draft
+                return whole if draft == line_by_line(whole) else draft
             if (rest := struck(draft, faults)) == draft and faults:
                 return Draft(texts=struck(draft, faults, everything=True).texts, worded=False)
             draft = rest
@@ -86,11 +88,15 @@ def _faulty_lines(audit: Audit, markdown: str, *, unread: bool) -> dict[str, str
 
 
 async def read_own_paper(run: RunContext, *, rounds: int = 2) -> tuple[Papers, str]:
-    """Have what is unread in the paper on disk read, and store the readings. Also gives why that failed, if it did."""
+    """Have what is unread in the paper on disk read, and store the readings. Also gives why that failed, if it did.
+
+    With no `rounds`, only what templates rendered is marked, and no model is asked.
+    """
     papers = await asyncio.to_thread(papers_of_run, run.journal)
     if any(audit.unread for audit in papers.audits) and run.state.drafts:
         proofs = Proofs(run, Account(run))  # The authors' line and the bundle's digest are newer than the draft.
-        proofs.store(proofs.assembled(next(reversed(run.state.drafts.values()))))
+        with suppress(Unrenderable):  # The draft is of earlier evidence.
+            proofs.store(proofs.assembled(next(reversed(run.state.drafts.values()))))
         papers = papers.with_readings(Readings.beside(papers.file))
     papers, failure = await read_papers(run.models, papers, rounds=rounds)
     papers.readings.store(papers.file)
