@@ -1,4 +1,4 @@
-// The search tree, coloured by score, with the winner's line marked.
+// The search tree, coloured by score, with the winner's line marked, or until the verdict the leader's.
 
 import { h, s } from "../dom.js";
 import { number } from "../format.js";
@@ -50,7 +50,8 @@ function drawTree(run, width, zoom, chosen) {
         return `M${x(from)} ${y(from)}C${x(from)} ${middle} ${x(node)} ${middle} ${x(node)} ${y(node)}`;
       })
       .join("");
-  const [line, focus] = [run.lineOf(run.winner), run.nodes.get(chosen)];
+  const ahead = run.confirmation ? run.winner : run.best?.node;
+  const [line, focus] = [run.lineOf(ahead), run.nodes.get(chosen)];
   const dots = (some, r) => marks(some.map((node) => dot(node, x(node), y(node), r)));
   const large = Math.max(radius, 5);
   const labelled = apart >= ROOM_FOR_LABELS && down >= 44 ? nodes : line.slice(0, 1);
