@@ -9,7 +9,9 @@ import pytest
 from scipy import stats
 
 from ari.analysis.findings import MOST_CELLS, MOST_POINTS, analyse
-from ari.analysis.observations import Observations
+from ari.analysis.observations import SERIES, Observations
+from ari.paper.cell_facts import condition_ids
+from ari.paper.tables import contrast_tables
 from ari.protocol.rows import LAST
 
 
@@ -17,6 +19,7 @@ def found(records, factors, *, step=None, paired=True):
     frame = pl.DataFrame(records, [*factors, "seed", "value"], orient="row", strict=False)
     frame = frame.with_columns(pl.col(*factors, "seed").cast(pl.String), metric=pl.lit("loss"), unit=pl.lit(""))
     frame = frame.with_columns(pl.col(pl.String).cast(pl.Categorical), pl.col("value").cast(pl.Float64))
+    frame = frame.with_columns(pl.lit(0).alias(SERIES))
     return analyse(Observations(frame, tuple(factors), step, paired), ["loss"], factors[0], [("b", "a")])
 
 
@@ -101,3 +104,17 @@ def test_a_long_curve_is_thinned_keeps_its_ends_and_says_so():
     steps = [row.cell.levels["step"] for row in result.conditions]
     assert {"1", "5000", LAST} <= set(steps) and len(steps) <= MOST_POINTS + 2
     assert result.design.unlisted == 5000 - (len(steps) - 1)
+
+
+def test_a_curves_end_is_told_from_a_plain_value_only_where_both_exist():
+    curves = [(m, d, epoch, seed, epoch) for m in "ab" for d in "xy" for epoch in (1, 2) for seed in (1, 2)]
+    plain = [(m, "x", None, seed, 7) for m in "ab" for seed in (1, 2)]
+    result = found(curves + plain, ["m", "d", "epoch"], step="epoch")
+
+    assert [one.first for one in result.contrasts] == ["b, x, last epoch", "b, y", "b, x"]
+    means = {name: row.mean for name, row in zip(condition_ids(result), result.conditions, strict=True)}
+    assert [means[f"mean_loss_b_{rest}"] for rest in ("x", "x_last_epoch", "y")] == [7, 2, 2]
+    assert [(table.at_last, table.ids) for table in contrast_tables(result)] == [
+        (False, ["contrast3"]),
+        (True, ["contrast1", "contrast2"]),
+    ]

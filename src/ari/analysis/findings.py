@@ -13,7 +13,7 @@ import polars as pl
 
 from ari.analysis import statistics
 from ari.analysis.observations import SERIES, Observations
-from ari.protocol.measurement import Cell, Contrast, Design, Estimate, Findings
+from ari.protocol.measurement import Cell, Contrast, Design, Estimate, Findings, cell_names
 from ari.protocol.rows import LAST
 
 # What a paper can hold. The export has the rest.
@@ -32,6 +32,7 @@ class _Sample:
     unit: str
     values: dict[str, float] = field(default_factory=dict)  # By seed.
     series: set[int] = field(default_factory=set)
+    name: str = ""
 
 
 def levels_of(table: Observations, metrics: Sequence[str]) -> dict[str, list[str]]:
@@ -97,6 +98,8 @@ def analyse(
             shown = pl.concat([final, drawn]) if axis != table.step else drawn
         covered += _count(shown, factors)
     sound = [sample for sample in (*finals, *points) if all(map(isfinite, sample.values.values()))]
+    for sample, name in zip(sound, cell_names([sample.cell for sample in sound], compared), strict=True):
+        sample.name = name
     design = Design(
         compared=compared,
         step=table.step,
@@ -109,13 +112,12 @@ def analyse(
     )
     listed = {id(sample) for sample in finals}
     matched = _matched([sample for sample in sound if id(sample) in listed], compared, pairs, contrasted)
-    alpha = statistics.ALPHA / max(
-        len(matched), family, 1
-    )  # Bonferroni's: it holds however the contrasts are correlated.
+    # Bonferroni's: it holds however the contrasts are correlated.
+    alpha = statistics.ALPHA / max(len(matched), family, 1)
     return Findings(
         design=design,
-        conditions=tuple(_estimate(sample, compared) for sample in sound),
-        contrasts=tuple(_contrast(first, second, compared, alpha, paired=table.paired) for first, second in matched),
+        conditions=tuple(map(_estimate, sound)),
+        contrasts=tuple(_contrast(first, second, alpha, paired=table.paired) for first, second in matched),
     )
 
 
@@ -228,12 +230,12 @@ def _matched(
     return matched
 
 
-def _estimate(sample: _Sample, compared: str) -> Estimate:
-    found = statistics.estimate(sample.cell.name(compared), list(sample.values.values()))
+def _estimate(sample: _Sample) -> Estimate:
+    found = statistics.estimate(sample.name, list(sample.values.values()))
     return found.model_copy(update={"cell": sample.cell, "unit": sample.unit, "series": tuple(sorted(sample.series))})
 
 
-def _contrast(first: _Sample, second: _Sample, compared: str, alpha: float, *, paired: bool) -> Contrast:
+def _contrast(first: _Sample, second: _Sample, alpha: float, *, paired: bool) -> Contrast:
     ours, theirs = list(first.values.values()), list(second.values.values())
     paired = paired and first.values.keys() == second.values.keys()
     if paired:
@@ -244,8 +246,8 @@ def _contrast(first: _Sample, second: _Sample, compared: str, alpha: float, *, p
     else:
         difference, interval = fmean(ours) - fmean(theirs), statistics.welch_interval(ours, theirs, alpha)
     return Contrast(
-        first=first.cell.name(compared),
-        second=second.cell.name(compared),
+        first=first.name,
+        second=second.name,
         difference=difference,
         interval=interval,
         n=min(len(ours), len(theirs)),

@@ -23,6 +23,9 @@ def analyse_experiment(table: Observations, experiment: Experiment) -> Findings:
     whole = frame
     if over:
         whole = at_last_step(frame, table.factors, table.step if table.step in over else None)[0]
+        if table.step in over:  # A plain value is the result, and is not to be averaged with its curve's end.
+            is_plain, cell = pl.col(table.step).is_null(), [name for name in table.factors if name != table.step]
+            whole = whole.filter(is_plain | ~is_plain.any().over("metric", *cell))
         frame = shared_by_all(whole, kept, over, experiment.compared)
     averaged = {
         metric: tuple(name for name in over if name != table.step and part[name].null_count() < len(part))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ari.measure.scoring import cells_of
 from ari.protocol.measurement import Cell, Contrast, Findings, Measurement, Series
 from ari.protocol.plan import Plan
-from ari.protocol.rows import Key, value_at
+from ari.protocol.rows import LAST, Key, value_at
 from ari.rundir.blobs import Blobs
 from ari.rundir.state import RunState
 
@@ -41,11 +41,9 @@ class ClaimedCells:
             [("", result.findings, {}, self._plan)] if result else []
         )
         for one in state.outcomes:
-            tables += (
-                [(one.experiment.name, one.findings, one.experiment.only, one.experiment.protocol)]
-                if one.findings
-                else []
-            )
+            # A cell has its own level of any other factor, or none if its metric was not reported by that factor.
+            only = {name: level for name, level in one.experiment.only.items() if name in one.experiment.averaged}
+            tables += [(one.experiment.name, one.findings, only, one.experiment.protocol)] if one.findings else []
         for name, findings, only, protocol in tables:
             for contrast in findings.contrasts:
                 series = [findings.series[index] for index in contrast.series] if findings.series else self._as_issued()
@@ -63,11 +61,15 @@ class ClaimedCells:
 
     def _name(self, cell: Cell, series: Series, only: dict[str, str]) -> str:
         """The arm and its parameters are no part of it: those say which measurements have it."""
-        rows = self._state.measurements[series.measurements[0]].rows if series.measurements else None
+        first = self._state.measurements[series.measurements[0]] if series.measurements else None
+        rows = first.rows if first else None
         levels = {name: level for name, level in (only | cell.levels).items() if rows and name in rows.factors}
-        if not levels:
+        if not (first and levels):
             return cell.metric
-        name = f"{cell.metric} [{Cell(metric=cell.metric, levels=levels).name()}]"
+        own = Cell(metric=cell.metric, levels=levels)
+        reported = cells_of(self._blobs, first).get(cell.metric, {}) if own.ends_a_curve else {}
+        has_plain_values = any(LAST not in dict(key).values() for key in reported)
+        name = f"{cell.metric} [{own.name(with_end=has_plain_values)}]"
         self.keys[name] = cell.metric, tuple(sorted(levels.items()))
         return name
 

@@ -12,9 +12,8 @@ from typing import Any
 from ari.paper.evidence import Configuration, Fact, sense_of
 from ari.paper.numbers import printed, printed_within
 from ari.protocol.experiments import Result
-from ari.protocol.measurement import Cell, Confirmation, Findings, Interval, Measurement, Series, level_name
+from ari.protocol.measurement import Cell, Confirmation, Findings, Interval, Measurement, Series, cell_names, level_name
 from ari.protocol.plan import Plan
-from ari.protocol.rows import LAST
 
 _PARTS = ("", "_low", "_high", "_margin", "_n")
 
@@ -38,11 +37,13 @@ def prefix_of(experiment: str) -> str:
 
 def condition_ids(findings: Findings, experiment: str = "") -> list[str]:
     """A cell's id spells its levels, so that it means the same after the run is extended. Others are numbered."""
+    cells = {number: row.cell for number, row in enumerate(findings.conditions, 1) if row.cell}
+    spelled = dict(zip(cells, cell_names(list(cells.values()), findings.design.compared), strict=True))
 
     def name(number: int, cell: Cell | None) -> str:
         if cell is None or (cell.levels.keys() <= {"arm"} and not experiment):
             return f"condition{number}"
-        return f"mean {cell.metric} {cell.name(findings.design.compared).removeprefix(cell.metric)}"
+        return f"mean {cell.metric} {spelled[number].removeprefix(cell.metric)}"
 
     names = slugs([name(number, row.cell) for number, row in enumerate(findings.conditions, 1)], _PARTS)
     return [prefix_of(experiment) + each for each in names]
@@ -87,7 +88,7 @@ class CellFacts(ABC):
         typical = _typical_widths([(self._table_of(cell), row.interval) for row, cell in cells])
         for name, (row, cell) in zip(condition_ids(findings, self._experiment), cells, strict=True):
             meaning = f"mean {cell.metric} of {row.name}" if row.name != cell.metric else f"mean of {row.name}"
-            fields = self._about([cell], row.series) | {"meaning": meaning + self._how(cell)}
+            fields = self._about([cell], row.series) | {"meaning": meaning + self._how(cell, row.name)}
             precision = _precision(row.interval, typical.get(self._table_of(cell)))
             yield from estimate_facts(name, row.mean, row.interval, fields, precision)
             if not design.is_plotted(cell) or design.axes[cell.metric] == self._compared:
@@ -99,7 +100,7 @@ class CellFacts(ABC):
         for name, contrast in zip(contrast_ids(findings, self._experiment), findings.contrasts, strict=True):
             cell = contrast.cells[0]
             of = f"{cell.metric} of " if self._compared != "metric" else ""
-            meaning = f"{of}{contrast.first} minus {contrast.second}{self._how(cell)}"
+            meaning = f"{of}{contrast.first} minus {contrast.second}{self._how(cell, contrast.second)}"
             fields = self._about(contrast.cells, contrast.series) | {"meaning": meaning}
             precision = _precision(contrast.interval, typical.get(self._table_of(cell)))
             yield from estimate_facts(name, contrast.difference, contrast.interval, fields, precision)
@@ -108,9 +109,9 @@ class CellFacts(ABC):
     def _table_of(self, cell: Cell) -> str:
         return "" if self._compared == "metric" else cell.metric
 
-    def _how(self, cell: Cell) -> str:
+    def _how(self, cell: Cell, name: str) -> str:
         design = self._findings.design
-        last = f", at the last {design.step}" if LAST in cell.levels.values() else ""
+        last = f", at the last {design.step}" if cell.ends_a_curve and not name.endswith(f"last {design.step}") else ""
         over = [name for name in design.averaged.get(cell.metric, ()) if name not in cell.levels]
         return last + (f", averaged over {' and '.join(over)}" if over else "")
 

@@ -76,12 +76,20 @@ def _entry(fact: str, compared: str, *cells: Cell) -> Entry:
         (name, level_name(name, level)) for name, level in cells[0].levels.items() if name != compared and level != LAST
     ]
     labels = [(compared, " minus ".join(sides))] if sides else []
-    return Entry(
-        fact, "" if compared == "metric" else cells[0].metric, (*labels, *rest), LAST in cells[0].levels.values()
-    )
+    return Entry(fact, "" if compared == "metric" else cells[0].metric, (*labels, *rest), cells[0].ends_a_curve)
 
 
 def _tables(entries: Sequence[Entry], compared: str) -> Iterator[Table]:
+    """A curve's end would take the place of a plain value with the same labels, so it gets a table of its own."""
+    plain = {(entry.metric, entry.labels) for entry in entries if not entry.at_last}
+    twice = {entry.metric for entry in entries if entry.at_last and (entry.metric, entry.labels) in plain}
+    for apart in (False, True):
+        yield from _grouped(
+            [entry for entry in entries if (entry.at_last and entry.metric in twice) == apart], compared
+        )
+
+
+def _grouped(entries: Sequence[Entry], compared: str) -> Iterator[Table]:
     by_metric: dict[str, list[Entry]] = {}
     for entry in entries:
         by_metric.setdefault(entry.metric, []).append(entry)

@@ -1,5 +1,6 @@
 """What the harness measured, and what it concluded from measuring again."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from ari.protocol.plan import Author
@@ -118,13 +119,24 @@ class Cell(Record):
         """The metric is a factor too, for an evaluator that reports each condition under a name of its own."""
         return self.metric if factor == "metric" else self.levels.get(factor)
 
-    def name(self, leading: str = "") -> str:
-        """Such as `tiled, banded, k = 32`."""
+    @property
+    def ends_a_curve(self) -> bool:
+        return LAST in self.levels.values()
+
+    def name(self, leading: str = "", *, with_end: bool = False) -> str:
+        """Such as `tiled, banded, k = 32`. `with_end` adds `last epoch` to the end of a curve."""
         factors = sorted(
             (name for name, level in self.levels.items() if level != LAST), key=lambda name: name != leading
         )
         parts = [level_name(name, self.levels[name]) for name in factors]
-        return ", ".join([self.metric, *parts] if leading == "metric" or not parts else parts)
+        end = [f"last {name}" for name, level in self.levels.items() if with_end and level == LAST]
+        return ", ".join([self.metric, *parts, *end] if leading == "metric" or not parts else [*parts, *end])
+
+
+def cell_names(cells: Sequence[Cell], leading: str) -> list[str]:
+    """A curve's end is named as such only where the metric has a plain value of the same name too."""
+    plain = {(cell.metric, cell.name(leading)) for cell in cells if not cell.ends_a_curve}
+    return [cell.name(leading, with_end=(cell.metric, cell.name(leading)) in plain) for cell in cells]
 
 
 class Estimate(Record):

@@ -14,7 +14,7 @@ from ari.rundir.reader import JournalReader
 from ari.rundir.state import RunState
 from ari.text import first_of, format_duration
 
-MOST_ROWS = 12
+MOST_ROWS, MOST_BESIDE_A_VERDICT = 12, 6
 BAR_WIDTH = 20
 _BASES = {
     "paired": "{n} fresh pairs",
@@ -129,13 +129,12 @@ def command_for(run: Run, verb: str) -> str:
 
 
 def _confirmation(confirmation: Confirmation) -> str:
-    rows = [
-        (one.name, with_interval(one.mean, one.interval)) for one in confirmation.findings.main_conditions[:MOST_ROWS]
-    ]
-    rows += [
-        (f"{one.first} - {one.second}", with_interval(one.difference, one.interval, "+"))
-        for one in confirmation.contrasts[:MOST_ROWS]
-    ]
+    conditions, contrasts = confirmation.findings.main_conditions[:MOST_ROWS], list(confirmation.contrasts[:MOST_ROWS])
+    if confirmation.verdict in ("improved", "worse", "no_detectable_gain"):
+        results_first = sorted(confirmation.contrasts, key=lambda one: one.cells[0].ends_a_curve)
+        conditions, contrasts = [], results_first[:MOST_BESIDE_A_VERDICT]
+    rows = [(one.name, with_interval(one.mean, one.interval)) for one in conditions]
+    rows += [(f"{one.first} - {one.second}", with_interval(one.difference, one.interval, "+")) for one in contrasts]
     more = len(confirmation.conditions) + len(confirmation.contrasts) - len(rows)
     rest = [f"and {more} more in confirmation.json; `ari export` gives every value"] if more else []
     return "\n".join([verdict(confirmation), confirmation.reason, *table(rows), *rest])
