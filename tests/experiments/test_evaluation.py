@@ -1,15 +1,14 @@
-import json
 import shutil
 
 import pytest
 
 from ari import api
 from ari.api.verifying import verify
+from ari.bundle.cells import ClaimedCells
 from ari.errors import BadInput
 from ari.protocol.parameters import Parameter, check_literal, rewritten
-from ari.workflow.definition import load_workflow
 from support import experiments as x
-from support.goals import researcher
+from support.goals import GOAL, researcher
 from support.model_server import ModelServer, call
 from support.running import nodes, view
 
@@ -116,15 +115,10 @@ def evaluate(search, tmp_path):
     """Runs the search and the experiments, and no paper."""
 
     def run(*replies, plays=x.PLAYS[:1], goal=None, **settings):
-        stages = [{"stage": name, "enabled": False} for name in PAPER_STAGES]
-        (workflow := tmp_path / "workflow.yaml").write_text(json.dumps({"pipeline": stages}))
-        more = {"until": "paper", "workflow": workflow, "selection": "score"} | settings
+        more = {"until": "paper", "workflow": x.without_paper(tmp_path), "selection": "score"} | settings
         return search(*plays, goal=goal or x.project(tmp_path / "goal"), others=x.planner(*replies), **more)
 
     return run
-
-
-PAPER_STAGES = [name for name, stage in load_workflow().stages.items() if stage.part == "paper"][1:]
 
 
 def test_what_fails_when_it_is_tried_out_goes_back_to_the_model(evaluate, model):
@@ -184,6 +178,56 @@ def test_a_stop_in_the_middle_loses_and_repeats_nothing(evaluate, model):
     run = api.resume(stopped.dir.path)
     measured = [event for event in run.events if event.kind == "measured" and event.measurement.purpose == "experiment"]
     assert len(measured) == 15 and len(model.asked("experiments")) == 1 and contrasts(run, "ablation")
+
+
+CURVES = """\
+import json
+cost = float(open("answer.txt").read())
+curve = [{"epoch": epoch, "error": 4 * cost / epoch, "loss": cost / epoch} for epoch in (1, 2)]
+print(json.dumps({"rows": [{"error": cost, "memory": 3 * cost}, *curve]}))
+"""
+
+
+def test_a_curves_end_can_be_chosen_and_is_never_taken_for_the_plain_value(evaluate, model, tmp_path):
+    goal = x.project(tmp_path / "goal")
+    (goal.parent / "evaluate.py").write_text(CURVES)
+    arms, last = ({"name": "baseline", "node": 0}, x.OURS), [{"factor": "epoch", "level": "(last)"}]
+    ends = x.experiment("ends", "other", *arms, metrics=["loss", "error"], only=last, average_over=["size"])
+    means = x.experiment("means", "other", *arms, metrics=["error"], average_over=["size", "epoch"])
+    flat = means | {"name": "flat", "metrics": ["memory"]}
+    run = evaluate(x.plan(ends, means, flat), goal=goal)
+
+    found = run.state.results["ends"].findings
+    assert {(one.cells[0].metric, one.first): one.difference for one in found.contrasts} == {
+        ("loss", "tiled"): -2,
+        ("error", "tiled"): -4,
+        ("error", "tiled, last epoch"): -8,
+    }
+    assert found.design.axes == {} and len(model.asked("experiments")) == 1
+    assert [contrasts(run, name) for name in ("means", "flat")] == [{("tiled", "baseline"): gap} for gap in (-4, -12)]
+    declared = ClaimedCells(run.state, run.blobs).declared
+    assert len(declared) == 4 + 3 + 1 + 1
+    for one in declared:
+        ours, theirs = (repeats[0].values[name] for name, repeats in (one.first, one.second))
+        assert ours - theirs == one.contrast.difference
+
+
+def test_a_programmers_arm_starts_from_the_kept_files_that_the_winner_started_from(evaluate, tmp_path):
+    goal, counting = x.project(tmp_path / "goal"), "open('runs.txt', 'a').write('x')\n"
+    goal.write_text(GOAL.replace("solve.py\nEvaluate", "solve.py 1\nKeep: runs.txt\nEvaluate"))
+    (goal.parent / "solve.py").write_text(counting + x.BASELINE)
+    plays = [
+        [call("write_code", path="solve.py", content=counting + x.WINNER)],
+        [call("edit_code", path="solve.py", old="cost -= 3", new="")],
+    ]
+    ablation = x.experiment("parts", "ablation", {"name": "no cache", "node": 1, "task": "Take the cache out."})
+    run = evaluate(x.plan(ablation), plays=plays, goal=goal, evidence_share=0.34)
+
+    _, winner, arm = nodes(run)
+    assert arm.label == "ablation" and run.blobs.text(winner.kept["runs.txt"]) == "xx"
+    used = [found for found in run.state.measurements.values() if found.node in (winner.id, arm.id)]
+    assert {run.blobs.text(found.kept["runs.txt"]) for found in used} == {"x"}
+    assert contrasts(run, "parts") == {("no cache", "C1"): 3}
 
 
 def test_a_parameter_is_one_literal_in_one_place():

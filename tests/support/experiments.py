@@ -1,5 +1,8 @@
 """A project with parts, a parameter and sizes, and a planner's replies about it."""
 
+import json
+
+from ari.workflow.definition import load_workflow
 from support.goals import GOAL, write_goal
 from support.model_server import call
 
@@ -23,6 +26,14 @@ PLAYS = [[call("write_code", path="solve.py", content=content)] for content in (
 
 def project(folder):
     return write_goal(folder, SIZED, solve_py=BASELINE, evaluate_py=EVALUATOR)
+
+
+def without_paper(folder):
+    """A workflow that ends with the experiments."""
+    later = [name for name, stage in load_workflow().stages.items() if stage.part == "paper"][1:]
+    stages = [{"stage": name, "enabled": False} for name in later]
+    (workflow := folder / "workflow.yaml").write_text(json.dumps({"pipeline": stages}))
+    return workflow
 
 
 def without(name, line):

@@ -81,16 +81,19 @@ def declared(
     if missing := [name for name in experiment.metrics if name not in reported]:
         raise ValueError(f"no arm reports {missing[0]}; they report {first_of(sorted(reported), 20)}")
     only = {one.factor: str(one.level) for one in draft.only}
-    for name in (*only, *draft.average_over, *filter(None, [draft.compare])):
+    factors = {name for found in tried if found.rows for name in found.rows.factors}
+    # Metrics that a factor does not divide need no mean over it.
+    averaged = tuple(name for name in draft.average_over if name in levels or name not in factors)
+    for name in (*only, *averaged, *filter(None, [draft.compare])):
         if name not in levels or (name in only and only[name] not in levels[name]):
             known = "; ".join(f"{factor} ({first_of(list(own), 12)})" for factor, own in levels.items())
             raise ValueError(f"it has no such factor or level as {name[:40]} {only.get(name, '')}; it has {known}")
-    choices = [name for name, own in levels.items() if len(own) > 1 and name not in (*only, *draft.average_over)]
+    choices = [name for name, own in levels.items() if len(own) > 1 and name not in (*only, *averaged)]
     steps = {found.rows.step for found in tried if found.rows}
     varied = [name for name in choices if name == "arm" or name in now]
     worded = [name for name in choices if name not in steps and None in map(as_number, levels[name])]
     compared = draft.compare if draft.compare in choices else next(iter(varied + worded), "arm")
-    if "arm" in (*only, *draft.average_over):
+    if "arm" in (*only, *averaged):
         raise ValueError("arms are not averaged over or selected; list only those that are wanted")
     names = list(levels[compared])
     pairs = {frozenset(pair): pair for one in draft.contrasts if len(set(pair := (one.first, one.second))) == 2}
@@ -101,5 +104,5 @@ def declared(
     chosen = [pair for pair in pairs.values() if set(pair) <= set(names)]
     if compared == "arm":  # Every arm is held against something.
         chosen += [pair for pair in usual if all(pair[0] not in other for other in chosen)]
-    fields = {"only": only, "averaged": tuple(draft.average_over), "compared": compared}
+    fields = {"only": only, "averaged": averaged, "compared": compared}
     return experiment.model_copy(update=fields | {"pairs": tuple(chosen or usual)[:MOST_PAIRS]})
