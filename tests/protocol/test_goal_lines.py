@@ -1,7 +1,7 @@
 import pytest
 
 from ari.errors import BadInput
-from ari.protocol.goal import Goal, Metric, Resources
+from ari.protocol.goal import Goal, Margin, Metric, Resources
 from ari.protocol.reading import MAX_GOAL_BYTES, parse_goal, read_goal
 from support.goal_files import goal_of
 
@@ -318,3 +318,39 @@ def test_a_sentence_that_starts_like_a_line_of_the_protocol_stays_prose(tmp_path
     goal = goal_of(tmp_path, line)
 
     assert (goal.results, goal.vary, goal.patterns) == ((), {}, ())
+
+
+@pytest.mark.parametrize(
+    ("text", "margin"),
+    [
+        ("0.5", Margin(amount=0.5)),
+        ("0", Margin(amount=0)),
+        ("±1e-3", Margin(amount=0.001)),
+        ("`0.5`.", Margin(amount=0.5)),
+        ("0.5 (less is noise)", Margin(amount=0.5)),
+        ("5 ms", Margin(amount=5, unit="ms")),
+        ("5ms", Margin(amount=5, unit="ms")),
+        ("2%", Margin(amount=0.02, unit="%", relative=True)),
+        ("2％", Margin(amount=0.02, unit="%", relative=True)),
+        ("2 Percent", Margin(amount=0.02, unit="%", relative=True)),
+        ("2 pp", Margin(amount=2)),
+        ("2 percentage points", Margin(amount=2)),
+    ],
+)
+def test_a_margin_is_a_size_or_a_percentage(tmp_path, text, margin):
+    assert goal_of(tmp_path, f"Be faster.\nMargin: {text}\n").margin == margin
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("-1", "no sign"), ("0,5", "decimal point"), ("1e999", "plain number"), ("1\nMargin: 2", "another value")],
+)
+def test_a_margin_that_cannot_be_meant_is_refused(tmp_path, text, words):
+    with pytest.raises(BadInput, match=words):
+        goal_of(tmp_path, f"Be faster.\nMargin: {text}\n")
+
+
+def test_a_margin_in_words_is_prose_and_is_said_to_be(tmp_path):
+    goal = goal_of(tmp_path, "Train a classifier.\nMargin: as wide as it can be\n")
+
+    assert goal.margin is None and "read as prose" in goal.notes[0]

@@ -55,14 +55,14 @@ def target(text: str) -> float:
 
 def margin(text: str) -> Margin:
     """A number, in the metric's unit or in one that converts to it; a percentage; or percentage points."""
-    bare = re.split(r" [(（]|[,;] (?!\d)| [-–—] ", unwrap(text.strip()), maxsplit=1)[0].strip("*_` ").rstrip(".。")
+    bare = re.split(r" [(（]|[,;] (?!\d)| [-–—] ", unwrap(text.strip()), maxsplit=1)[0].lstrip("*_` ").rstrip("*_` .。")
     match = re.fullmatch(r"[±+]?([-−]?[\d.,]+(?:[eE][-+]?\d+)?) ?(percentage points?|[^\d\s]\S{0,15})?", bare)
     if match is None:
         raise Prose("write a number in the metric's unit, or a percentage like 2%")
     amount, unit = number(match[1]), match[2] or ""
     if amount < 0:
         raise ValueError("write its size, with no sign")
-    if unit in ("%", "percent"):
+    if unit.lower() in ("%", "％", "percent"):
         return Margin(amount=amount / 100, unit="%", relative=True)
     return Margin(amount=amount, unit="" if re.fullmatch(r"pp|(percentage )?points?", unit) else unit)
 
