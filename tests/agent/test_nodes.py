@@ -214,7 +214,7 @@ def test_a_four_turn_node_stays_within_its_calls_and_bytes(search, model):
 
     node = nodes(run)[1]
     own = [request for request in model.requests if request.node == node.id or request.role in ("expand", "judge")]
-    assert sorted(request.role for request in own) == ["expand", "judge", "node", "node", "node", "node"]
+    assert sorted(request.role for request in own) == ["audit", "expand", "judge", "node", "node", "node", "node"]
     assert sum(request.size for request in own) <= 35_000
 
 

@@ -62,7 +62,7 @@ def test_a_stranger_clones_by_the_digest_in_the_pdf_and_the_number_comes_back(wr
 
     result = reproduce_sh(copy)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert re.search(rf"{abs(1.4 - 2**0.5):.12g} +identical", result.stdout)
+    assert re.search(rf"{abs(1.4 - 2**0.5):.10g} +\d+/\d+ +identical +exact +error of C\d, confirmed", result.stdout)
     assert execute(["verify", "copy", "--paper", f"{run}/full_paper.tex"]) == 0
     assert execute(["verify", run]) == 0
     assert api.open_run(run).status == "done"

@@ -7,6 +7,7 @@ import pytest
 
 from ari import api
 from ari.paper.facts import gather_evidence
+from support import experiments as x
 from support.goals import EVALUATOR, GOAL, NOISY_EVALUATOR, researcher, solver, write_goal
 from support.model_server import call
 from support.needs import need_programs
@@ -73,6 +74,24 @@ def test_a_follow_up_starts_from_the_winner_and_knows_the_findings(ari, search, 
 
     clash = ari("run", goal, "--from", first.id, *flags)
     assert clash.code == 2 and "and so have you" in clash.err
+
+
+def test_a_follow_up_is_not_told_the_values_of_a_metric_that_it_holds_back(search, model, tmp_path):
+    evaluator = EVALUATOR.replace('{"error"', '{"test_error": 7 * abs(guess - 2 ** 0.5), "error"')
+    metrics = "Metrics: error (minimize), test_error (minimize{})"
+    goals = [GOAL.replace("Metric: error (minimize)", metrics.format(mark)) for mark in ("", ", held back")]
+    old, new = (write_goal(tmp_path / str(n), text, evaluate_py=evaluator) for n, text in enumerate(goals))
+    both = x.experiment("both", "methods", {"name": "plain", "node": 0}, x.OURS, metrics=["error", "test_error"])
+    first = search(1.3, goal=old, others=x.planner(x.plan(both)), until="paper", workflow=x.without_paper(tmp_path))
+    model.requests.clear()
+
+    second = search(1.4, goal=new, from_run=first.id)
+
+    assert "- test_error (both), tiled minus plain: -2.1" in dict(second.state.started.follows.results).values()
+    for told in (*second.state.guidance, model.asked("node")[0].text):
+        assert "- error (both), tiled minus plain: -0.3" in told
+    for told in (*second.state.guidance, *(request.text for request in model.requests)):
+        assert "test_error (both)" not in told and "-2.1" not in told
 
 
 def test_a_candidate_that_proved_worse_is_handed_over_only_by_name(ari, search, tmp_path):

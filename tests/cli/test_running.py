@@ -89,7 +89,7 @@ def test_a_whole_run_ends_with_the_verdict_the_paper_and_the_re_run(ari, model, 
     result = ari("run", write_goal(tmp_path), *model.flags, "--max-nodes", "2")
 
     assert result.code == 0, result.err
-    assert re.search(r"Verdict +improved: error differs by -0.4, exact", result.out)
+    assert re.search(r"Verdict +improved: error differs by -0.4, the same on 5 seeds", result.out)
     assert re.search(r"Evidence +the user's evaluator, isolated", result.out)
     assert Path(re.search(r"Paper +(.*)", result.out)[1]).read_bytes().startswith(b"%PDF")
     assert re.search(r"Re-run +Reproduced", result.out)

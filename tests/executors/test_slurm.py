@@ -30,6 +30,7 @@ def test_a_run_killed_midway_resumes_with_no_job_submitted_twice(slurm, model, t
     model.script = researcher()
     workspace = tmp_path / "workspace"
     flags = ["--workspace", workspace, "--executor", "slurm", "--max-nodes", "20", "--until", "search", *model.flags]
+    flags += ["--set", "evidence_share=0"]
     with subprocess.Popen([*ARI, "run", write_goal(tmp_path / "goal"), *flags], stdout=subprocess.DEVNULL) as first:
         try:
             wait_until(lambda: len(jobs_in(slurm, workspace)) >= 10 and slurm.unfinished(), "half of the jobs", 400)

@@ -250,3 +250,35 @@ async def test_observations_come_as_csv_a_page_at_a_time(model, tmp_path):
     values = [float(row["value"]) for page in (first, rest) for row in csv.DictReader(page["csv"].splitlines())]
     assert (first["total"], rest["next_offset"]) == (16, None)
     assert values == [record["value"] for record in run.observations(**where)]
+
+
+async def test_a_client_adds_its_own_candidate_and_builds_on_the_winner(model, tmp_path):
+    run = api.run(write_goal(tmp_path / "goal"), max_nodes=1, until="search", **model.settings)
+    mine = {"run_id": run.id, "name": "mine", "files": {"solve.py": solver(1.4)}}
+    old, new = (solver(guess).rstrip() for guess in (1.0, 1.2))
+    patch = f"--- a/solve.py\n+++ b/solve.py\n@@ -1 +1 @@\n-{old}\n+{new}\n"
+
+    async with in_process(model) as client:
+        for change, words in [
+            ({"files": None}, "either"),
+            ({"patch": patch}, "either"),
+            ({"files": {"../solve.py": ""}}, "cannot be sent"),
+            ({"files": {"evaluate.py": "print('error: 0')"}}, "protected"),
+            ({"run_id": str(run.dir.path)}, "no run"),
+        ]:
+            assert words in await refusal(client, "add_candidate", **mine | change)
+        rival = await ask(client, "add_candidate", run_id=run.id, name="rival", patch=patch, conclude=False)
+        assert (rival["status"], rival["values"]) == ("added", {"error": pytest.approx(2**0.5 - 1.2)})
+        assert "no verdict" in await refusal(client, "run_experiment", **EXPERIMENT, from_run_id=run.id)
+
+        added = await ask(client, "add_candidate", **mine)
+        status = await ended(client, run.id)
+        assert (added["status"], status["verdict"], status["total_nodes"]) == ("started", "improved", 3)
+
+        follow_up = EXPERIMENT | {"max_nodes": 1, "until": "search"}
+        assert "no run" in await refusal(client, "run_experiment", **follow_up, from_run_id=str(run.dir.path))
+        second = await ask(client, "run_experiment", **follow_up, from_run_id=run.id)
+        assert (await ended(client, second["run_id"]))["status"] == "done"
+
+    assert api.open_run(run.id).summary().winner == added["node_id"]
+    assert api.open_run(second["run_id"]).summary().baseline == pytest.approx(2**0.5 - 1.4)

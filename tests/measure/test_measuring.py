@@ -11,7 +11,7 @@ from support.running import nodes, tool_results, view
 
 
 def test_each_of_twenty_parallel_nodes_has_the_metric_of_its_own_files(search):
-    run = search(max_nodes=20, parallel=4, judge=True)
+    run = search(max_nodes=20, evidence_share=0, parallel=4, judge=True)
 
     entries = view(run, "tree.json")["nodes"]
     assert len({entry["metrics"]["error"] for entry in entries}) == len(entries) == 20

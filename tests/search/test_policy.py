@@ -70,7 +70,7 @@ def play_out(seed):
         assert len(running) + proposing + (move.count if move else 0) <= slots
         if move:
             check(tree, settings, move)
-            create(move) if move.label in ("debug", "merge", "validation") else proposals.append(move)
+            create(move) if move.label in ("debug", "merge") else proposals.append(move)
         elif proposals and (not running or rng.random() < 0.6):
             move = proposals.pop(rng.randrange(len(proposals)))
             for _ in range(move.count):
@@ -92,9 +92,8 @@ def check(tree, settings, move):
         assert move.parents[0].valid or not any(node.valid for node in active)
     if move.label == "debug":
         assert not move.parents[0].valid and not tree.children(move.parents[0])
-    if move.label in ("merge", *EVIDENCE_LABELS):
-        assert move.parents == (tree.best,)
     if move.label == "merge":
+        assert move.parents == (tree.best,)
         assert (
             move.merged.valid
             and move.merged not in tree.ancestors(tree.best)
@@ -104,7 +103,7 @@ def check(tree, settings, move):
 
 def test_every_rule_holds_through_thousands_of_random_histories():
     labels = {node.label for seed in range(3000) for node in play_out(seed)}
-    assert labels == {"improve", "debug", "ablation", "validation", "merge"}
+    assert labels == {"improve", "debug", "merge"}
 
 
 def test_a_parent_retires_when_a_child_outscores_it():

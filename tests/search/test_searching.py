@@ -99,23 +99,22 @@ def test_the_ranking_decides_when_the_planner_talks_nonsense(search):
     assert [(node.label, node.depth) for node in nodes(run)[1:]] == [("improve", 1), ("improve", 2)]
 
 
-def test_a_validation_node_changes_the_seed_and_nothing_else(search, model):
-    run = search(1.4, max_nodes=3, others=planner([(0, "improve", "")] * 2, [(1, "validation", "")]))
+@pytest.mark.parametrize("label", ["validation", "ablation"])
+def test_the_search_makes_no_node_for_evidence_even_if_the_model_asks(search, model, label):
+    run = search(1.3, 1.4, others=planner([(0, "improve", "")] * 2, [(1, label, "")]))
 
-    _, winner, validation = nodes(run)
-    assert (validation.changes, validation.valid) == (winner.changes, True)
-    assert validation.measurement.seed != winner.measurement.seed
-    assert run.summary().best.node == winner.id
-    assert all(request.node != validation.id for request in model.asked("node"))
+    _, first, second = nodes(run)
+    assert (second.parent, second.label, second.measurement.seed) == (first.id, "other", first.measurement.seed)
+    assert run.summary().winner == second.id
 
 
-def test_a_plateau_brings_a_merge_and_the_last_nodes_ablate_the_winner(search, model):
+def test_a_plateau_brings_a_merge_and_the_last_node_is_kept_for_the_experiments(search, model):
     run = search(1.41, 1.40, *WORSE, max_nodes=12, parallel=2, stagnation_window=3, lineage_mode="off")
 
     merge = next(node for node in nodes(run) if node.label == "merge")
     assert merge.parent == run.state.tree.best.id
     assert '+open("answer.txt", "w").write("1.4")' in next(r.text for r in model.asked("node") if r.node == merge.id)
-    assert (nodes(run)[-1].label, nodes(run)[-1].parent) == ("ablation", run.state.tree.best.id)
+    assert len(nodes(run)) == 11 and {node.label for node in nodes(run)}.isdisjoint({"ablation", "validation"})
 
 
 def test_a_target_ends_the_search(search, tmp_path):
@@ -198,7 +197,7 @@ def test_a_sub_experiment_shares_the_budget_and_cannot_nest_past_the_limit(searc
     (child,) = [other for other in api.runs(run.dir.workspace) if other.id != run.id]
     assert view(child, "meta.json")["parent_run_id"] == run.id
     assert child.state.goal.text.startswith(question)
-    assert (child.status, len(nodes(run)) + len(nodes(child))) == ("done", 14)
+    assert (child.status, len(nodes(run)) + len(nodes(child))) == ("done", 13)  # One is the experiments'.
     assert all(decision.action != "fanout" for decision in child.state.decisions)
 
 

@@ -37,7 +37,9 @@ def test_a_confirming_script_is_in_no_request_and_no_step_of_the_search(search, 
 
     assert "HELD-OUT-CASES" not in told(model)
     assert "evaluate.py" in (listed := run.blobs.text(nodes(run)[1].measurement.output)) and "confirm.py" not in listed
-    assert run.summary().verdict == "improved"
+    result = run.state.confirmation
+    assert (result.verdict, result.basis) == ("unconfirmed", "held_out")
+    assert (result.candidate.mean, result.baseline.mean) == pytest.approx((0.05, 0.45))
 
 
 def test_a_copy_of_a_hidden_file_is_in_no_prompt_and_no_bundle(search, model, tmp_path):

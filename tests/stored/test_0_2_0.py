@@ -71,7 +71,7 @@ def test_its_paper_can_be_edited_and_written_anew(stored, kind, model):
 @pytest.mark.parametrize(("kind", "verdict"), [("gain", "improved"), ("study", "study")])
 def test_a_run_is_extended_under_its_stored_workflow(stored, kind, verdict, model):
     run = stored(kind)
-    model.script = researcher(1.414)
+    model.script = researcher(1.4116)  # On the search's seed it beats the stored winner, so it is tested.
 
     again = api.resume(run.dir.path, max_nodes=len(run.state.tree) + 1, **model.settings)
 

@@ -57,7 +57,7 @@ def test_a_number_leads_to_its_evidence_and_the_later_views_show_what_the_stages
     panel = page.locator(".fact-panel")
     expect(panel).to_contain_text(re.compile(r"error = 0\.01421.*isolated from the candidate.*python evaluate\.py"))
     expect(panel.locator("details[open] pre")).to_contain_text('write("1.4")')
-    for view, shown in (("Gate", "The gate passes"), ("Reviews", "Scores"), ("Reproducibility", "numbers came back")):
+    for view, shown in (("Gate", "The gate passes"), ("Reviews", "Scores"), ("Reproducibility", "values came back")):
         page.get_by_role("link", name=view, exact=True).click()
         expect(page.locator("main")).to_contain_text(shown)
     page.get_by_role("link", name="Figures").click()

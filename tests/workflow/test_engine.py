@@ -104,7 +104,7 @@ async def test_a_stop_ends_the_other_stages_and_fails_none(bench):
 
     with pytest.raises(Stopped):
         await bench.go()
-    assert bench.finished == {}
+    assert list(bench.finished) == ["run_experiments"]  # Which all the others wait for.
     assert (bench.dir / "tidied").exists()
 
 

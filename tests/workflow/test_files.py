@@ -145,7 +145,7 @@ def test_the_stored_text_loads_anywhere_holds_no_key_and_ignores_a_later_default
     assert "very-secret-value" not in workflow.text
     assert (again.skills["lab"].cwd, again.skills["myskill"].path) == (str(tmp_path), workflow.skills["myskill"].path)
     assert again.document == workflow.document
-    own = ["set_up_experiment", "choose_ideas", "search_tree", "confirm_result"]
+    own = ["set_up_experiment", "choose_ideas", "search_tree", "confirm_result", "run_experiments"]
     assert list(load("complete: true\n" + STAGE).stages) == [*own, "mine"]
 
 
