@@ -20,7 +20,6 @@ from peers import aide, openevolve, shinka
 
 ONE_CALL = ("--driver", "rewrite", "--set", "selection=score", "--set", "judge=false", "--set", "lineage_mode=off")
 CANDIDATES, SLOW_CANDIDATES, WORKERS, REPEATS = 100, 15, 4, 3
-VALIDATIONS = 2  # Of its nodes, ARI may spend this many on measuring the winner again, with no new candidate.
 SHORT, REALISTIC = 2, 200  # Lines of the program.
 HEAVY_TAILED = (0.5, 1, 8, 0.5, 1, 2, 0.5, 1, 16, 0.5, 1, 2, 0.5, 4, 1, 0.5, 10, 0.5, 0.5)
 
@@ -86,7 +85,7 @@ def checked_run(system, model, candidates, *, memory=False):
         run = system.run(Path(scratch), model, candidates, WORKERS, memory=memory)
         recorded = system.scores(Path(scratch))
     scored = (tally(map(score, model.guesses)) & tally(recorded)).total()
-    if not candidates - VALIDATIONS <= scored == len(model.guesses) <= candidates:
+    if not scored == len(model.guesses) == candidates:
         sys.exit(f"{system.name} asked for {len(model.guesses)} of {candidates} candidates, and scored {scored}.")
     return run
 

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from harness import ARI, GOAL, InstantModel, print_table, run_ari, timed, write_task
+from harness import ARI, GOAL, InstantModel, print_table, run_ari, searching, timed, write_task
 
 SIZES = ((20, 4), (200, 4), (200, 64), (2000, 16))
 DATA_MB = 500
@@ -34,9 +34,9 @@ def with_data(folder, megabytes, nodes=21):
     (folder / "data").mkdir()
     for part in range(megabytes // 10):
         (folder / "data" / f"{part}.bin").write_bytes(bytes([part]) * 10_000_000)
-    goal.write_text(GOAL + "\n## Provided Files\n- solve.py\n" + "- data/\n" * bool(megabytes))
+    goal.write_text(GOAL + "- data/\n" * bool(megabytes))
     with InstantModel() as model:
-        timed([ARI, "run", goal, *model.flags, "--max-nodes", nodes, "--parallel", 1, "--until", "search"], cwd=folder)
+        timed([ARI, "run", goal, *model.flags, *searching(nodes, 1), "--until", "search"], cwd=folder)
     stored = sum(path.lstat().st_size for path in (folder / "workspace").rglob("*"))
     pace = (model.candidates_at[-1] - model.candidates_at[0]) / (len(model.candidates_at) - 1)
     return [f"{megabytes} MB", f"{pace * 1000:.0f} ms", f"{stored / nodes / 1e6:.2f} MB"]

@@ -29,6 +29,9 @@ Metric: score (maximize)
 Evaluate: python evaluate.py
 Exclusive: no
 Exact: yes
+
+## Provided Files
+- solve.py
 """
 SCORE = "-abs(solve() - 2 ** 0.5)"
 SCORING = f"print('score:', {SCORE})\n"
@@ -165,8 +168,13 @@ def timed(command, *, cwd=None, env=None, memory=False):
     return Timed(started, time.perf_counter() - started, peak / 2**20)
 
 
+def searching(nodes, parallel):
+    """The flags of a run whose nodes all go to the search."""
+    return ["--max-nodes", nodes, "--parallel", parallel, "--set", "evidence_share=0"]
+
+
 def run_ari(folder, model, nodes, parallel, *flags, memory=False):
-    command = [ARI, "run", write_task(folder, model.lines), *model.flags, "--max-nodes", nodes, "--parallel", parallel]
+    command = [ARI, "run", write_task(folder, model.lines), *model.flags, *searching(nodes, parallel)]
     return timed([*command, "--until", "search", *flags], cwd=folder, memory=memory)
 
 

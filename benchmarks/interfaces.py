@@ -26,7 +26,7 @@ from uuid import uuid4
 import httpx2 as httpx
 import psutil
 from anyio.from_thread import start_blocking_portal
-from harness import ARI, InstantModel, print_table, timed, write_task
+from harness import ARI, InstantModel, print_table, searching, timed, write_task
 from mcp import Client, StdioServerParameters
 
 from ari import api
@@ -258,7 +258,7 @@ def median(call, clock, before=lambda: None):
 def made_run(folder, nodes):
     if not any(run.status == "done" for run in api.runs(folder / "workspace")):
         with InstantModel() as model:
-            timed([ARI, "run", write_task(folder), *model.flags, "--max-nodes", nodes, "--parallel", 16], cwd=folder)
+            timed([ARI, "run", write_task(folder), *model.flags, *searching(nodes, 16)], cwd=folder)
     return folder
 
 

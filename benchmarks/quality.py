@@ -26,7 +26,7 @@ REPORTED = (("smooth", "deceptive", "noisy", "failure-prone"), range(100))
 
 
 class Ari:
-    """The real policy; the parent is the frontier's first. Ablations and validations take a node and gain nothing."""
+    """The real policy; the parent is the frontier's first."""
 
     def __init__(self, world, budget, **settings):
         self.settings, self.budget, self.running = SearchSettings(**settings), budget, 0
@@ -44,7 +44,7 @@ class Ari:
         point = self.points[parent.id]
         if move.merged:
             point = tuple((x + y) / 2 for x, y in zip(point, self.points[move.merged.id], strict=True))
-        return node, point, label in ("debug", "merge", "ablation", "validation")
+        return node, point, label in ("debug", "merge")
 
     def tell(self, node, point, score):
         self.tree, self.points[node.id] = finish(self.tree, node, score), point
@@ -83,13 +83,7 @@ def openevolve(kind, seeds, limits):
     return json.loads(subprocess.check_output([peer_python(), script, json.dumps([kind, list(seeds), limits])]))
 
 
-PUBLISHED = {
-    "max_depth": 5,
-    "max_expansions_per_node": 4,
-    "max_repairs": 0,
-    "evidence_share": 0,
-    "stagnation_window": 999,
-}
+PUBLISHED = {"max_depth": 5, "max_expansions_per_node": 4, "max_repairs": 0, "stagnation_window": 999}
 POLICIES = {
     "ARI, default policy": ari(),
     "The published batch policy": ari(batches=True, **PUBLISHED),

@@ -38,10 +38,8 @@ def bad_replies(scratch):
     with ModelServer(unreliable(researcher(1.2, 1.4), share=0.2, outage=30)) as model:
         run = api.run(write_goal(scratch / "goal"), workspace=scratch / "ws", max_nodes=20, **model.settings)
     assert_whole(run)
-    valid = sum(node.valid for node in run.state.tree)
-    print(
-        f"{model.script.count} spoiled replies of {len(model.requests)} and a 30 s outage: {valid} of 20 nodes valid."
-    )
+    valid = f"{sum(node.valid for node in run.state.tree)} of {len(run.state.tree)} nodes valid"
+    print(f"{model.script.count} spoiled replies of {len(model.requests)} and a 30 s outage: {valid}.")
 
 
 if __name__ == "__main__":
