@@ -250,7 +250,7 @@ async def test_whatever_a_model_types_is_dropped_or_set_by_every_format(tmp_path
         "é", "\x01", *[" word", " Other words. ", " and "] * 14,
     ]  # fmt: skip
     chance = random.Random(3)
-    async with opened(finished_run(tmp_path, papers=PAPERS), model) as run:
+    async with opened(finished_run(tmp_path, papers=PAPERS), model, claim_gate_mode="warn") as run:
         checker = Account(run).checker
         typed = ["".join(chance.choices(pieces, k=chance.randint(3, 30))) for _ in range(300)]
         kept = [text for reply in typed if (text := checker.trimmed(tidied(reply, "Method")))]

@@ -320,7 +320,7 @@ async def test_sections_can_be_written_reviewed_and_revised_one_at_a_time(tmp_pa
             {"verdict": "unconfirmed", "basis": "none", "conditions": (), "contrasts": (), "n": 0},
             "measured once",
         ),
-        ("null", {"node": "node_00000001"}, "a pilot on fresh seeds chose C1"),
+        ("null", {"node": "node_00000001"}, "it is C1 that the verdict is about"),
         ("exact", {"basis": "held_out", "verdict": "unconfirmed"}, "one held-out score for each side"),
         ("exact", {"basis": "items", "n": 500, "interval": (-1.4, -1.0)}, "held-out items"),
         ("baseline_best", {"node": "node_00000003", "verdict": "unconfirmed"}, "kept first place"),
