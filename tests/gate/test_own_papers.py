@@ -112,3 +112,12 @@ def test_with_a_model_that_cannot_read_none_of_its_words_are_in_the_verified_pap
     assert (run.status, verify(folder.path).exit_code) == ("done", 0), run.reason
     assert not re.search("faster than C3|Local search|Neighbour Lists|Caches|UNVERIFIED", text)
     assert "confirmed gain" in text and any("left out of the paper" in notice.text for notice in run.state.notices)
+
+
+async def test_a_changed_column_heading_makes_its_cells_unread(tmp_path, model):
+    folder = finished_run(tmp_path)
+    await stages(folder, model, "write_paper_iterative", writing="plain")
+    markdown = (folder / "full_paper.md").read_text()
+    folder.write("full_paper.md", markdown.replace("| Solve time (s) | {{", "| Set-up time (s) | {{"))
+
+    assert "1.251" in [finding.written for finding in verify(folder.path).unread]

@@ -78,11 +78,15 @@ async def test_the_python_client_starts_a_run_that_outlives_it_and_fetches_the_p
         ear = await ask(client, "get_ear", run_id=run_id)
         listed = await ask(client, "list_runs")
         stages = [stage["stage"] for stage in (await ask(client, "get_workflow"))["pipeline"]]
+        tex = api.open_run().dir / "full_paper.tex"
+        tex.write_text(paper["content"].replace(r"\end{abstract}", r"\cite{nobody}\end{abstract}"))
+        assert "claim gate" in await refusal(client, "get_paper", run_id=run_id, format="pdf")
+        tex.write_text(paper["content"])
 
     assert (status["status"], status["verdict"], status["has_paper"]) == ("done", "improved", True)
     assert status["best_score"] == pytest.approx(2**0.5 - 1.4)
     assert set(status["stages"]) <= set(stages)
-    assert paper["content"] == (api.open_run().dir / "full_paper.tex").read_text()
+    assert paper["verified"] and paper["content"] == (api.open_run().dir / "full_paper.tex").read_text()
     assert "1.4" in ear["patch"]
     assert [run["run_id"] for run in listed["runs"]] == [run_id]
 

@@ -9,12 +9,17 @@ from playwright.sync_api import expect
 
 from ari import api
 from ari.api.verifying import verify
+from ari.paper.facts import gather_evidence
+from ari.paper.render.document import Manuscript
+from ari.paper.render.latex import Latex
+from ari.paper.templating import layouts
 from ari.web.article import read_article
-from ari.web.source_lines import SourceLines
 from support.dashboard import GrowingRun
 from support.goals import researcher, write_goal
 from support.model_server import ModelServer
 from support.needs import need_programs
+from support.reading import reader
+from support.writing import pdf_text
 
 FALSE_CLAIM = "On a second look, the error of the best candidate fell to 0.00031."
 
@@ -64,7 +69,7 @@ def test_a_number_leads_to_its_evidence_and_the_later_views_show_what_the_stages
     expect(page.locator("img.picture").first).not_to_have_js_property("naturalWidth", 0)
 
 
-def test_a_false_number_is_flagged_at_its_line_when_it_is_saved(dashboard, page, run):
+def test_a_new_sentence_is_flagged_at_its_line_when_it_is_saved(dashboard, page, run):
     page.goto(dashboard.view("runs", run.id, "paper", "edit", "full_paper.md"))
     editor, first_page = page.get_by_label("full_paper.md"), page.locator(".pages img").first
     expect(page.get_by_text("The gate passes")).to_be_visible()
@@ -74,12 +79,12 @@ def test_a_false_number_is_flagged_at_its_line_when_it_is_saved(dashboard, page,
     editor.fill(text)
     page.keyboard.press("Control+s")
 
-    expect(page.get_by_text("The gate refuses")).to_be_visible()
+    expect(page.get_by_text("Unverified: 1 sentence unread")).to_be_visible()
     expect(page.locator(".finding")).to_contain_text([re.compile(f"Line {line}.*0.00031")])
-    expect(page.locator(".lines .error")).to_have_text(FALSE_CLAIM)
+    expect(page.locator(".lines .unread")).to_have_text(FALSE_CLAIM)
     expect(first_page).not_to_have_attribute("src", earlier)
     expect(first_page).not_to_have_js_property("naturalWidth", 0)
-    assert verify(run.dir.path).exit_code == 4
+    assert verify(run.dir.path).exit_code == 5 and "UNVERIFIED" in pdf_text(run.dir)
     page.get_by_role("link", name="Read", exact=True).click()
     page.get_by_role("link", name="See why.").click()
     page.get_by_role("link", name=f"full_paper.md, line {line}").click()
@@ -101,13 +106,14 @@ def test_a_save_never_silently_overwrites_a_newer_change(dashboard, page, run):
     assert "409" in page.errors.pop()
     assert file.read_text() == theirs
     page.get_by_role("button", name="Replace it with mine").click()
-    expect(page.get_by_text("The gate passes")).to_be_visible()
+    expect(page.get_by_text("1 sentence unread")).to_be_visible()
     assert file.read_text() == mine
 
 
 def test_an_edit_outlives_a_later_ari_paper(client, run, model):
     text, _ = with_sentence((run.dir / "full_paper.md").read_text(), "This remark is the author's own.")
-    assert edit(client, run, "full_paper.md", lambda _: text).json()["findings"] == []
+    edit(client, run, "full_paper.md", lambda _: text)
+    model.script = reader()
 
     assert api.paper(run.dir.path, **model.settings).status == "done"
 
@@ -115,16 +121,23 @@ def test_an_edit_outlives_a_later_ari_paper(client, run, model):
     assert "This remark is the author" in (run.dir / "full_paper.tex").read_text()
 
 
+def test_saving_a_refused_paper_leaves_no_pdf_or_html(client, run):
+    saved = edit(client, run, "full_paper.md", lambda text: text + "\n## Nothing Here\n").json()
+
+    assert "empty_section" in [found["type"] for found in saved["findings"]] and saved["pdf"] is None
+    assert client.get(f"/runs/{run.id}/paper").json()["files"] == ["full_paper.tex"]
+
+
 def test_a_reference_to_nothing_is_saved_and_reported_at_its_line(client, run):
     text, line = with_sentence((run.dir / "full_paper.md").read_text(), "It was {{no_such_fact}}.")
 
     saved = edit(client, run, "full_paper.md", lambda _: text).json()
 
-    assert [(found["type"], found["line"]) for found in saved["findings"]] == [("not_rendered", line)]
-    assert saved["text"] == text
+    assert [(found["type"], found["line"]) for found in saved["findings"][:1]] == [("not_rendered", line)]
+    assert saved["text"] == text and saved["pdf"] is None
 
 
-def test_the_latex_is_edited_where_tex_is_installed_and_the_markdown_then_says_so(client, run):
+def test_the_latex_is_edited_where_tex_is_installed(client, run):
     need_programs("pdflatex")
 
     saved = edit(
@@ -133,8 +146,8 @@ def test_the_latex_is_edited_where_tex_is_installed_and_the_markdown_then_says_s
 
     [finding] = saved.json()["findings"]
     assert saved.json()["text"].split("\n")[finding["line"] - 1] == FALSE_CLAIM
-    assert client.get(f"/runs/{run.id}/paper/findings").json()["source"] == "full_paper.tex"
-    assert not client.get(f"/runs/{run.id}/paper/source/full_paper.md").json()["checked"]
+    assert finding["file"] == "full_paper.tex"
+    assert client.get(f"/runs/{run.id}/paper/source/full_paper.md").json()["findings"][0]["line"] == 0
 
 
 def test_only_the_papers_sources_can_be_written_and_not_while_the_run_is_live(dashboard, client, run):
@@ -148,12 +161,13 @@ def test_only_the_papers_sources_can_be_written_and_not_while_the_run_is_live(da
 
 
 def test_every_anchored_line_of_the_latex_is_traced_to_a_markdown_line_that_states_its_fact(written):
-    markdown, tex = ((written.dir / f"full_paper.{kind}").read_text() for kind in ("md", "tex"))
-    lines = SourceLines(markdown, tex)
+    markdown = (written.dir / "full_paper.md").read_text()
+    renderer = Latex(Manuscript(markdown, gather_evidence(written), {}, written.dir.path, layouts()["arxiv"]))
+    tex, lines = renderer.document(""), renderer.source_lines
     anchored = [(n, found[1]) for n, line in enumerate(tex.split("\n"), 1) if (found := re.search(r"fact=(\w+)", line))]
 
     assert len(anchored) > 10
-    assert [(n, fact) for n, fact in anchored if fact not in markdown.split("\n")[lines.of(n) - 1]] == []
+    assert [(n, fact) for n, fact in anchored if fact not in markdown.split("\n")[lines[n - 1] - 1]] == []
 
 
 def test_an_edited_html_paper_loses_all_that_could_act():

@@ -10,6 +10,7 @@ from ari.cli import execute
 from ari.rundir.events import StageStarted
 from support.goals import researcher, solver, write_goal
 from support.model_server import call
+from support.reading import is_reading, reader
 from support.workflows import TYPESCRIPT, code_blocks, need_npm_packages
 
 
@@ -82,6 +83,7 @@ def test_the_default_stages_run_again_only_for_an_edit_or_a_publication(model):
 
     checking = ["link_paper_claims_final", "claim_evidence_hard_gate_final", "render_paper"]
     assert again() == []
+    model.script = reader({"0.00042": 'unsupported("it was not measured")'})
 
     source.write_text(source.read_text().replace("\n## ", "\nWe thank the kettle.\n\n## ", 1))
     assert again() == ["finalize_paper", *checking]
@@ -99,7 +101,7 @@ def test_the_default_stages_run_again_only_for_an_edit_or_a_publication(model):
     # Only TeX can compile an edited .tex; without it the run says so, and keeps the edit.
     assert again("done" if shutil.which("pdflatex") else "failed") == checking
     assert "We thank the teapot." in tex.read_text()
-    assert len(model.requests) == calls
+    assert [is_reading(request) for request in model.requests[calls:]] == [True] * 3
 
 
 def test_another_review_and_a_replay_leave_the_same_paper(model):

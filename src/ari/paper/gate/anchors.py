@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from ari.paper.evidence import Evidence, Fact
 from ari.paper.gate.findings import Finding
@@ -100,6 +101,11 @@ class Anchoring:
             except (ValueError, RecursionError) as error:
                 message = f"The anchor {anchor.claim} cannot be worked out: {error}."
                 self.findings.append(Finding("operand_unresolved", anchor.line, message))
+
+    @cached_property
+    def results(self) -> set[Numeral]:
+        """Unlike a count or the level of an interval, these stand in no heading of a table."""
+        return {numeral for numeral, fact in self.facts.items() if fact.kind not in ("count", "setup")}
 
     def _bind(self, anchor: Anchor, fact: Fact | None, source: str) -> None:
         """Its number is the nearest that has its value, else the one in its usual place."""

@@ -12,7 +12,7 @@ from ari.llm.client import Models
 from ari.llm.messages import user
 from ari.paper.facts import COMMENT
 from ari.paper.gate.check import Audit, Checked
-from ari.paper.gate.estimates import Table
+from ari.paper.gate.estimates import Row, Table
 from ari.paper.gate.judging import MAX_READING, NONE
 from ari.paper.gate.papers import Papers
 from ari.paper.gate.planted import misread, planted
@@ -121,11 +121,15 @@ def _quoted(name: object) -> str:
     return f"{name:g}" if isinstance(name, float) else f'"{name}"'
 
 
+def _where(contrast: Row) -> str:
+    return f" at each {' and '.join(contrast.levels)}" if contrast.levels else ""
+
+
 def _metrics(table: Table) -> Iterator[str]:
     """Those with the same factors and contrasts share a line."""
     pairs: dict[str, dict[str, None]] = defaultdict(dict)
     for row in table.contrasts:
-        pairs[row.metric][f"{row.arms[0]} vs {row.arms[1]}{' in cells' if row.levels else ''}"] = None
+        pairs[row.metric][f"{row.arms[0]} vs {row.arms[1]}{_where(row)}"] = None
     alike: dict[str, list[str]] = defaultdict(list)
     for metric, factors in table.levels.items():
         by = (

@@ -63,12 +63,13 @@ class _Trial:
         real = [(test, words) for test, words in zip(tests, looked_up, strict=True) if self._can_fail(test)]
         if tests and not real:
             raise ValueError("it would hold whatever was measured")
-        labels = {name for part in parts if _calls(part, "label") for name in self._labels(part)}
+        quotes = any(_calls(test, "says") for test, _ in real)
+        labels = {name for part in parts if _calls(part, "label") for name in self._labels(part, quotes)}
         tested = {name for test, _ in real for name in self._named(test) if self._matters(name, test)}
         selected = {level for _, words in real for level in words.selected}
         for name, numeral in self._numerals.items():
             if name not in labels | tested and (numeral in self._anchored or plain(numeral.value) not in selected):
-                raise ValueError(f"it does not test {name} ({numeral.written})")
+                raise ValueError(f"it does not test {name} ({numeral.written}) against a table or a source")
         quoted = {name for test, _ in real if _calls(test, "says") for name in self._named(test)}
         return Judgement(
             "explanation" if EXPLANATION in marks else "true" if real else "no_claim",
@@ -108,9 +109,10 @@ class _Trial:
     def _named(self, part: ast.expr) -> set[str]:
         return {node.id for node in ast.walk(part) if isinstance(node, ast.Name)} & self._numerals.keys()
 
-    def _labels(self, call: ast.expr) -> set[str]:
+    def _labels(self, call: ast.expr, quotes: bool) -> set[str]:
+        """Where a source is quoted, any typed number may follow from it."""
         for name in self._named(call):
-            if (numeral := self._numerals[name]) in self._anchored or not numeral.may_be_label:
+            if (numeral := self._numerals[name]) in self._anchored or not (numeral.may_be_label or quotes):
                 raise ValueError(f"{name} ({numeral.written}) cannot be a label; test it, or quote its source")
         return self._named(call)
 

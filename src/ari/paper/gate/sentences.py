@@ -52,8 +52,8 @@ def sentences_of(numerals: Mapping[Passage, Sequence[Numeral]], anchoring: Ancho
         parts = list(_cut(passage, own, anchoring.facts))
         before = key_of(passage.kind, passage.heading)
         if passage.cell:
-            anchored = any(one in anchoring.facts or one in anchoring.refused for one in own)
-            before = tables[passage.cell.table].enter(passage, "".join(part.form for part in parts), anchored)
+            is_result = any(one in anchoring.refused or one in anchoring.results for one in own)
+            before = tables[passage.cell.table].enter(passage, "".join(part.form for part in parts), is_result)
         for part in parts:
             key = key_of(before, part.form)
             before = before if passage.kind == "code" else key
@@ -87,7 +87,7 @@ class _Table:
     def __init__(self) -> None:
         self._row, self._above, self._left, self._has_results = -1, "", "", False
 
-    def enter(self, passage: Passage, form: str, anchored: bool) -> str:
+    def enter(self, passage: Passage, form: str, is_result: bool) -> str:
         assert passage.cell is not None
         if self._row < 0:
             self._left = key_of(passage.heading, passage.caption)
@@ -96,5 +96,5 @@ class _Table:
                 self._above = self._left
             self._row, self._left, self._has_results = passage.cell.row, self._above, False
         before = key_of(self._left, str(passage.cell.column))
-        self._left, self._has_results = key_of(before, form), self._has_results or anchored
+        self._left, self._has_results = key_of(before, form), self._has_results or (is_result and self._row > 0)
         return before
