@@ -121,3 +121,12 @@ async def test_a_changed_column_heading_makes_its_cells_unread(tmp_path, model):
     folder.write("full_paper.md", markdown.replace("| Solve time (s) | {{", "| Set-up time (s) | {{"))
 
     assert "1.251" in [finding.written for finding in verify(folder.path).unread]
+
+
+async def test_a_templates_sentence_in_a_models_text_is_read_like_any_other(tmp_path, model):
+    folder, borrowed = finished_run(tmp_path), "It was reached from the baseline by way of C1."
+    model.script = author({"Method": "", "Discussion": f"{FILLING} C1 came first. {borrowed}"})
+
+    await stages(folder, model, *WRITE, **QUICK)
+
+    assert borrowed in sentences_asked(readings(model)[0]).values()

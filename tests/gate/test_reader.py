@@ -79,3 +79,23 @@ def test_work_grows_with_the_size_and_no_faster(paper, piece):
 def test_a_paper_past_the_size_limit_is_refused_unread():
     [finding] = read_paper("x" * (MAX_CHARACTERS + 1)).unreadable
     assert "1,000,000 characters" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (r"\begin{tabular}{ll}a & \checkmark\end{tabular}", r"\begin{tabular}{ll}a & \ding{55}\end{tabular}"),
+        (r"It took \SI{1.25}{\second}.", r"It took \SI{1.25}{\nano\second}."),
+        (r"So $$a \nless b$$ holds.", r"So $$a \ngtr b$$ holds."),
+        (r"It is $\frac{a-b}{a}$.", r"It is $a-\frac{b}{a}$."),
+        (r"It is 103.", r"It is 10\textsuperscript{3}."),
+        (r"One.\footnote{Truly.} Two.", r"One. Two.\footnote{Truly.}"),
+        (r"See \citep{lin1965}.", r"See \citep[which is slower]{lin1965}."),
+        (r"\bibitem{lin1965} S. Lin.", r"\bibitem{lin1965} S. Lin. We beat it."),
+        (r"\documentclass{a}\begin{document}A.", r"\documentclass{a}\abstract{We win.}\begin{document}A."),
+    ],
+)
+def test_an_edit_that_changes_what_is_printed_needs_a_new_reading(paper, before, after):
+    old, new = ({one.key for one in audit_of(tex, evidence=paper[1]).text.sentences} for tex in (before, after))
+
+    assert new - old

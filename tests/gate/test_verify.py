@@ -11,7 +11,9 @@ import pytest
 from ari import api
 from ari.api.verifying import verify, vouch
 from ari.errors import BadInput, PaperRefused
+from ari.paper.gate.papers import papers_of_run
 from ari.paper.gate.stage import claim_evidence_hard_gate, link_paper_claims
+from ari.paper.gate.vouching import vouched
 from ari.rundir.reader import JournalReader
 from ari.tools.tool import Caller
 from support.finished_runs import PAPERS, finished_run
@@ -161,6 +163,9 @@ def test_where_both_files_were_edited_both_are_checked(run):
 
     assert [one.file for one in report.unread] == ["full_paper.md", "full_paper.tex"]
     assert "was edited too" in report.warnings[-1].message
+    stored = papers_of_run(run)
+    vouched(stored, report.unread[0].sentence, "I saw it.", "").store(stored.file)
+    assert "vouched for 1 sentence" in verify(run.dir.path).mark
 
 
 def test_only_an_edit_is_read_and_a_true_one_is_then_verified_with_no_model(run, model):

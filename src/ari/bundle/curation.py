@@ -1,17 +1,18 @@
 """Chooses from `ear/` what may be published, into `ear_published/`."""
 
 import asyncio
+import hashlib
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ari.bundle.archive import MIB, file_mode
+from ari.bundle.contents import contents
 from ari.bundle.ear import EAR, generated_files
 from ari.bundle.manifest import MANIFEST, MAX_FILES, Entry, Manifest, bundle_digest, is_inside
-from ari.bundle.policy import POLICY, Policy, read_policy
+from ari.bundle.policy import POLICY, Policy, is_denied, read_policy
 from ari.config.keys import Keys
 from ari.context import RunContext
 from ari.errors import BadInput
@@ -21,20 +22,6 @@ from ari.tools.catalog import tool
 
 PUBLISHED = "ear_published"
 
-# Keys that this process was never given, in shapes too particular to occur by chance.
-_KEY_SHAPES = [
-    re.compile(shape)
-    for shape in (
-        rb"-----BEGIN [A-Z ]*PRIVATE KEY-----\s+[A-Za-z0-9+/]",
-        rb"sk-(?<![\w-]sk-)(?=[\w-]{0,200}\d)(?:(?:proj|ant|or)-[\w-]{20}|[A-Za-z0-9]{32})",
-        rb"gh[opsur]_[A-Za-z0-9]{36}",
-        rb"github_pat_\w{40}",
-        rb"AKIA(?<!\wAKIA)[A-Z0-9]{16}\b",
-        rb"AIza(?<![\w+/-]AIza)[\w-]{35}(?![\w-])",
-        rb"hf_(?<!\whf_)[A-Za-z]{34}\b",
-        rb"ari_(?<!\wari_)(?=[\w-]{0,42}[A-Z])[\w-]{43}(?![\w-])",
-    )
-]
 _LONGEST_KEY = 8192
 
 
@@ -45,10 +32,12 @@ def curate(run: JournalReader, keys: Keys) -> Manifest:
     try:
         policy = read_policy(ear)
         included = [path for path in _files(ear, policy) if policy.includes(path) and path != MANIFEST]
-        chosen = _publishable(run, policy, included)
+        inputs = run.state.inputs.values()
+        hidden = {file.sha256 for file in inputs if file.access == "hidden"} - set(run.state.sources({}).values())
+        chosen = _publishable(run, policy, included, hidden)
         if not 0 < len(chosen) <= MAX_FILES:
             raise BadInput(f"A bundle holds 1 to {MAX_FILES} files, not {len(chosen)}. Correct {ear / POLICY}.")
-        files = tuple(_admit(ear, path, draft, policy, keys) for path in chosen)
+        files = tuple(_admit(ear, path, draft, policy, keys, hidden) for path in chosen)
         manifest = Manifest(
             checkpoint_id=run.dir.id,
             created_at=f"{run.state.started.at:%Y-%m-%dT%H:%M:%SZ}",  # Not now: the tarball must never vary.
@@ -76,10 +65,8 @@ def _files(ear: Path, policy: Policy) -> Iterator[str]:
                 yield path
 
 
-def _publishable(run: JournalReader, policy: Policy, paths: list[str]) -> list[str]:
+def _publishable(run: JournalReader, policy: Policy, paths: list[str], hidden: set[str]) -> list[str]:
     ear, generated = run.dir / EAR, generated_files(run.dir)
-    inputs = run.state.inputs.values()
-    hidden = {file.sha256 for file in inputs if file.access == "hidden"} - set(run.state.sources({}).values())
 
     def is_private(path: str) -> bool:
         file = ear / path
@@ -91,7 +78,7 @@ def _publishable(run: JournalReader, policy: Policy, paths: list[str]) -> list[s
     return sorted(path for path in paths if not policy.excludes(path) and (policy.names(path) or not is_private(path)))
 
 
-def _admit(ear: Path, path: str, draft: Path, policy: Policy, keys: Keys) -> Entry:
+def _admit(ear: Path, path: str, draft: Path, policy: Policy, keys: Keys, hidden: set[str]) -> Entry:
     remedy = f"or list it under `exclude:` in {ear / POLICY}"
     if not is_inside(path) or not path.isprintable():
         raise BadInput(f"{EAR}/{path!r} has a name that other systems cannot store. Rename it, {remedy}.")
@@ -100,20 +87,24 @@ def _admit(ear: Path, path: str, draft: Path, policy: Policy, keys: Keys) -> Ent
         raise BadInput(f"{EAR}/{path} is larger than {policy.max_file_mb:g} MiB. Raise `max_file_mb`, {remedy}.")
     copy.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(source, copy)
-    if _holds_key(copy, keys):
-        raise BadInput(f"{EAR}/{path} holds a key or token, so nothing is published. Take it out, {remedy}.")
+    if private := _private_part(copy, path, keys, set() if policy.names(path) else hidden):
+        raise BadInput(f"{EAR}/{private}, so nothing is published. Take it out, {remedy}.")
     copy.chmod(file_mode(copy))
     return Entry.of(draft, path)
 
 
-def _holds_key(file: Path, keys: Keys) -> bool:
-    with file.open("rb") as stream:
-        window = b""
+def _private_part(file: Path, path: str, keys: Keys, hidden: set[str]) -> str | None:
+    """What in this file, or in what it packs, must not be published."""
+    for name, stream in contents(file, path):
+        window, digest = b"", hashlib.sha256()
         while chunk := stream.read(MIB):
             window = window[-_LONGEST_KEY:] + chunk
-            if keys.found_in(window) or any(shape.search(window) for shape in _KEY_SHAPES):
-                return True
-    return False
+            digest.update(chunk)
+            if keys.would_leak(window):
+                return f"{name} holds a key or token"
+        if name != path and (is_denied(name) or (window and digest.hexdigest() in hidden)):
+            return f"{name} is a private file"
+    return None
 
 
 @tool("transform")

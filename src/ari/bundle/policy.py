@@ -68,6 +68,15 @@ class Policy(Record):
     def excludes(self, path: str) -> bool:
         return bool(_pattern((*_DENIED, *self.exclude)).fullmatch(path))
 
+    def shows(self, path: str, node: str) -> bool:
+        """Whether the paper may show this file of that node's. What is kept out of the bundle is kept out of it."""
+        places = (f"code/{path}", f"baseline/{path}" if node == "baseline" else f"nodes/{node}/{path}")
+        return self.includes(places[0]) and not any(map(self.excludes, places))
+
+
+def is_denied(path: str) -> bool:
+    return bool(_pattern(tuple(_DENIED)).fullmatch(path))
+
 
 @lru_cache
 def _pattern(globs: tuple[str, ...]) -> re.Pattern[str]:

@@ -14,6 +14,17 @@ _SECRET_NAME = re.compile(r"(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$", re.
 # Placeholders ("none", "password", "00000000") and the paths of key files are ordinary text elsewhere.
 _NO_SECRET = re.compile(r".{0,7}|[A-Za-z]{0,15}|\d{0,19}|[/~][\w./-]*\.\w+|[/~]\S*/\.\S+")
 MASK = "[key]"
+# Keys that this process was never given, in shapes too particular to occur by chance.
+_SHAPES = (
+    r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\n)+[A-Za-z0-9+/][A-Za-z0-9+/=\s\\]*",
+    r"sk-(?<![\w-]sk-)(?=[\w-]{0,200}\d)(?:(?:proj|ant|or)-[\w-]{20,}|[A-Za-z0-9]{32,})",
+    r"gh[opsur]_[A-Za-z0-9]{36,}",
+    r"github_pat_\w{40,}",
+    r"AKIA(?<!\wAKIA)[A-Z0-9]{16}\b",
+    r"AIza(?<![\w+/-]AIza)[\w-]{35}(?![\w-])",
+    r"hf_(?<!\whf_)[A-Za-z]{34}\b",
+    r"ari_(?<!\wari_)(?=[\w-]{0,42}[A-Z])[\w-]{43}(?![\w-])",
+)
 
 
 def env_folders(*nearest: Path) -> list[Path]:
@@ -61,3 +72,12 @@ class Keys:
 
     def found_in(self, data: bytes) -> bool:
         return any(secret.encode() in data for secret in self._secrets)
+
+    def for_others(self, text: str) -> str:
+        """As it may leave the run, in a prompt or a paper: also without whatever has the shape of a key."""
+        for shape in _SHAPES:
+            text = re.sub(shape, MASK, text, flags=re.ASCII)
+        return self.mask(text)
+
+    def would_leak(self, data: bytes) -> bool:
+        return self.found_in(data) or any(re.search(shape.encode(), data) for shape in _SHAPES)

@@ -156,7 +156,11 @@ class Models:
                     refusal = ModelFailed if failed_before else Stopped
                     raise refusal(f"The journal holds no reply to this {request.role} request.")
                 self._introduce()
-                await Call(self._shared, self._model(request.role), request, key).run()
+                conceal = self._shared.keys.for_others
+                messages = (one.model_copy(update={"content": conceal(one.content)}) for one in request.messages)
+                await Call(
+                    self._shared, self._model(request.role), replace(request, messages=tuple(messages)), key
+                ).run()
         return Message.model_validate_json(self._journal.blobs.get(replies[key]))
 
     def _introduce(self) -> None:

@@ -35,7 +35,7 @@ from ari.measure.files import read_regular
 from ari.paper.citations import read_literature
 from ari.paper.evidence import EVIDENCE, Evidence
 from ari.paper.fact_sheet import FactSheet, config_id
-from ari.paper.numbers import literals
+from ari.paper.numbers import LITERAL, literals
 from ari.protocol.code_files import is_code
 from ari.protocol.measurement import Changes, Measurement
 from ari.rundir.reader import JournalReader
@@ -46,6 +46,7 @@ MAX_VIEW_BYTES = 2**30
 # Comments are a model's own words, and may boast of results that nobody measured.
 _HASH = r"""(?<!["'$])#(?!(?:define|include|pragma|if|ifn?def|elif)\b)"""  # Not a colour, nor C's preprocessor.
 COMMENT = re.compile(rf'""".*?"""|\'\'\'.*?\'\'\'|/\*.*?\*/|(?:{_HASH}|(?:^|(?<=;) *| {{2}})//)[^\n]*', re.S | re.M)
+_REMOVED = "\0"  # Marks where a comment stood. No source that is shown holds it.
 
 
 def gather_evidence(run: JournalReader) -> Evidence:
@@ -97,6 +98,12 @@ def _issued_without_other_metrics(run: JournalReader) -> bool:
     """An earlier ARI confirmed the first metric alone. Its paper and bundle keep the facts that they were made from."""
     stored = read_regular(run.dir.path, EVIDENCE, MAX_VIEW_BYTES) or b""
     return b'"confirmed_candidate"' in stored and b'"confirmed_cfg' not in stored
+
+
+def without_boasts(code: str) -> str:
+    """Without the comments that hold numbers, which may boast of results, nor the lines that they leave empty."""
+    marked = COMMENT.sub(lambda comment: _REMOVED if LITERAL.search(comment[0]) else comment[0], code)
+    return "\n".join(line for line in marked.split("\n") if line.strip() != _REMOVED).replace(_REMOVED, "")
 
 
 def presented_sources(run: JournalReader) -> dict[str, str]:

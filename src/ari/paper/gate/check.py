@@ -7,7 +7,7 @@ from typing import Literal
 
 from ari.config.review import ComparisonScope
 from ari.paper.evidence import Evidence, Fact
-from ari.paper.facts import COMMENT
+from ari.paper.facts import without_boasts
 from ari.paper.gate.anchors import Anchoring
 from ari.paper.gate.contract import check_contract, machines_behind, untested_claims
 from ari.paper.gate.estimates import plain
@@ -17,7 +17,7 @@ from ari.paper.gate.numerals import numerals_in
 from ari.paper.gate.reader import Paper
 from ari.paper.gate.readings import Readings
 from ari.paper.gate.sentences import Sentence, key_of, sentences_of, squeezed
-from ari.paper.gate.sources import Sources
+from ari.paper.gate.sources import PRESENTED, Sources
 from ari.paper.gate.tokens import normalized
 from ari.paper.gate.vocabulary import Knowledge
 from ari.protocol.expressions import Steps
@@ -43,7 +43,7 @@ class Text:
 
     def __init__(self, paper: Paper, evidence: Evidence) -> None:
         self.paper, self.evidence = paper, evidence
-        numerals = {passage: list(numerals_in(passage)) for passage in paper.passages if passage.kind != "reference"}
+        numerals = {one: [] if one.kind == "reference" else list(numerals_in(one)) for one in paper.passages}
         self.anchoring = Anchoring(paper, (numeral for own in numerals.values() for numeral in own), evidence)
         self.sentences = list(sentences_of(numerals, self.anchoring))
 
@@ -80,8 +80,8 @@ class Audit:
 
     @cached_property
     def _code_lines(self) -> set[str]:
-        code = self.sources.get("code") or ""
-        return {squeezed(normalized(line)) for line in f"{code}\n{COMMENT.sub('', code)}".split("\n")}
+        code = without_boasts(self.sources.get(PRESENTED) or "")
+        return {squeezed(normalized(line)) for line in code.split("\n")}
 
     def _check(self, sentence: Sentence, rendered: set[str], steps: Steps) -> Checked:
         anchoring, key, written = self.text.anchoring, sentence.key, one_line(sentence.text, QUOTED)

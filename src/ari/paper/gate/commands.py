@@ -1,4 +1,4 @@
-"""What LaTeX's commands do to the text. Any other command prints nothing itself, and its arguments are read as text."""
+"""What LaTeX's commands do to the text. The arguments of any other command are read as text."""
 
 import re
 
@@ -22,6 +22,7 @@ PRINTS = {
     **_each("mu textmu micro", "µ"),
     **_each("percent textpercent", "%"),
     "S": "§",
+    "textsuperscript": "^",
     " ": " ",
     "\n": " ",
     "cdot": "·",
@@ -62,10 +63,15 @@ TABLES = {"tabular": 1, "longtable": 1, "tblr": 1, "tabular*": 2, "tabularx": 2,
 
 POINTERS = {"ref", "eqref", "autoref", "cref", "Cref", "pageref"}
 BOLD = {"textbf", "bfseries", "bf", "mathbf", "boldmath"}
-MATHS = re.compile(r"(?:equation|align|gather|multline|displaymath|math)\*?")
-# In maths a command is a symbol, and is read by its name, unless it is one of these.
-STYLES = re.compile(
-    r"(?:math|text)[a-z]*|operatorname|left|right|[bB]igg?[lr]?|displaystyle|bm|boldsymbol|num|si|nonumber"
+# These print nothing of their own: styles, sizes, layout and accents. Any other command is a symbol, read by its name.
+SILENT = re.compile(
+    r"math[a-z]+|text(?:bf|it|tt|rm|sf|sc|sl|up|md|normal|width|height|quote[a-z]+|backslash|asciigrave)?|emph|underline"
+    r"|(?:bf|md)series|(?:it|sl|sc|up)shape|(?:rm|sf|tt)family|bf|it|em|tt|rm|sc|normalfont|selectfont|[a-z]+font"
+    r"|tiny|scriptsize|footnotesize|small|normalsize|[lL]arge|LARGE|[hH]uge|(?:small|med|big)skip|centering|ragged[a-z]+"
+    r"|(?:no)?indent|maketitle|appendix|(?:one|two)column|(?:new|clear)page|tableofcontents|newblock|allowbreak|sloppy"
+    r"|hline|end(?:first)?head|end(?:last)?foot|[a-z]*width|arraybackslash|[fm]box|protect|relax|unskip|xspace|vfill|and"
+    r"|ensuremath|operatorname|left|right|[bB]igg?[lr]?|displaystyle|bm|boldsymbol|num|si|nonumber|printbibliography"
+    r"|[bcdHijkLloOrtuv]|ss|[aA][aAeE]|[oO][eE]"
 )
 
 DEFINITIONS = re.compile(
@@ -77,7 +83,7 @@ ASIDES = {
     **_each("title subtitle", "title"),
     **_each("caption captionof subcaption", "caption"),
     **_each("author date affiliation address", "byline"),
-    **_each("footnote footnotetext marginpar thanks keywords AtBeginDocument AtEndDocument", "note"),
+    **_each("abstract footnotetext marginpar thanks keywords AtBeginDocument AtEndDocument", "note"),
     **_each("fancyhead fancyfoot lhead chead rhead lfoot cfoot rfoot markboth markright", "note"),
 }
 CITATIONS = re.compile(r"(?:no|paren|text|auto|foot|full|super)?[cC]ite(?:[a-z]{0,8})")

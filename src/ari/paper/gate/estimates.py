@@ -63,7 +63,8 @@ class Table:
             factors.setdefault(factor, {})[level] = None
 
     def rows_of(self, metric: str, *arms: Level) -> list[Row]:
-        return self._rows.get((plain(metric), *map(plain, arms)), [])
+        rows = self._rows.get((plain(metric), *map(plain, arms)), [])
+        return [row for row in rows if (row.metric, row.arms) == (metric, arms)] or rows
 
     def at(self, rows: list[Row], where: Mapping[str, Level]) -> list[Row]:
         """The row at just these levels, else all that agree with them. A curve is taken at its end."""
@@ -72,6 +73,7 @@ class Table:
             raise ValueError(f"{self.name} has no factor {min(unknown)}; it has {', '.join(sorted(factors)) or 'none'}")
         wanted = {factor: plain(level) for factor, level in where.items()}
         found = [row for row in rows if all(plain(row.levels.get(name)) == level for name, level in wanted.items())]
+        found = [row for row in found if where.items() <= row.levels.items()] or found  # 3.10 is not 3.1.
         if self.step and self.step not in where:
             found = [row for row in found if row.levels.get(self.step, LAST) == LAST]
         fewest = min((len(row.levels) for row in found), default=0)
@@ -79,7 +81,11 @@ class Table:
 
 
 def tables_of(evidence: Evidence) -> dict[str, Table]:
-    factors = list(dict.fromkeys(factor for fact in evidence.facts.values() for factor in fact.levels))
+    spelled: dict[str, set[str]] = defaultdict(set)
+    for factor, level in (item for fact in evidence.facts.values() for item in fact.levels.items()):
+        spelled[factor].add(level)
+    factors = list(spelled)
+    distinct = {factor for factor, levels in spelled.items() if len(set(map(level_of, levels))) == len(levels)}
     keywords = {
         factor: f"_{slug}" if slug[0].isdigit() else slug for factor, slug in zip(factors, slugs(factors), strict=True)
     }
@@ -95,7 +101,7 @@ def tables_of(evidence: Evidence) -> dict[str, Table]:
         row = Row(
             tuple(arms),
             "value" if compared == "metric" and fact.conditions else fact.metric,
-            {keywords[factor]: level_of(level) for factor, level in fact.levels.items()},
+            {keywords[name]: level_of(level) if name in distinct else level for name, level in fact.levels.items()},
             fact.value,
             ends and (ends[0].value, ends[1].value),
             fact.kind == "difference" and _is_clear(evidence, fact),

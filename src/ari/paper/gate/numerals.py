@@ -9,7 +9,7 @@ from itertools import groupby
 from ari.paper.gate.reader import Passage
 
 _NUMERAL = re.compile(
-    r"""\[[@§][^\]\n]*\]  # A citation's key or a label.
+    r"""\[[@§][^\]\n]{0,500}\]  # A citation's key or a label.
     | (?P<sign>(?<![A-Za-z0-9).,%\]-])-)?
       (?: 10\^\(?(?P<bare_power>[-+]?\d{1,3})\)?
         | (?: (?P<grouped>[1-9]\d{0,2}(?:[,\u2009]\d{3})+(?!\d|,\d)(?:\.\d+)?)
@@ -30,6 +30,12 @@ class Printed(float):
         number = super().__new__(cls, value)
         number.step = step
         return number
+
+    def __neg__(self) -> Printed:
+        return Printed(-float(self), self.step)
+
+    def __abs__(self) -> Printed:
+        return Printed(abs(float(self)), self.step)
 
     def shows(self, value: float) -> bool:
         return math.isfinite(self) and abs(self - value) <= self.step / 2 + 1e-13 * abs(value)

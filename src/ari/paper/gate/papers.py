@@ -64,9 +64,7 @@ def papers_of_run(run: JournalReader, file: Path | None = None) -> Papers:
     made, markdown = _MADE_FROM.search(tex), run.dir / MARKDOWN
     ahead = bool(made and markdown.is_file() and hash_file(markdown) != made[1])
     audits = [shelf.audit(markdown, read_text(markdown))] if ahead or is_edited(run, MARKDOWN) else []
-    if not ahead or is_edited(run, TEX):
-        audits.append(replace(shelf.audit(own, tex), foreign=False))
-    return Papers(own, audits, ahead)
+    return Papers(own, [*audits, replace(shelf.audit(own, tex), foreign=False)], ahead)
 
 
 @dataclass(frozen=True)
@@ -92,11 +90,13 @@ class Shelf:
         from ari.paper.render.latex import Latex
         from ari.paper.templating import layouts
 
-        renderer = Latex(Manuscript(markdown, self.evidence, self.records, folder, layouts()["arxiv"]))
         try:
+            renderer = Latex(Manuscript(markdown, self.evidence, self.records, folder, layouts()["arxiv"]))
             return read_paper(renderer.document("")), renderer.source_lines
         except Unrenderable as error:
             return Paper(unreadable=[Finding("not_rendered", 1, f"{error.problem}.")]), [error.line]
+        except RecursionError:
+            return Paper(unreadable=[Finding("not_rendered", 0, "The Markdown is nested too deeply.")]), [0]
 
 
 def included(folder: Path, name: str) -> tuple[str, str]:

@@ -78,7 +78,7 @@ def read_paper(source: str, load: Loader | None = None) -> Paper:
 class _Reader:
     def __init__(self, load: Loader | None) -> None:
         self.load, self.stream, self.paper = load, Stream([]), Paper()
-        self.in_preamble = self.in_maths = False
+        self.in_preamble = False
         self.section = ""
         self.open: list[Passage] = []  # The running text, then the asides within it.
         self.above: list[Heading] = []
@@ -133,7 +133,6 @@ class _Reader:
             elif token.is_sign("^^"):
                 self.refuse("The gate cannot read character codes", "^^")
             else:
-                self.in_maths ^= token.is_sign("$") and not self.stream.accept("$")
                 self.write(" " if token.kind == "space" else _SILENT.get(token.text, token.text), token.line)
 
     def finish(self) -> Paper:
@@ -169,7 +168,6 @@ class _Reader:
         return passage
 
     def paragraph(self) -> None:
-        self.in_maths = False
         if self.open[-1].kind in ("prose", "reference"):
             self.open.pop()
             self.begin("prose")
@@ -195,8 +193,14 @@ class _Reader:
             stream.put_back(*stream.argument(), Token("close", name, token.line))
             self.begin(commands.ASIDES.get(name, "heading"))
         elif commands.CITATIONS.fullmatch(name):
+            stream.accept("*")
+            notes = [*(stream.option() or ()), *(stream.option() or ())]
             self.open[-1].citations += (keys := self.name("cite"))
+            stream.put_back(*_bracketed(notes, token.line) if notes else ())
             self.write(f"[@{'; @'.join(keys)}]", token.line)
+        elif name == "footnote":  # It is read where it stands, after the sentence that it is about.
+            stream.option()
+            stream.put_back(*_bracketed(stream.argument(), token.line))
         elif name in commands.POINTERS:
             stream.accept("*")
             self.write(f"[§{text_of(stream.argument())}]", token.line)
@@ -227,12 +231,12 @@ class _Reader:
             self.skip_columns(int(span) - 1 if re.fullmatch("[0-9]{1,2}", span) else 0)
         elif name in commands.BOLD and self.open[-1].kind == "cell":
             self.write("*", line)
-        elif name in ("(", ")", "[", "]"):
-            self.in_maths = name in "(["
         elif name in ("frac", "tfrac", "dfrac", "nicefrac", "SI", "qty"):
             joint = Token("text", "/" if name.endswith("frac") else " ", line)
             stream.option()
-            stream.put_back(*stream.argument(), joint, *stream.argument())
+            parts = stream.argument(), stream.argument()
+            first, second = (_bracketed(part, line) if part[1:] and joint.text == "/" else part for part in parts)
+            stream.put_back(*first, joint, *second)
         elif name in commands.SKIPS:
             stream.accept("*")
             stream.option()
@@ -240,7 +244,7 @@ class _Reader:
                 stream.option("()")
             for _ in range(commands.SKIPS[name]):
                 stream.argument()
-        elif self.in_maths and name.isalpha() and name not in commands.PRINTS and not commands.STYLES.fullmatch(name):
+        elif name.isalpha() and name not in commands.PRINTS and not commands.SILENT.fullmatch(name):
             self.write(f"\\{name} ", line)
         self.write(commands.PRINTS.get(name, ""), line)
 
@@ -308,8 +312,6 @@ class _Reader:
             self.tables.append(Cell(len(self.paper.passages), 0, 0))
             self.begin("cell")
             self.cell()
-        elif commands.MATHS.fullmatch(name):
-            self.in_maths = True
         elif name in ("tikzpicture", "axis", "filecontents", "filecontents*", "luacode"):
             self.refuse("The gate cannot read this environment", name)
 
@@ -317,7 +319,6 @@ class _Reader:
         if name in commands.TABLES and self.open[-1].kind == "cell":
             self.open.pop()
             self.tables.pop()
-        self.in_maths &= not commands.MATHS.fullmatch(name)
         if name.rstrip("*") in ("table", "longtable", "xltabular"):
             inside, self.float_start = self.paper.passages[self.float_start :], len(self.paper.passages)
             caption = " ".join("".join(part.characters) for part in inside if part.kind == "caption")
@@ -336,3 +337,7 @@ class _Reader:
 
     def skip_columns(self, count: int) -> None:
         self.tables[-1] = self.tables[-1]._replace(column=self.tables[-1].column + count)
+
+
+def _bracketed(tokens: list[Token], line: int) -> list[Token]:
+    return [Token("text", "(", line), *tokens, Token("text", ")", tokens[-1].line if tokens else line)]

@@ -1,7 +1,7 @@
 """The gate's result, and the links from numbers to facts, in the shapes of their files."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -24,13 +24,13 @@ class Report(Record):
     metrics: dict[str, int | float]
 
     @classmethod
-    def of(cls, paper: Path, findings: Iterable[Finding], audit: Audit | None = None) -> Report:
+    def of(cls, paper: Path, findings: Iterable[Finding], *audits: Audit) -> Report:
         distinct = dict.fromkeys(findings)
         errors, unread, warnings = (
             tuple(found for found in distinct if found.severity == level) for level in ("error", "unread", "warning")
         )
         status: Any = "failed" if errors else "unread" if unread else "warn" if warnings else "passed"
-        metrics = _metrics(audit) if audit else {}
+        metrics = _metrics(audits[-1]) | _by_author(audits) if audits else {}
         return cls(paper=str(paper), status=status, errors=errors, unread=unread, warnings=warnings, metrics=metrics)
 
     @property
@@ -79,14 +79,23 @@ def _numbers(audit: Audit) -> Iterator[tuple[Checked, Numeral, str]]:
                 yield one, numeral, "measured" if found and numeral not in found.labels else "incidental"
 
 
+def _by_author(audits: Sequence[Audit]) -> dict[str, int | float]:
+    """Of the Markdown and the LaTeX together, since each has an output of its own."""
+    checked, read = [one for audit in audits for one in audit.checked], audits[0].readings.read
+    vouched = {one.sentence.key for one in checked if one.standing == "vouched"}
+    return {
+        "sentences_vouched": len(vouched) + audits[-1].vouched_commands,
+        "sentences_corrected": len(
+            {one.sentence.key for one in checked if one.judgement and not read[one.sentence.key].by}
+        ),
+    }
+
+
 def _metrics(audit: Audit) -> dict[str, int | float]:
     kinds, anchoring = Counter(kind for _, _, kind in _numbers(audit)), audit.text.anchoring
     checked, total, wrong = kinds.total() - kinds["incidental"], len(anchoring.numeral_of), len(anchoring.refused)
-    standings, read = Counter[str](one.standing for one in audit.checked), audit.readings.read
-    corrected = sum(not read[one.sentence.key].by for one in audit.checked if one.judgement)
+    standings = Counter[str](one.standing for one in audit.checked)
     return {f"sentences_{name}": standings[name] for name in _STANDINGS} | {
-        "sentences_vouched": standings["vouched"] + audit.vouched_commands,
-        "sentences_corrected": corrected,
         "numbers_checked": checked,
         "numbers_measured": kinds["measured"],
         "numbers_quoted": kinds["quoted"],

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from ari.paper.citations import Source, read_literature
 from ari.paper.evidence import Evidence
-from ari.paper.facts import MAX_SOURCE_BYTES, measured_code
+from ari.paper.facts import MAX_SOURCE_BYTES, measured_code, presented_sources
 from ari.prompts import prompt
 from ari.protocol.code_files import is_code
 from ari.rundir.reader import JournalReader
 from ari.text import one_line
 
 MOST_NOTES = 60
+PRESENTED = "presented"  # The part of `code` that a listing may show.
 _CODE_FOLDERS = ("code/", "baseline/", "experiments/", "nodes/")  # Of a bundle.
 # By name: `goal`, `setup`, `code`, `notes` and `@key`. None is a text that exists, but not here.
 Sources = Mapping[str, str | None]
@@ -20,7 +21,8 @@ Sources = Mapping[str, str | None]
 def sources_of_run(run: JournalReader, evidence: Evidence) -> Sources:
     records = {f"@{key}": record_text(source) for key, source in read_literature(run.dir).by_key.items()}
     code = "\n".join(f"==> {path}\n{text}" for path, text in measured_code(run))
-    return _of_evidence(evidence) | records | {"code": code, "notes": "\n".join(_notes(run, evidence))}
+    notes, presented = "\n".join(_notes(run, evidence)), "\n".join(presented_sources(run).values())
+    return _of_evidence(evidence) | records | {"code": code, "notes": notes, PRESENTED: presented}
 
 
 def sources_of_bundle(folder: Path, paths: Collection[str], evidence: Evidence) -> Sources:
@@ -29,8 +31,11 @@ def sources_of_bundle(folder: Path, paths: Collection[str], evidence: Evidence) 
     small = sorted(
         (path for path in own if (folder / path).stat().st_size <= MAX_SOURCE_BYTES), key=lambda path: not is_code(path)
     )
-    code = "\n".join(f"==> {path}\n{(folder / path).read_text('utf-8', 'replace')}" for path in small)
-    return _of_evidence(evidence) | {f"@{key}": None for key in evidence.citations} | {"code": code, "notes": None}
+    texts = {path: (folder / path).read_text("utf-8", "replace") for path in small}
+    code = "\n".join(f"==> {path}\n{text}" for path, text in texts.items())
+    presented = "\n".join(text for path, text in texts.items() if path.startswith("code/"))
+    absent = dict.fromkeys(["notes", *(f"@{key}" for key in evidence.citations)])
+    return _of_evidence(evidence) | absent | {"code": code, PRESENTED: presented}
 
 
 def record_text(source: Source) -> str:

@@ -48,7 +48,7 @@ def verify_run(run: JournalReader, scope: ComparisonScope, file: Path | None = N
     ]
     if (run.dir / MANIFEST).exists():
         around += _other_digests(audit.paper, read_manifest((run.dir / MANIFEST).parent).bundle_sha256)
-    return Report.of(file, [*_of_texts(papers, scope), *map(audit.placed, around)], audit)
+    return Report.of(file, [*_of_texts(papers, scope), *map(audit.placed, around)], *papers.audits)
 
 
 def _of_texts(papers: Papers, scope: ComparisonScope) -> Iterator[Finding]:

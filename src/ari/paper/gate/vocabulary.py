@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -137,7 +138,7 @@ class Vocabulary:
             raise ValueError(f"there is no source {source!r}")
         if known.sources[source] is None:
             self.taken_on_trust = True
-        elif len(quote := squeezed(words).casefold()) < SHORTEST_QUOTE or quote not in known.quotable[source]:
+        elif len(quote := squeezed(words).casefold()) < SHORTEST_QUOTE or not _has_quote(known.quotable[source], quote):
             raise ValueError(f"{words[:80]!r} is not in {source}; copy the words exactly, from one place")
         self._steps.spend(len(known.quotable.get(source, "")) // 10_000)
         written = [abs(found.value) for found in numerals(words.replace("_", " ").replace(",", ", "))]
@@ -223,7 +224,7 @@ class OtherData(Vocabulary):
             *self._known.names.values(),
             "baseline",
         )
-        return counts | dict.fromkeys(self._known.names, others[self._world % len(others)])
+        return counts | {name: others[self._world // n % len(others)] for n, name in enumerate(self._known.names, 1)}
 
     def repeats(self, table: str, arm: Level, metric: str, /, **where: Level) -> float:
         return abs(self._drawn(table, arm))
@@ -264,12 +265,20 @@ def _place(table: str, arm: Level, metric: str, where: Mapping[str, Level]) -> s
 
 
 def _shows(number: float, value: float) -> bool:
-    return number.shows(value) if isinstance(number, Printed) else math.isclose(number, value)
+    number, value = (value, number) if isinstance(value, Printed) else (number, value)
+    if not isinstance(number, Printed):
+        raise ValueError("`shows` takes one of the sentence's numbers as it is, such as n1; convert the other side")
+    return number.shows(value)
 
 
-_PLAIN: dict[str, Callable[..., Any]] = {
-    "shows": _shows,
-    "about": lambda number, value: _shows(number, value) or abs(number - value) <= ABOUT * abs(number),
-    "abs": lambda number: Printed(abs(number), number.step) if isinstance(number, Printed) else abs(number),
-    "log": math.log,
-}
+def _about(number: float, value: float) -> bool:
+    return abs(number - value) <= ABOUT * abs(number) or (isinstance(number, Printed) and number.shows(value))
+
+
+def _has_quote(text: str, quote: str) -> bool:
+    """Not if it begins or ends inside a number."""
+    before, after = r"(?<![\d.])" * quote[0].isdigit(), r"(?!\d|\.\d*[1-9])" * quote[-1].isdigit()
+    return re.search(before + re.escape(quote) + after, text) is not None
+
+
+_PLAIN: dict[str, Callable[..., Any]] = {"shows": _shows, "about": _about, "abs": abs, "log": math.log}

@@ -5,11 +5,13 @@ import html
 from collections.abc import Sequence
 from typing import Any
 
+from ari.bundle.ear import EAR
+from ari.bundle.policy import read_policy
 from ari.paper.evidence import Fact
 from ari.paper.render.document import Manuscript, Renderer, Table, number_parts
 from ari.paper.render.maths import mathml
 from ari.paper.templating import templates
-from ari.rundir.reader import JournalReader
+from ari.rundir.journal import Journal
 from ari.text import cut_middle
 
 MAX_LOG = 6_000
@@ -34,7 +36,7 @@ class Html(Renderer):
         super().__init__(manuscript)
         self.stated: dict[str, Fact] = {}
 
-    def document(self, run: JournalReader, source_sha256: str, notes: Sequence[str]) -> str:
+    def document(self, run: Journal, source_sha256: str, notes: Sequence[str]) -> str:
         """`notes` stand above the abstract."""
         paper, about = self.sections(), self.manuscript
         return templates.get_template("paper.html").render(
@@ -48,21 +50,24 @@ class Html(Renderer):
             provenance=self._provenance(run),
         )
 
-    def _provenance(self, run: JournalReader) -> dict[str, Any]:
+    def _provenance(self, run: Journal) -> dict[str, Any]:
         texts: dict[str, str] = {}
 
         def text_of(blob: str, limit: int) -> str:
             if blob not in texts:
                 size = run.blobs.path(blob).stat().st_size
                 text = run.blobs.text(blob) if size < 100 * limit else "\0"
-                texts[blob] = f"[{size} bytes, not shown]" if "\0" in text else cut_middle(text, limit)
+                texts[blob] = (
+                    f"[{size} bytes, not shown]" if "\0" in text else cut_middle(run.keys.for_others(text), limit)
+                )
             return blob
 
         names = {config.node: config.name for config in self.manuscript.evidence.configurations.values()}
-        measurements = {}
+        measurements, policy = {}, read_policy(run.dir / EAR)
         for name in dict.fromkeys(name for fact in self.stated.values() for name in fact.measurements):
             measured = self.manuscript.evidence.measurements[name]
             files = sorted(run.state.sources(measured.changes).items(), key=lambda f: f[0] not in measured.changes)
+            files = [file for file in files if policy.shows(file[0], run.state.tree[measured.node].name)]
             measurements[name] = {
                 **measured.model_dump(include={"node", "purpose", "commands", "split", "values"}),
                 "name": names.get(measured.node, ""),

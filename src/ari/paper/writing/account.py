@@ -336,7 +336,7 @@ class Account:
 
     @cached_property
     def listings(self) -> list[Listing]:
-        return listings_of(self.journal)
+        return listings_of(self.journal, self.journal.keys)
 
 
 def _opening(text: str) -> str:

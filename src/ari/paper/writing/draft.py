@@ -35,9 +35,9 @@ class Assembly:
     def __init__(self, account: Account, draft: Draft, *, brief: bool = False) -> None:
         self._account, self._draft, self._brief = account, draft, brief
         self._kinds = section_kinds()
-        self._texts = {name: draft.texts.get(name, Text()).markdown for name in self._kinds if name != "statement"}
+        self.texts = {name: draft.texts.get(name, Text()).markdown for name in self._kinds if name != "statement"}
         self.title = self._said(draft.title) or self._plain_title()
-        self.sections = self._sections(self._texts, self._said)
+        self.sections = self._sections(self.texts, self._said)
         self.authorship = self._authorship()
 
     def markdown(self) -> str:
@@ -45,7 +45,7 @@ class Assembly:
 
     def without_model(self) -> str:
         """All that the templates give to this paper, with a stand-in where a model's text is."""
-        stand_ins = {name: text and "Text." for name, text in self._texts.items()}
+        stand_ins = {name: text and "Text." for name, text in self.texts.items()}
         return self._whole(self._plain_title(), self._sections(stand_ins, lambda _: ""))
 
     def _said(self, words: str) -> str:
@@ -83,7 +83,7 @@ class Assembly:
     def _sections(self, texts: dict[str, str], said: Callable[[str], str]) -> dict[str, str]:
         macros, sections = self._macros(said), {}
         for name, text in texts.items():
-            whole = str(getattr(macros, name)(text, self._brief or word_count(self._texts[name]) < THIN_WORDS)).strip()
+            whole = str(getattr(macros, name)(text, self._brief or word_count(self.texts[name]) < THIN_WORDS)).strip()
             # Blank lines that the template left over go, and those inside a code block stay.
             sections[name] = re.sub(
                 r"(^(`{3,}).*?^\2$)|\n{3,}", lambda found: found[1] or "\n\n", whole, flags=re.S | re.M

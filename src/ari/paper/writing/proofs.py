@@ -34,10 +34,17 @@ class Proofs:
         return Assembly(self.account, draft, brief=self._run.settings.writing == "brief")
 
     def audit(self, paper: Assembly) -> Audit:
-        """A sentence is rendered if the paper has it also without any of a model's words."""
-        text, lines = self._set(paper.markdown())
+        """A sentence is rendered if no model wrote its line, and the templates give it without a model's words too."""
+        text, lines = self._set(markdown := paper.markdown())
         plain = {(one.passage.kind, one.form) for one in self._set(paper.without_model())[0].sentences}
-        keys = {one.key for one in text.sentences if (one.passage.kind, one.form) in plain}
+        own = {line.strip() for part in paper.texts.values() for line in part.split("\n")} - {""}
+        written = {number for number, line in enumerate(markdown.split("\n"), 1) if line.strip() in own}
+        keys = {
+            one.key
+            for one in text.sentences
+            if one.passage.kind == "reference"
+            or ((one.passage.kind, one.form) in plain and written.isdisjoint(lines[n - 1] for n in one.lines))
+        }
         readings = self.readings.with_rendered(keys, self.account.evidence)
         return Audit(text, self._sources, readings, MARKDOWN, lines)
 
