@@ -216,7 +216,7 @@ class Audit:
 
     def _undisclosed(self) -> Iterator[Finding]:
         """A sentence that asserts such a claim is unsupported. So one that names it and stands must disclose it."""
-        texts = [str(plain(passage.text)) for passage in self.paper.passages]
+        texts = [passage.text.casefold().replace("_", " ") for passage in self.paper.passages]
         for claim in untested_claims(self.evidence):
             if not any(all(str(plain(name)) in text for name in claim.required_evidence) for text in texts):
                 lacking = ", ".join(claim.required_evidence)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from ari.paper.cell_facts import slugs
@@ -32,6 +33,7 @@ def level_of(written: object) -> Level:
     return str(written) if number is None else number
 
 
+@lru_cache(maxsize=10_000)
 def plain(name: object) -> Level:
     """One spelling for a name, however its case and underscores are typed."""
     level = level_of(name)

@@ -38,7 +38,7 @@ class Knowledge:
         facts = {
             name: fact
             for name, fact in evidence.facts.items()
-            if fact.kind in ("count", "setup") and name.removesuffix("_n") not in evidence.facts.keys() - {name}
+            if fact.kind in ("count", "setup") and not (name.endswith("_n") and name[:-2] in evidence.facts)
         }
         roles = {"candidate": evidence.candidate, "leader": evidence.leader}
         names = {role: evidence.configurations[config].name for role, config in roles.items() if config}
