@@ -9,7 +9,7 @@ import pytest
 from ari import api
 from ari.api.verifying import verify
 from ari.rundir.reader import JournalReader
-from support.finished_runs import KINDS, finished_run
+from support.finished_runs import GOAL, KINDS, finished_run
 from support.gate_papers import OURS, PAIR, THEIRS
 from support.reading import audit_of, is_reading, sentences_asked
 from support.writing import FILLING, author, pdf_text, stages
@@ -130,3 +130,12 @@ async def test_a_templates_sentence_in_a_models_text_is_read_like_any_other(tmp_
     await stages(folder, model, *WRITE, **QUICK)
 
     assert borrowed in sentences_asked(readings(model)[0]).values()
+
+
+async def test_the_goal_is_quoted_with_its_numbers_as_they_were_typed(tmp_path, model):
+    typed = "Use Python 3.11.7 on 1,000 or 1e-6 or 1e999 items, sizes 1,2,4, at -5 dB."
+    folder = finished_run(tmp_path, goal=f"{typed}\n\n{GOAL}")
+
+    await stages(folder, model, *WRITE, writing="plain")
+
+    assert verify(folder.path).status == "passed" and f"> {typed}" in (folder / "full_paper.md").read_text()

@@ -219,7 +219,7 @@ def test_no_formula_builds_a_number_from_constants(gain, tmp_path, formula):
 @pytest.mark.parametrize(
     ("text", "values"),
     [
-        ("0.1-0.2 and -3, or 4--5", [0.1, 0.2, -3, 4, 5]),
+        ("0.1-0.2 and [-3,-2], or 4--5", [0.1, 0.2, -3, -2, 4, 5]),
         ("1,234 and 1,25 and 0,125 and 10\u2009000", [1234, 1.25, 0.125, 10000]),
         ("sizes 1,2,4 and 8, 16", [1, 2, 4, 8, 16]),
         ("1.5×10^-7, 2e3, 10^6, 3x", [1.5e-7, 2000, 1e6, 3]),

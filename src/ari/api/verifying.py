@@ -10,7 +10,7 @@ from ari.bundle.manifest import MANIFEST
 from ari.config.keys import env_folders
 from ari.config.review import ComparisonScope
 from ari.config.settings import Settings, environment_layers
-from ari.errors import BadInput, PaperRefused
+from ari.errors import BadInput, PaperRefused, ToolError
 from ari.paper.files import PDF
 from ari.paper.gate.findings import Finding
 from ari.paper.gate.papers import Papers, papers_of_run
@@ -125,7 +125,7 @@ async def _mark_anew(run: RunContext, file: Path | None) -> None:
     from ari.paper.outputs import compile_paper
 
     if file is None and (run.dir / PDF).exists():
-        with suppress(PaperRefused):  # The report says why.
+        with suppress(PaperRefused, ToolError):  # The PDF is then set aside, and the report or `ari paper` says why.
             await compile_paper(run)
 
 

@@ -10,7 +10,7 @@ from ari.paper.gate.reader import Passage
 
 _NUMERAL = re.compile(
     r"""\[[@§][^\]\n]{0,500}\]  # A citation's key or a label.
-    | (?P<sign>(?<![A-Za-z0-9).,%\]-])-)?
+    | (?P<sign>(?<![A-Za-z0-9)%\]-])-)?
       (?: 10\^\(?(?P<bare_power>[-+]?\d{1,3})\)?
         | (?: (?P<grouped>[1-9]\d{0,2}(?:[,\u2009]\d{3})+(?!\d|,\d)(?:\.\d+)?)
             | (?P<plain>(?<!\d,)\d+,\d+(?![\d.,]?\d)|\d+(?:\.\d+)?|(?<![\w.])\.\d+))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 from ari.context import RunContext
 from ari.errors import ToolError
@@ -15,7 +15,6 @@ from ari.paper.facts import presented_sources
 from ari.paper.figures.stage import BY_MODEL
 from ari.paper.files import FIGURES
 from ari.paper.gate.contract import untested_claims
-from ari.paper.numbers import LITERAL
 from ari.paper.outputs import manuscript_of, read_json
 from ari.paper.tables import Table, contrast_tables, estimate_tables, labelled
 from ari.paper.templating import capital
@@ -280,12 +279,11 @@ class Account:
 
     @cached_property
     def goal(self) -> str:
-        """The goal's opening prose, with its numbers as quotations."""
+        """The goal's opening prose."""
         root = markup.parse(re.sub(r"<!--.*?-->", "", self.evidence.goal, flags=re.S))
         paragraphs = [part.children[0].content for part in root.children if part.type == "paragraph"][:3]
         lines = (line for paragraph in paragraphs for line in paragraph.split("\n") if not names_a_setting(line))
-        text = self.plain(" ".join(lines), quoting="goal")
-        return _opening(text)
+        return _opening(self.plain(" ".join(lines)))
 
     @cached_property
     def hypothesis(self) -> str:
@@ -301,20 +299,15 @@ class Account:
         news = sentences(result.reason)[result.basis == "paired" :]
         return self.plain(" ".join(news))
 
-    def plain(self, text: str, quoting: str = "") -> str:
+    def plain(self, text: str) -> str:
         """Text from outside on one line, with no markup but code and maths."""
         pieces = []
         for part in markup.walk(markup.parse(" ".join(text.split())), "text", "code_inline", "math_inline"):
             if part.type != "text":
                 pieces.append(markup.code(part.content) if part.type == "code_inline" else f"${part.content}$")
-            elif quoting:
-                pieces.append(LITERAL.sub(partial(self._quoted, quoting), markup.escaped(part.content)))
             else:
                 pieces.append(markup.escaped(part.content))
         return "".join(pieces)
-
-    def _quoted(self, source: str, number: re.Match[str]) -> str:
-        return f"{{{{{source}: {number[0]}}}}}" if self.evidence.is_quotable(number[0], source) else number[0]
 
     @property
     def untested(self) -> list[tuple[str, str]]:

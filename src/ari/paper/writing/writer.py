@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field
 from ari.context import RunContext
 from ari.errors import ModelFailed
 from ari.llm.messages import Message, assistant, system, user
-from ari.paper import markup
 from ari.paper.briefing import listing, looked_up
 from ari.paper.render.latex import Latex
 from ari.paper.writing.account import Account
@@ -224,7 +223,7 @@ class Writer:
         code = "\n".join(account.code[path] for path, _, _ in account.listings) if name == "method" else ""
         if name == "method" and not code:
             return Text()
-        goal = markup.REFERENCE.sub(lambda found: found[1].partition(": ")[2], account.goal) or account.state.goal.title
+        goal = account.goal or account.state.goal.title
         request = user(prompt("paper/brief", kind=kind, goal=one_line(goal, 1000), code=code))
         try:
             reply = await self._run.models.structured(ROLE, [request], Sentences, max_tokens=BRIEF_TOKENS)
