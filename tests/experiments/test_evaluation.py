@@ -10,6 +10,7 @@ from ari.protocol.parameters import Parameter, check_literal, rewritten
 from support import experiments as x
 from support.goals import GOAL, researcher
 from support.model_server import ModelServer, call
+from support.reading import reader
 from support.running import nodes, view
 
 PLAIN_PAPER = {"writing": "plain", "model_figures": 0, "semantic_review": False, "pdf_engine": "typst", "max_pairs": 5}
@@ -25,8 +26,8 @@ def contrasts(run, name):
 def evaluated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("evaluated")
     reply = x.plan(x.ABLATION, x.SWEEP, x.METHODS, x.LARGER, x.MEMORY, programs=[x.PROGRAM], impossible=[IMPOSSIBLE])
-    with ModelServer(researcher(*x.PLAYS, others=x.planner(reply))) as model:
-        settings = SEARCH | PLAIN_PAPER | model.settings | {"max_nodes": 4, "evidence_share": 0.25}
+    with ModelServer(researcher(*x.PLAYS, others=reader(others=x.planner(reply)))) as model:
+        settings = SEARCH | PLAIN_PAPER | model.settings | {"max_nodes": 4, "evidence_share": 0.25, "writing": "brief"}
         run = api.run(x.project(folder / "goal"), workspace=folder / "ws", **settings)
         assert run.status == "done", run.reason
         yield run, model
