@@ -11,14 +11,16 @@ pytest_plugins = ["support.running"]
 # A shell's background job ignores Ctrl-C, and so would every process that the tests start and then interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Sixty pairs would take most of the suite's time. Tests of that ask for them. Fixtures of a wider scope see this too.
+os.environ["ARI_MAX_PAIRS"] = "5"
+
 
 @pytest.fixture(autouse=True)
 def own_surroundings(monkeypatch, tmp_path_factory):
     """No test sees the developer's settings or keys, or writes into the checkout."""
     for name in os.environ:
-        if name.startswith("ARI_") or name.endswith("_API_KEY"):
+        if (name.startswith("ARI_") and name != "ARI_MAX_PAIRS") or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
-    monkeypatch.setenv("ARI_MAX_PAIRS", "5")  # Sixty would take most of the suite's time. Tests of that ask for them.
     home = os.path.expanduser("~")  # noqa: PTH111
     monkeypatch.setenv("HF_HOME", os.environ.get("HF_HOME", f"{home}/.cache/huggingface"))
     monkeypatch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME", f"{home}/.cache"))

@@ -27,7 +27,9 @@ EXPERIMENT = {"experiment_md": GOAL, "files": FILES, "max_nodes": 2}
 
 
 def ari(*arguments):
-    return Client(StdioServerParameters(command=sys.executable, args=["-m", "ari", *arguments]))
+    return Client(
+        StdioServerParameters(command=sys.executable, args=["-m", "ari", *arguments], env={"ARI_MAX_PAIRS": "5"})
+    )
 
 
 def in_process(model, **limits):

@@ -151,4 +151,6 @@ def test_a_run_stored_in_format_1_opens_whole_and_goes_on(model, tmp_path):
     assert '+open("answer.txt", "w").write("1.4")' in run.diff()
 
     model.script = researcher(1.41)
-    assert api.resume(folder.path, max_nodes=4, **model.settings).summary().best.value == abs(1.41 - 2**0.5)
+    assert api.resume(folder.path, max_nodes=4, max_pairs=5, **model.settings).summary().best.value == abs(
+        1.41 - 2**0.5
+    )

@@ -75,7 +75,7 @@ def test_a_run_is_extended_under_its_stored_workflow(stored, kind, verdict, mode
     run = stored(kind)
     model.script = researcher(1.4116)  # On the search's seed it beats the stored winner, so it is tested.
 
-    again = api.resume(run.dir.path, max_nodes=len(run.state.tree) + 1, **model.settings)
+    again = api.resume(run.dir.path, max_nodes=len(run.state.tree) + 1, max_pairs=5, **model.settings)
 
     assert (again.status, again.summary().verdict) == ("done", verdict), again.reason
     assert len(again.state.tree) == len(run.state.tree) + 1 and verify(run.dir.path).errors == ()

@@ -24,7 +24,10 @@ class Dashboard:
     def __init__(self, workspace, home, **variables):
         self.workspace = workspace
         inherited = {name: value for name, value in os.environ.items() if not re.match("ARI_|.*_API_KEY$", name)}
-        options = {"cwd": home, "env": inherited | {"HOME": str(home), "ARI_OFFLINE": "1"} | variables}
+        options = {
+            "cwd": home,
+            "env": inherited | {"HOME": str(home), "ARI_OFFLINE": "1", "ARI_MAX_PAIRS": "5"} | variables,
+        }
         command = [sys.executable, "-m", "ari", "viz", "--workspace", str(workspace), "--port", "0"]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
         self.url = self.process.stdout.readline().strip()
